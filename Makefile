@@ -49,6 +49,7 @@ install-support:
 	install -D -m 644 -t "$(root)/share/man/man8" Documentation/man/rblk.8
 	install -D -m 644 -t "$(root)/share/man/man5" Documentation/man/rblk.conf.5
 	install -D -m 644 userspace/completion/rblk.bash "$(root)/share/bash-completion/completions/rblk"
+	install -D -m 644 -t "$(root)/share/rblk/fio" userspace/fio/*.fio
 	install -D -m 644 -t "$(root)/lib/udev/rules.d" userspace/udev/*.rules
 	install -D -m 755 -t "$(root)/lib/systemd/system-generators" userspace/systemd/rblk-generator
 	install -D -m 644 -t "$(root)/lib/systemd/system" userspace/systemd/*.service

@@ -11,7 +11,7 @@ libraries := blkid inih json-c libibverbs libkeyutils libkmod libmnl libsodium l
 vpath parse.c ../drivers/fabric
 vpath text.c ../drivers/fabric
 vpath spec.c ../drivers/initiator
-sources := $(wildcard *.c doctor/*.c) parse.c text.c spec.c
+sources := $(wildcard *.c check/*.c doctor/*.c) parse.c text.c spec.c
 objects := $(sources:%.c=$(O)/userspace/%.o)
 
 # The libraries' headers count as the system's, whose warnings are not ours.
@@ -22,7 +22,7 @@ tool_cflags = -std=gnu11 -D_GNU_SOURCE -I. -I../include -I../drivers/initiator \
 
 $(O)/rblk: $(objects)
 	@echo "  LD      $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(libraries))
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(libraries)) -laio -lm
 
 $(O)/userspace/%.o: %.c Makefile | check-libraries
 	@mkdir -p $(@D)
@@ -31,7 +31,7 @@ $(O)/userspace/%.o: %.c Makefile | check-libraries
 
 check-libraries:
 	@$(PKG_CONFIG) --exists $(libraries) || { \
-		echo "The tool needs pkg-config and the development files of: $(libraries)." >&2; \
+		echo "The tool needs pkg-config and the development files of: $(libraries) libaio." >&2; \
 		echo "On Debian, 'make deps' installs them." >&2; exit 1; }
 
 # For scripts/lint.

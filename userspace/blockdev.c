@@ -80,6 +80,48 @@ char *blockdev_lasting_link(const char *path)
 	return result;
 }
 
+static void stack_add(struct disk_stack *stack, const char *device_dir)
+{
+	char *partition = attr_read(device_dir, "partition");
+	char *disk = format("%s%s", device_dir, partition ? "/.." : "");
+	char *dir = realpath(disk, NULL);
+
+	if (dir) {
+		stack->dirs = or_exit(reallocarray(stack->dirs, stack->count + 1, sizeof(dir)));
+		stack->dirs[stack->count++] = dir;
+	}
+	free(disk);
+	free(partition);
+}
+
+struct disk_stack blockdev_stack(const char *path)
+{
+	char *top = blockdev_sysfs_dir(path);
+	struct disk_stack stack = {};
+
+	if (top)
+		stack_add(&stack, top);
+	free(top);
+	for (size_t i = 0; i < stack.count; i++) {
+		char *pattern = format("%s/slaves/*", stack.dirs[i]);
+		glob_t below = {};
+
+		glob(pattern, 0, NULL, &below);
+		for (size_t j = 0; j < below.gl_pathc; j++)
+			stack_add(&stack, below.gl_pathv[j]);
+		globfree(&below);
+		free(pattern);
+	}
+	return stack;
+}
+
+void blockdev_stack_free(struct disk_stack *stack)
+{
+	for (size_t i = 0; i < stack->count; i++)
+		free(stack->dirs[i]);
+	free(stack->dirs);
+}
+
 /* btrfs reports a device number of its own making, so the source counts too. */
 bool blockdev_carries(struct udev_device *device, struct libmnt_fs *fs)
 {

@@ -25,6 +25,16 @@ char *blockdev_lasting_link(const char *path);
 /* Returns its directory in sysfs, for the caller to free; or NULL if it is no block device. */
 char *blockdev_sysfs_dir(const char *path);
 
+/* The sysfs directories of whole disks, from the top down. */
+struct disk_stack {
+	char **dirs;
+	size_t count;
+};
+
+/* The device's disk and all that it is built on; empty if it is no block device. */
+struct disk_stack blockdev_stack(const char *path);
+void blockdev_stack_free(struct disk_stack *stack);
+
 bool blockdev_carries(struct udev_device *device, struct libmnt_fs *fs);
 
 /*

@@ -181,3 +181,8 @@ int command_run(const struct command *command, int argc, char **argv)
 	free_values(command, &args);
 	return status;
 }
+
+bool command_parse_count(const char *text, unsigned int most, unsigned int *count)
+{
+	return !text || (!kstrtouint(text, 10, count) && *count && *count <= most);
+}

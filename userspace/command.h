@@ -30,12 +30,16 @@ struct arguments {
 	const char *no_path;
 	const char *interval;
 	const char *count;
+	const char *tape;
+	const char *compression;
+	const char *seconds;
 	bool persist;
 	bool forget;
 	bool dry_run;
 	bool wait;
 	bool read_only;
 	bool shared;
+	bool priority;
 	bool force;
 	bool suspend;
 	bool takeover;
@@ -74,10 +78,14 @@ extern const struct command status_command;
 extern const struct command monitor_command;
 extern const struct command discover_command;
 extern const struct command doctor_command;
+extern const struct command check_command;
 extern const struct command keygen_command;
 
 /* @argv starts at the command's name. Returns the exit status. */
 int command_run(const struct command *command, int argc, char **argv);
+
+/* Whether @text is from 1 to @most, or is NULL, which leaves *@count alone. */
+bool command_parse_count(const char *text, unsigned int most, unsigned int *count);
 
 /* Prints the command's line in the general help. */
 void command_print_summary(const struct command *command);

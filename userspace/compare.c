@@ -110,6 +110,8 @@ const char *compare_export(const struct entry *entry, struct json_object *export
 		return "read-only";
 	if (wanted->shared != state_flag(export, "shared"))
 		return "shared";
+	if (wanted->priority != state_flag(export, "priority"))
+		return "priority";
 	if (strcmp(wanted->cache ?: "auto", state_text(export, "cache")))
 		return "cache";
 	if (!sets_match(wanted->listen ?: DEFAULT_LISTEN, json_object_object_get(export, "listen"),

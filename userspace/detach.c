@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include <rblk/text.h>
-
 #include "attr.h"
 #include "blockdev.h"
 #include "command.h"
@@ -14,33 +12,6 @@
 
 #define OPEN_POLL_US	100000
 #define OPEN_POLLS	20
-
-static int find_by_name(struct json_object *volumes, const char *name,
-			struct json_object **volume)
-{
-	struct rblk_reason why;
-
-	if (rblk_name_check(name, &why))
-		return misuse("%s", why.text);
-	*volume = state_find(volumes, "name", name);
-	return *volume ? EXIT_SUCCESS : fail("no volume is named %s", name);
-}
-
-static int find_by_device(struct json_object *volumes, const char *given,
-			  struct json_object **volume)
-{
-	char *path, *kernel_path;
-	int status;
-
-	status = blockdev_resolve(given, &path);
-	if (status)
-		return status;
-	kernel_path = blockdev_kernel_path(path);
-	*volume = kernel_path ? state_find(volumes, "device", kernel_path) : NULL;
-	free(kernel_path);
-	free(path);
-	return *volume ? EXIT_SUCCESS : fail("%s is not the whole disk of an rblk volume", given);
-}
 
 /* udev opens a new or newly written disk for a moment, to probe it. */
 static int detach_once_closed(const char *name)
@@ -98,16 +69,12 @@ static int detach_volume(struct json_object *volume, const struct arguments *arg
 static int find_and_detach(const struct arguments *args)
 {
 	struct json_object *volumes = state_read_volumes();
-	const char *operand = args->operands[0];
 	struct json_object *volume;
 	int status;
 
-	if (strchr(operand, '/'))
-		status = find_by_device(volumes, operand, &volume);
-	else
-		status = find_by_name(volumes, operand, &volume);
-	if (!status)
-		status = require_root("detach") ?: detach_volume(volume, args);
+	status = volume_find(volumes, args->operands[0], &volume) ?:
+		 require_root("detach") ?:
+		 detach_volume(volume, args);
 	json_object_put(volumes);
 	return status;
 }

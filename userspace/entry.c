@@ -117,6 +117,11 @@ static int parse_listen(struct draft *draft, char *value)
 	return EXIT_SUCCESS;
 }
 
+static int parse_priority(struct draft *draft, char *value)
+{
+	return parse_flag(value, &draft->entry->export.priority);
+}
+
 static int parse_shared(struct draft *draft, char *value)
 {
 	return parse_flag(value, &draft->entry->export.shared);
@@ -229,6 +234,7 @@ static const struct file_setting settings[] = {
 	{ KIND_EXPORT, "read-only",	parse_read_only },
 	{ KIND_EXPORT, "listen",	parse_listen, .is_list = true },
 	{ KIND_EXPORT, "shared",	parse_shared },
+	{ KIND_EXPORT, "priority",	parse_priority },
 	{ KIND_EXPORT, "cache",		parse_cache },
 	{ KIND_EXPORT, "id",		parse_export_id },
 	{ KIND_EXPORT, "disk-id",	parse_disk_id },

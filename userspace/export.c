@@ -7,6 +7,7 @@
 #include "attr.h"
 #include "blockdev.h"
 #include "command.h"
+#include "diskgroup.h"
 #include "diskid.h"
 #include "export.h"
 #include "message.h"
@@ -79,6 +80,7 @@ static int gather_settings(const struct arguments *args, struct export_settings 
 
 	settings->name = args->operands[0];
 	settings->read_only = args->read_only;
+	settings->priority = args->priority;
 	if (rblk_name_check(settings->name, &why))
 		return misuse("%s", why.text);
 
@@ -90,6 +92,7 @@ static int gather_settings(const struct arguments *args, struct export_settings 
 
 static int start_export(const char *dir, const struct export_settings *settings)
 {
+	char *disk_group = diskgroup_choose(settings->device);
 	const struct {
 		const char *file, *text;
 	} writes[] = {
@@ -99,6 +102,8 @@ static int start_export(const char *dir, const struct export_settings *settings)
 		{ "listen", settings->listen },
 		{ "read_only", settings->read_only ? "1" : NULL },
 		{ "shared", settings->shared ? "1" : NULL },
+		{ "priority", settings->priority ? "1" : NULL },
+		{ "disk_group", disk_group },
 		{ "cache", settings->cache },
 		{ "id", settings->id },
 		{ "lease", settings->lease },
@@ -109,6 +114,7 @@ static int start_export(const char *dir, const struct export_settings *settings)
 	for (size_t i = 0; i < ARRAY_SIZE(writes) && !err; i++)
 		if (writes[i].text)
 			err = attr_write(dir, writes[i].file, writes[i].text);
+	free(disk_group);
 	if (!err)
 		return EXIT_SUCCESS;
 
@@ -222,6 +228,8 @@ const struct command export_command = {
 		  "listen only here; IPv6 in brackets (repeatable)", .repeatable = true },
 		{ "shared", NULL, offsetof(struct arguments, shared),
 		  "admit many writers, for a cluster file system" },
+		{ "priority", NULL, offsetof(struct arguments, priority),
+		  "let 'ionice -c1' hold back other I/O to the same disks" },
 		{ "cache", "auto|none", offsetof(struct arguments, cache),
 		  "none: a completed write survives a power cut" },
 		{ "id", "ID", offsetof(struct arguments, id),

@@ -18,6 +18,7 @@ struct export_settings {
 	const char *cache;
 	bool read_only;
 	bool shared;
+	bool priority;
 };
 
 static inline void export_settings_free(struct export_settings *settings)

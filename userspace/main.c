@@ -19,6 +19,7 @@ static const struct command *const commands[] = {
 	&monitor_command,
 	&discover_command,
 	&doctor_command,
+	&check_command,
 	&keygen_command,
 };
 

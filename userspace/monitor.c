@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* md tells only user space of a failed member, so this passes it on to the target. */
-#include <glob.h>
 #include <unistd.h>
 
 #include <rblk/parse.h>
@@ -32,34 +31,25 @@ static enum rblk_health own_health(const char *dir)
 }
 
 /* The worst of the device and of all that it is built on. */
-static enum rblk_health stack_health(const char *top)
+static enum rblk_health stack_health(const char *device)
 {
+	struct disk_stack stack = blockdev_stack(device);
 	enum rblk_health worst = RBLK_HEALTH_UNKNOWN;
-	glob_t stack = {};
 
-	glob(top, 0, NULL, &stack);
-	for (size_t i = 0; i < stack.gl_pathc; i++) {
-		char *partition = attr_read(stack.gl_pathv[i], "partition");
-		char *disk = format("%s%s", stack.gl_pathv[i], partition ? "/.." : "");
-		char *below = format("%s/slaves/*", disk);
-		enum rblk_health health = own_health(disk);
+	for (size_t i = 0; i < stack.count; i++) {
+		enum rblk_health health = own_health(stack.dirs[i]);
 
 		if (health > worst)
 			worst = health;
-		glob(below, GLOB_APPEND, NULL, &stack);
-		free(below);
-		free(disk);
-		free(partition);
 	}
-	globfree(&stack);
+	blockdev_stack_free(&stack);
 	return worst;
 }
 
 static void report(struct json_object *export)
 {
-	char *device = blockdev_sysfs_dir(state_text(export, "device"));
 	char *dir = format(EXPORTS_DIR "/%s", state_text(export, "name"));
-	enum rblk_health health = device ? stack_health(device) : RBLK_HEALTH_UNKNOWN;
+	enum rblk_health health = stack_health(state_text(export, "device"));
 
 	/* With no md array, the file is left to whoever watches another kind. */
 	if (health != RBLK_HEALTH_UNKNOWN &&
@@ -68,7 +58,6 @@ static void report(struct json_object *export)
 		note("the array under %s is %s", state_text(export, "name"),
 		     rblk_health_names[health]);
 	free(dir);
-	free(device);
 }
 
 static int run_monitor(const struct arguments *args)

@@ -13,8 +13,9 @@ char *show_text(struct json_object *object, const char *key)
 
 char *show_mode(struct json_object *object, const char *key)
 {
-	return format("%s%s", state_flag(object, key) ? "ro" : "rw",
-		      state_flag(object, "shared") ? ",shared" : "");
+	return format("%s%s%s", state_flag(object, key) ? "ro" : "rw",
+		      state_flag(object, "shared") ? ",shared" : "",
+		      state_flag(object, "priority") ? ",priority" : "");
 }
 
 char *show_size(struct json_object *object, const char *key)

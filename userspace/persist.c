@@ -149,6 +149,7 @@ int persist_describe_export(const struct arguments *args, const struct export_se
 	       add_key(text, args->key) ?:
 	       persist_add(text, "read-only", settings->read_only ? "yes" : NULL) ?:
 	       persist_add(text, "shared", settings->shared ? "yes" : NULL) ?:
+	       persist_add(text, "priority", settings->priority ? "yes" : NULL) ?:
 	       persist_add(text, "cache", settings->cache) ?:
 	       persist_add(text, "lease", settings->lease);
 }

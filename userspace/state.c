@@ -83,6 +83,8 @@ static const struct field export_fields[] = {
 	{ "listen",	"listen",	as_array },
 	{ "id",		"id",		as_string_or_null },
 	{ "shared",	"shared",	as_boolean },
+	{ "priority",	"priority",	as_boolean },
+	{ "disk_group",	"disk_group",	as_string_or_null },
 	{ "cache",	"cache",	as_string },
 	{ "lease",	"lease",	as_number },
 	{ "key",	"key",		as_string_or_null },

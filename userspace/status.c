@@ -137,11 +137,6 @@ static int print_once(const struct arguments *args)
 	return EXIT_SUCCESS;
 }
 
-static bool parse_count(const char *text, unsigned int most, unsigned int *count)
-{
-	return !text || (!kstrtouint(text, 10, count) && *count && *count <= most);
-}
-
 static int run_status(const struct arguments *args)
 {
 	unsigned int seconds = 1, count = 0;
@@ -150,9 +145,9 @@ static int run_status(const struct arguments *args)
 		return misuse("--json, --prometheus and --watch exclude each other");
 	if (!args->watch && (args->interval || args->count))
 		return misuse("--interval and --count are for --watch");
-	if (!parse_count(args->interval, MAX_INTERVAL, &seconds))
+	if (!command_parse_count(args->interval, MAX_INTERVAL, &seconds))
 		return misuse("--interval must be from 1 to %d seconds", MAX_INTERVAL);
-	if (!parse_count(args->count, INT_MAX, &count))
+	if (!command_parse_count(args->count, INT_MAX, &count))
 		return misuse("--count must be from 1 to %d", INT_MAX);
 	return args->watch ? watch(seconds, count) : print_once(args);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A volume's gendisk, shaped like the disk on the target. */
+#include <linux/backing-dev.h>
 #include <linux/module.h>
 
 #include "initiator.h"
@@ -8,6 +9,9 @@
 #define RBLK_DMA_ALIGNMENT	3
 /* With one near 4 GiB, the block layer drops a discard or splits it for ever. */
 #define RBLK_MAX_DISCARD_GRANULARITY	SZ_1G
+
+#define RBLK_MIN_READ_AHEAD	SZ_2M
+#define RBLK_MAX_READ_AHEAD	SZ_64M
 
 static int rblk_open(struct rblk_open_subject *subject, rblk_open_mode mode)
 {
@@ -91,6 +95,15 @@ static int rblk_alloc_tag_set(struct rblk_volume *volume)
 	return blk_mq_alloc_tag_set(set);
 }
 
+/* Whole stripes, and at least two, so that one sequential reader keeps every member busy. */
+static unsigned long rblk_read_ahead_pages(const struct rblk_volume *volume)
+{
+	u32 stripe = clamp_t(u32, le32_to_cpu(volume->geometry.io_opt), PAGE_SIZE,
+			     RBLK_MAX_READ_AHEAD / 2);
+
+	return max_t(u32, roundup(RBLK_MIN_READ_AHEAD, stripe), 2 * stripe) >> PAGE_SHIFT;
+}
+
 static int rblk_register_disk(struct rblk_volume *volume)
 {
 	struct queue_limits limits;
@@ -114,6 +127,8 @@ static int rblk_register_disk(struct rblk_volume *volume)
 		put_disk(disk);
 		return err;
 	}
+	/* Adding the disk has set the default. */
+	disk->bdi->ra_pages = rblk_read_ahead_pages(volume);
 	/* For rblk_free_disk(), which only a disk that was added gets. */
 	get_device(&volume->dev);
 	volume->disk = disk;

@@ -40,6 +40,7 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 	rblk_name_from_wire(attachment->host, host);
 	spin_lock_init(&attachment->lock);
 	INIT_LIST_HEAD(&attachment->epochs);
+	rblkt_flows_init(attachment->flows);
 
 	attachment->index = ida_alloc(&rblkt_indexes, GFP_KERNEL);
 	if (attachment->index < 0 ||

@@ -7,6 +7,7 @@
  *   keyed write  awaits a buffer, then an RDMA READ, then the disk
  *   keyed read   awaits a buffer, then the disk; an RDMA WRITE leads the reply
  *
+ * Before any of that it may await its turn; see arbiter.c.
  * Nothing that a command waits for depends on a later message from the host.
  */
 #include "target.h"
@@ -16,10 +17,12 @@
 static void rblkt_to_disk(struct rblkt_command *command)
 {
 	command->since_ns = command->queue->now_ns;
+	if (command->cost)
+		rblkt_turn_at_disk(command);
 	llist_add(&command->submission, &command->queue->to_submit);
 }
 
-static void rblkt_got_memory(struct rblkt_command *command)
+static void rblkt_end_wait(struct rblkt_command *command)
 {
 	list_del(&command->entry);
 	command->queued_time_ns = command->queue->now_ns - command->since_ns;
@@ -42,6 +45,28 @@ static void rblkt_verify_write(struct rblkt_command *command, __le32 checksum)
 static enum rblk_status rblkt_transfer_status(int err)
 {
 	return rblk_transfer_may_work_later(err) ? RBLK_STATUS_AGAIN : RBLK_STATUS_IO_ERROR;
+}
+
+static void rblkt_start(struct rblkt_command *command)
+{
+	struct rblkt_queue *queue = command->queue;
+
+	if (rblkt_keyed(&command->wire))
+		list_add_tail(&command->entry, &queue->awaiting_buffer);
+	else if (command->wire.op == RBLK_OP_READ)
+		list_add_tail(&command->entry, &queue->awaiting_span);
+	else
+		rblkt_to_disk(command);
+}
+
+void rblkt_resume_held(struct list_head *commands)
+{
+	struct rblkt_command *command, *next;
+
+	list_for_each_entry_safe(command, next, commands, entry) {
+		rblkt_end_wait(command);
+		rblkt_start(command);
+	}
 }
 
 static void rblkt_begin(struct rblkt_command *command,
@@ -69,18 +94,15 @@ static void rblkt_begin(struct rblkt_command *command,
 	if (unlikely(command->status != RBLK_STATUS_OK ||
 		     (wire->op == RBLK_OP_FLUSH && terms->read_only))) {
 		list_add_tail(&command->entry, &queue->awaiting_reply);
-	} else if (rblkt_keyed(wire)) {
-		list_add_tail(&command->entry, &queue->awaiting_buffer);
-	} else if (wire->op == RBLK_OP_READ) {
-		list_add_tail(&command->entry, &queue->awaiting_span);
-	} else {
-		if (wire->op == RBLK_OP_WRITE) {
-			command->recv = frame->recv;
-			rblk_recv_get(frame->recv);
-			rblkt_set_data(command, frame->payload + offset);
-		}
-		rblkt_to_disk(command);
+		return;
 	}
+	if (length) {
+		command->recv = frame->recv;
+		rblk_recv_get(frame->recv);
+		rblkt_set_data(command, frame->payload + offset);
+	}
+	if (!READ_ONCE(terms->export->arbiter->nr_with_priority) || rblkt_turn_ask(command))
+		rblkt_start(command);
 }
 
 /* Returns what is wrong with the message, or NULL. */
@@ -148,7 +170,7 @@ static void rblkt_start_small_reads(struct rblkt_queue *queue)
 					      le32_to_cpu(command->wire.length));
 		if (!command->span)
 			return;
-		rblkt_got_memory(command);
+		rblkt_end_wait(command);
 		rblkt_set_data(command, command->span->data);
 		rblkt_to_disk(command);
 	}
@@ -182,7 +204,7 @@ static void rblkt_start_keyed(struct rblkt_queue *queue)
 						le32_to_cpu(command->wire.length)))
 			return;
 		list_del(&buffer->entry);
-		rblkt_got_memory(command);
+		rblkt_end_wait(command);
 		buffer->filling = NULL;
 		command->buffer = buffer;
 		if (command->wire.op == RBLK_OP_WRITE)
@@ -285,6 +307,16 @@ static bool rblkt_send_replies(struct rblkt_queue *queue)
 	return true;
 }
 
+/* All at once, since a reply can wait long for a host that is slow to take it. */
+static void rblkt_end_turns(struct rblkt_queue *queue)
+{
+	struct rblkt_command *command;
+
+	list_for_each_entry(command, &queue->awaiting_reply, entry)
+		if (command->cost)
+			rblkt_turn_end(command);
+}
+
 /* Moves every command on as far as it can go, with one doorbell. */
 void rblkt_advance(struct rblkt_queue *queue)
 {
@@ -293,6 +325,7 @@ void rblkt_advance(struct rblkt_queue *queue)
 	lockdep_assert_held(&queue->lock);
 
 	do {
+		rblkt_end_turns(queue);
 		room = rblkt_send_replies(queue);
 		rblkt_start_small_reads(queue);
 		rblkt_start_keyed(queue);

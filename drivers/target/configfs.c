@@ -226,6 +226,30 @@ static int set_shared(struct rblkt_settings *settings, char *text,
 	return rblkt_parse_bool(text, &settings->shared, why);
 }
 
+static int show_priority(const struct rblkt_export *export, char *page)
+{
+	return sysfs_emit(page, "%d\n", export->settings.priority);
+}
+
+static int set_priority(struct rblkt_settings *settings, char *text,
+			struct rblk_reason *why)
+{
+	return rblkt_parse_bool(text, &settings->priority, why);
+}
+
+static int show_disk_group(const struct rblkt_export *export, char *page)
+{
+	return sysfs_emit(page, "%s\n",
+			  export->arbiter ? export->arbiter->name : export->settings.disk_group);
+}
+
+static int set_disk_group(struct rblkt_settings *settings, char *text,
+			  struct rblk_reason *why)
+{
+	strscpy(settings->disk_group, text, sizeof(settings->disk_group));
+	return *text ? rblk_name_check(text, why) : 0;
+}
+
 static int show_cache(const struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%s\n", export->settings.power_safe ? "none" : "auto");
@@ -360,6 +384,8 @@ RBLKT_FILE(listen, 0644, .show = show_listen, .set = set_listen);
 RBLKT_FILE(read_only, 0644, .show = show_read_only, .set = set_read_only);
 RBLKT_FILE(id, 0644, .show = show_id, .set = set_id);
 RBLKT_FILE(shared, 0644, .show = show_shared, .set = set_shared);
+RBLKT_FILE(priority, 0644, .show = show_priority, .set = set_priority);
+RBLKT_FILE(disk_group, 0644, .show = show_disk_group, .set = set_disk_group);
 RBLKT_FILE(cache, 0644, .show = show_cache, .set = set_cache);
 RBLKT_FILE(lease, 0644, .show = show_lease, .set = set_lease, .live = true);
 RBLKT_FILE(enable, 0644, .show = show_enable, .act = act_enable);
@@ -378,6 +404,8 @@ static struct configfs_attribute *rblkt_export_attrs[] = {
 	&read_only_attr,
 	&id_attr,
 	&shared_attr,
+	&priority_attr,
+	&disk_group_attr,
 	&cache_attr,
 	&lease_attr,
 	&enable_attr,

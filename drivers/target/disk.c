@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The backing device: claiming it, describing it, and sending it bios. */
-#include <linux/ioprio.h>
 #include <linux/sched/mm.h>
 
 #include "target.h"
@@ -137,9 +136,13 @@ static blk_opf_t rblkt_bio_opf(const struct rblkt_command *command)
 	}
 }
 
-/* No host may have the real-time class, with which it could starve the rest. */
-static unsigned short rblkt_bio_priority(u16 wanted)
+/* The real-time class could starve this host's own I/O, so the export must grant it. */
+static unsigned short rblkt_bio_priority(const struct rblkt_command *command)
 {
+	u16 wanted = le16_to_cpu(command->wire.priority);
+
+	if (rblkt_urgent(command))
+		return IOPRIO_PRIO_VALUE(IOPRIO_CLASS_RT, wanted & RBLKT_LEVEL_MASK);
 	switch (IOPRIO_PRIO_CLASS(wanted)) {
 	case IOPRIO_CLASS_RT:
 		return IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, 0);
@@ -186,7 +189,7 @@ static void rblkt_submit(struct rblkt_command *command, struct block_device *bde
 	bio->bi_vcnt = nr_vecs;
 	bio->bi_iter.bi_sector = le64_to_cpu(command->wire.sector);
 	bio->bi_iter.bi_size = le32_to_cpu(command->wire.length);
-	bio->bi_ioprio = rblkt_bio_priority(le16_to_cpu(command->wire.priority));
+	bio->bi_ioprio = rblkt_bio_priority(command);
 	bio->bi_end_io = rblkt_end_io;
 	submit_bio(bio);
 }

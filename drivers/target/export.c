@@ -133,6 +133,7 @@ static void rblkt_export_delist(struct rblkt_export *export)
 	list_for_each_entry_safe(attachment, next, &export->attachments, entry)
 		rblkt_attachment_destroy(attachment);
 	list_del_init(&export->entry);
+	rblkt_arbiter_leave(export);
 }
 
 static int rblkt_export_create_workers(struct rblkt_export *export, struct rblk_reason *why)
@@ -166,7 +167,7 @@ static int rblkt_export_open(struct rblkt_export *export, struct rblk_reason *wh
 		goto close_disk;
 
 	rblkt_take_lock();
-	err = rblkt_export_enlist(export, why);
+	err = rblkt_export_enlist(export, why) ?: rblkt_arbiter_join(export, why);
 	rblkt_drop_lock();
 	if (!err)
 		err = rblkt_record_open(export, why);

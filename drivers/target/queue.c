@@ -83,15 +83,32 @@ void rblkt_queue_bio_ended(struct rblkt_command *command)
 	spin_unlock_irqrestore(&queue->ended_lock, flags);
 }
 
+/* Under the arbiter's lock, which keeps the queue from closing. */
+void rblkt_queue_turn_came(struct rblkt_command *command)
+{
+	struct rblkt_queue *queue = command->queue;
+
+	spin_lock_irq(&queue->ended_lock);
+	list_add_tail(&command->entry, &queue->given_turn);
+	if (likely(!queue->stopping))
+		queue_work(rblkt_io_wq, &queue->reply_work);
+	spin_unlock_irq(&queue->ended_lock);
+}
+
 /* Replies to all that has ended by now, and waits for no more. */
 static void rblkt_reply_work(struct work_struct *work)
 {
 	struct rblkt_queue *queue = container_of(work, struct rblkt_queue, reply_work);
+	LIST_HEAD(given_turn);
 
 	rblkt_lock_for_event(queue);
 	spin_lock_irq(&queue->ended_lock);
 	list_splice_tail_init(&queue->ended, &queue->awaiting_reply);
+	list_splice_init(&queue->given_turn, &given_turn);
 	spin_unlock_irq(&queue->ended_lock);
+	/* Otherwise their turns may have been cancelled. */
+	if (likely(!rblk_domain_error(queue->fabric.domain)))
+		rblkt_resume_held(&given_turn);
 	rblkt_advance_and_unlock(queue);
 }
 
@@ -102,7 +119,7 @@ bool rblkt_queue_stayed_idle(struct rblkt_queue *queue)
 
 	spin_lock_irq(&queue->ended_lock);
 	idle = READ_ONCE(queue->nr_submitted) == queue->nr_ended_at_ping &&
-	       llist_empty(&queue->to_submit);
+	       llist_empty(&queue->to_submit) && !rblkt_flows_hold_any(queue->flows);
 	queue->nr_ended_at_ping = queue->nr_ended;
 	spin_unlock_irq(&queue->ended_lock);
 	return idle;
@@ -153,6 +170,7 @@ static void rblkt_queue_init(struct rblkt_queue *queue, struct rblkt_epoch *epoc
 	config.vector = atomic_fetch_inc(&next_vector);
 	rblk_queue_init(&queue->fabric, &epoch->domain, &config);
 	queue->terms = &epoch->terms;
+	queue->flows = epoch->attachment->flows;
 	mutex_init(&queue->lock);
 	INIT_LIST_HEAD(&queue->awaiting_span);
 	INIT_LIST_HEAD(&queue->awaiting_buffer);
@@ -162,6 +180,7 @@ static void rblkt_queue_init(struct rblkt_queue *queue, struct rblkt_epoch *epoc
 	init_llist_head(&queue->to_submit);
 	INIT_WORK(&queue->submit_work, rblkt_submit_work);
 	spin_lock_init(&queue->ended_lock);
+	INIT_LIST_HEAD(&queue->given_turn);
 	INIT_LIST_HEAD(&queue->ended);
 	INIT_WORK(&queue->reply_work, rblkt_reply_work);
 	init_waitqueue_head(&queue->idle);
@@ -229,6 +248,7 @@ void rblkt_queue_close(struct rblkt_queue *queue)
 	mutex_unlock(&queue->lock);
 
 	rblk_queue_stop(&queue->fabric);
+	rblkt_turns_cancel(queue);
 	for (i = 0; i < queue->fabric.config.depth; i++)
 		rblk_transfer_unmap(&queue->fabric, &queue->buffers[i].transfer);
 	rblk_queue_close(&queue->fabric);

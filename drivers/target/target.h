@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Lock order: an export's config_lock, the ports' lock, rdma_cm's handler
- * mutex, rblkt_lock, a queue's lock, its ended_lock. rblkt_lock is never held
- * while waiting for a disk or a peer.
+ * mutex, rblkt_lock, a queue's lock, its arbiter's, its ended_lock. rblkt_lock
+ * is never held while waiting for a disk or a peer.
  */
 #ifndef RBLK_TARGET_H
 #define RBLK_TARGET_H
@@ -11,12 +11,14 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/configfs.h>
+#include <linux/ioprio.h>
 #include <linux/llist.h>
 #include <linux/uuid.h>
 
 #include <compat/compat.h>
 #include <rblk/fabric.h>
 
+#include "arbiter.h"
 #include "check.h"
 #include "state-file.h"
 
@@ -76,11 +78,13 @@ struct rblkt_listen {
 struct rblkt_settings {
 	char path[RBLKT_PATH_SIZE];
 	char id[RBLK_ID_SIZE];		/* empty for a random one */
+	char disk_group[RBLK_NAME_SIZE]; /* empty for the name of the whole disk */
 	struct rblkt_allow allow;
 	struct rblkt_listen listen;
 	unsigned int lease;		/* seconds */
 	bool read_only;
 	bool shared;
+	bool priority;
 	bool power_safe;		/* cache=none */
 };
 
@@ -107,6 +111,7 @@ struct rblkt_export {
 	struct mutex config_lock;	/* serialises settings, start and stop */
 	struct rblkt_port *ports[RBLKT_MAX_LISTEN];
 	struct rblk_claim disk;
+	struct rblkt_arbiter *arbiter;
 	char id[RBLK_ID_SIZE];
 	bool has_state_file;
 	__le64 instance;		/* new at every start */
@@ -175,6 +180,7 @@ struct rblkt_attachment {
 	atomic64_t checksum_errors;
 	unsigned int nr_epochs;
 	unsigned int nr_connected;
+	struct rblkt_flow flows[RBLKT_NR_RANKS];
 
 	spinlock_t lock;		/* also held to change this group, for sysfs */
 	struct list_head epochs;
@@ -251,6 +257,12 @@ struct rblkt_command {
 	u64 disk_time_ns;
 	u64 flush_number;		/* its own, then the last that it waits for */
 
+	/* If it has come before the arbiter, whose lock then guards these. */
+	u32 cost;			/* else 0 */
+	enum rblkt_rank rank;
+	bool held;
+	bool at_disk;
+
 	/* Where the data is: in one of these at most. */
 	struct rblk_recv *recv;
 	struct rblk_span *span;
@@ -264,6 +276,7 @@ struct rblkt_command {
 struct rblkt_queue {
 	struct rblk_queue fabric;
 	const struct rblkt_terms *terms;
+	struct rblkt_flow *flows;	/* its attachment's */
 
 	struct mutex lock;		/* guards the fabric, and this group */
 	u64 now_ns;			/* when the lock was taken */
@@ -281,6 +294,7 @@ struct rblkt_queue {
 	unsigned long nr_submitted;	/* only submit_work changes it */
 
 	spinlock_t ended_lock;		/* guards this group */
+	struct list_head given_turn;
 	struct list_head ended;
 	unsigned long nr_ended;
 	unsigned long nr_ended_at_ping;
@@ -328,6 +342,12 @@ static inline bool rblkt_durable(const struct rblkt_command *command)
 	       command->queue->terms->write_through;
 }
 
+static inline bool rblkt_urgent(const struct rblkt_command *command)
+{
+	return IOPRIO_PRIO_CLASS(le16_to_cpu(command->wire.priority)) == IOPRIO_CLASS_RT &&
+	       command->queue->terms->export->settings.priority;
+}
+
 /* access.c */
 int rblkt_allow_parse(struct rblkt_allow *allow, char *text,
 		      struct rblk_reason *why);
@@ -370,6 +390,7 @@ bool rblkt_attachment_fence(struct rblkt_attachment *attachment, __le64 id);
 /* command.c */
 const char *rblkt_take_commands(struct rblkt_queue *queue,
 				const struct rblk_frame *frame);
+void rblkt_resume_held(struct list_head *commands);
 void rblkt_advance(struct rblkt_queue *queue);
 void rblkt_transfer_done(struct rblk_queue *fabric, struct rblk_hold *hold);
 
@@ -449,6 +470,7 @@ void rblkt_port_put(struct rblkt_port *port);
 size_t rblkt_queue_footprint(const struct rblkt_epoch *epoch);
 struct rblkt_queue *rblkt_queue_create(struct rblkt_epoch *epoch);
 void rblkt_queue_bio_ended(struct rblkt_command *command);
+void rblkt_queue_turn_came(struct rblkt_command *command);
 bool rblkt_queue_stayed_idle(struct rblkt_queue *queue);
 void rblkt_queue_close(struct rblkt_queue *queue);
 void rblkt_queue_destroy(struct rblkt_queue *queue);

@@ -152,7 +152,7 @@ status_of_both_ends()
 		[{ "name": "007", "device": "$backing", "state": "running", "size": 67108864,
 		   "read_only": false, "allow": ["${ADDR[node]}/32", "::1/128"],
 		   "listen": ["$listen"], "id": "$id", "shared": true, "cache": "none", "lease": 7,
-		   "key": null, "health": "unknown",
+		   "key": null, "health": "unknown", "priority": false, "disk_group": "${backing##*/}",
 		   "stats": { "reads": "number", "writes": "number", "read_bytes": "number",
 		              "written_bytes": "number" },
 		   "hosts": [{ "name": "$host", "uuid": "$uuid", "addresses": ["${ADDR[node]}"],

@@ -51,6 +51,7 @@ _rblk_value()
 	*:FILE | *:DIR)		_rblk_files ;;
 	--export:* | --volume:*) _rblk_lines _rblk_names "${1#--}s" ;;
 	--allow:*)		_rblk_words any ;;
+	--tape:*)		_rblk_words lto{5..10} ;;
 	--cache:*)		_rblk_words auto none ;;
 	esac
 }
@@ -66,7 +67,7 @@ _rblk_operand()
 	unexport:1 | evict:1)
 		_rblk_lines _rblk_names exports
 		;;
-	detach:1)
+	detach:1 | check:1)
 		if [[ $current == */* ]]; then
 			_rblk_files
 		else

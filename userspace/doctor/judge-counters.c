@@ -98,12 +98,17 @@ static bool is_full(const struct counter *counter)
 	return false;
 }
 
-static bool shows(const struct counter *counter, const struct symptom *symptom)
+static bool matches(const char *name, const char *const *patterns)
 {
-	for (const char *const *pattern = symptom->patterns; *pattern; pattern++)
-		if (!fnmatch(*pattern, counter->name, 0))
+	for (; *patterns; patterns++)
+		if (!fnmatch(*patterns, name, 0))
 			return true;
 	return false;
+}
+
+bool counts_retransmissions(const char *counter_name)
+{
+	return matches(counter_name, retransmissions);
 }
 
 static const char *command_for(const struct symptom *symptom, const struct port *port)
@@ -124,7 +129,7 @@ static void judge_symptom(struct report *report, const struct port *port,
 	bool found = false;
 
 	for (counter = port->counters; counter; counter = counter->next) {
-		if (!shows(counter, symptom))
+		if (!matches(counter->name, symptom->patterns))
 			continue;
 		found = true;
 		if (counter->before >= 0 && counter->after > counter->before) {

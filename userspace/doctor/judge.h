@@ -29,6 +29,8 @@ void judge_steps(struct report *report, const struct facts *facts);
 /* Adds the commands that show rdma_cm's defaults for @port. Returns their folder. */
 const char *suggest_roce_defaults(struct report *report, const struct port *port);
 
+bool counts_retransmissions(const char *counter_name);
+
 /* Returns 1 or 2, for the version that @flow would use, or UNKNOWN. */
 int roce_version(const struct flow *flow);
 

@@ -7,7 +7,7 @@ Summary:	RDMA block device
 License:	GPL-2.0-only
 Source0:	rblk-%{version}.tar.gz
 
-BuildRequires:	gcc make pkgconfig
+BuildRequires:	gcc make pkgconfig libaio-devel
 BuildRequires:	pkgconfig(blkid) pkgconfig(inih) pkgconfig(json-c) pkgconfig(libibverbs)
 BuildRequires:	pkgconfig(libkeyutils) pkgconfig(libkmod) pkgconfig(libmnl)
 BuildRequires:	pkgconfig(libsodium) pkgconfig(libudev) pkgconfig(mount) pkgconfig(smartcols)
@@ -62,6 +62,7 @@ dkms remove -m rblk -v %{version} --all || :
 %{_prefix}/lib/systemd/system-generators/rblk-generator
 %{_prefix}/lib/udev/rules.d/60-rblk.rules
 %{_datadir}/bash-completion/completions/rblk
+%{_datadir}/rblk
 %{_mandir}/man5/rblk.conf.5*
 %{_mandir}/man8/rblk.8*
 
