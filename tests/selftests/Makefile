@@ -20,6 +20,7 @@ TEST_PROGS := \
 	config.sh \
 	parsers.sh \
 	doctor-rules.sh \
+	check-rules.sh \
 	model.sh
 
 # Only `make test-full` runs these.
@@ -32,6 +33,8 @@ TEST_PROGS_EXTENDED := \
 	doctor.sh \
 	tool.sh \
 	watch.sh \
+	check.sh \
+	priority.sh \
 	multipath.sh \
 	hung-disk.sh \
 	fabric.sh \
@@ -44,8 +47,11 @@ TEST_PROGS_EXTENDED := \
 	scale.sh \
 	ofed.sh
 
-# These install rblk in a guest, which takes long and depends on no kernel.
+# These put rblk together with other software, which takes long; one kernel is enough.
 SYSTEM_PROGS := \
+	tape.sh \
+	many-nodes.sh \
+	many-targets.sh \
 	boot.sh \
 	packages.sh
 
@@ -59,6 +65,7 @@ CORE_PROGS := \
 HOSTLESS_PROGS := \
 	config.sh \
 	doctor-rules.sh \
+	check-rules.sh \
 	parsers.sh \
 	model.sh \
 	ofed.sh

@@ -171,3 +171,25 @@ mount_disk()
 	defer unmount "$1" "$WORK/mnt"
 	on "$1" mount --mkdir "${@:2}" "$WORK/mnt"
 }
+
+# In bytes a second
+# shellcheck disable=SC2034 # for the tests
+PACED_RATE=$((4 * MiB))
+
+# 1 GiB that serve one request at a time, in order, at that rate and with seeks of 4 ms
+paced_disk()
+{
+	local lower
+
+	on target modprobe dm-paced || skip "needs the module in tests/modules"
+	lower=$(null_disk size=1024)
+	dm_disk paced "0 $((GiB / 512)) paced $lower $PACED_RATE 4000"
+}
+
+# slice_of DEVICE N: its Nth third of 1 GiB, as a logical volume would be
+slice_of()
+{
+	local sectors=$((320 * MiB / 512))
+
+	dm_disk "slice$2" "0 $sectors linear $1 $(($2 * sectors))"
+}
