@@ -171,6 +171,7 @@ const struct command attach_command = {
 		   "  connect_timeout=SECONDS   when to give up (default "
 		   __stringify(RBLK_DEFAULT_CONNECT_TIMEOUT) ")\n"
 		   "  queues=N                  I/O queues (default: one for each CPU, at most 8)\n"
+		   "  poll_queues=N             more queues, for io_uring's polled I/O (default 0)\n"
 		   "  depth=N                   requests in flight on each queue (default "
 		   __stringify(RBLK_DEFAULT_DEPTH) ")\n"
 		   "  inline=BYTES              largest I/O sent in a message (default "

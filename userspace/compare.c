@@ -135,6 +135,8 @@ static const char *compare_grant(const struct rblk_spec *spec, struct json_objec
 		return "ro";
 	if (spec->queues && spec->queues < state_number(volume, "queues"))
 		return "queues";
+	if (spec->poll_queues < state_number(volume, "poll_queues"))
+		return "poll_queues";
 	if (spec->depth < state_number(volume, "depth"))
 		return "depth";
 	if (spec->inline_size < state_number(volume, "inline"))

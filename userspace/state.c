@@ -114,6 +114,7 @@ static const struct field volume_fields[] = {
 	{ "size",	"size",		as_number },
 	{ "read_only",	"read_only",	as_boolean },
 	{ "queues",	"queues",	as_number },
+	{ "poll_queues", "poll_queues",	as_number },
 	{ "depth",	"depth",	as_number },
 	{ "inline",	"inline",	as_number },
 	{ "id",		"id",		as_string },

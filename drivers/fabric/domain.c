@@ -210,13 +210,21 @@ static struct ib_client rblk_client = {
 
 static int __init rblk_fabric_init(void)
 {
-	return ib_register_client(&rblk_client);
+	int err = rblk_cq_init();
+
+	if (err)
+		return err;
+	err = ib_register_client(&rblk_client);
+	if (err)
+		rblk_cq_exit();
+	return err;
 }
 module_init(rblk_fabric_init);
 
 static void __exit rblk_fabric_exit(void)
 {
 	ib_unregister_client(&rblk_client);
+	rblk_cq_exit();
 	rblk_checksum_exit();
 }
 module_exit(rblk_fabric_exit);

@@ -51,6 +51,13 @@ static inline void rblk_buffer_for_device(struct rblk_domain *domain,
 /* checksum.c */
 void rblk_checksum_exit(void);
 
+/* cq.c */
+int rblk_cq_create(struct rblk_queue *queue, unsigned int nr_cqes);
+void rblk_cq_drain(struct rblk_queue *queue);
+void rblk_cq_free(struct rblk_queue *queue);
+int rblk_cq_init(void);
+void rblk_cq_exit(void);
+
 /* domain.c */
 bool rblk_have_adapter(void);
 int rblk_domain_bind(struct rblk_domain *domain, struct ib_device *device);

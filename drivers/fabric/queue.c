@@ -99,7 +99,6 @@ static enum ib_sig_type rblk_signal_type(const struct rblk_queue *queue)
 
 static int rblk_queue_create_qp(struct rblk_queue *queue)
 {
-	struct ib_device *device = queue->domain->device;
 	struct ib_qp_init_attr attr = {
 		.event_handler	= rblk_queue_qp_event,
 		.qp_context	= queue,
@@ -107,19 +106,15 @@ static int rblk_queue_create_qp(struct rblk_queue *queue)
 		.qp_type	= IB_QPT_RC,
 	};
 	unsigned int nr_cqes;
-	struct ib_cq *cq;
 	int err;
 
 	rblk_queue_size(queue, &attr.cap, &nr_cqes);
-	cq = ib_alloc_cq(device, queue, (int)nr_cqes,
-			 (int)(queue->config.vector % device->num_comp_vectors),
-			 queue->config.poll_context);
-	if (IS_ERR(cq))
-		return PTR_ERR(cq);
-	queue->cq = cq;
+	err = rblk_cq_create(queue, nr_cqes);
+	if (err)
+		return err;
 
-	attr.send_cq = cq;
-	attr.recv_cq = cq;
+	attr.send_cq = queue->cq;
+	attr.recv_cq = queue->cq;
 	err = rdma_create_qp(queue->cm_id, queue->domain->pd, &attr);
 	if (err)
 		return err;
@@ -158,28 +153,6 @@ int rblk_queue_create(struct rblk_queue *queue)
 }
 
 /*
- * ib_core's softirq handler rearms its CQ after it has let ib_free_cq() go on,
- * and so can find it freed. Only a grace period shows that it has returned. One
- * serves all the queues that were stopped together.
- */
-static void rblk_queue_stop_polling(struct rblk_queue *queue)
-{
-	if (queue->config.poll_context != IB_POLL_SOFTIRQ)
-		return;
-	irq_poll_disable(&queue->cq->iop);
-	queue->last_poll = get_state_synchronize_rcu();
-}
-
-static void rblk_queue_await_last_poll(struct rblk_queue *queue)
-{
-	if (queue->config.poll_context != IB_POLL_SOFTIRQ)
-		return;
-	cond_synchronize_rcu(queue->last_poll);
-	/* ib_free_cq() would wait for ever to disable it again. */
-	irq_poll_enable(&queue->cq->iop);
-}
-
-/*
  * The domain must have failed, and the owner must have seen out any call of
  * its own that could still post.
  */
@@ -188,19 +161,16 @@ void rblk_queue_stop(struct rblk_queue *queue)
 	if (!queue->qp)
 		return;
 	rdma_disconnect(queue->cm_id);
-	ib_drain_qp(queue->qp);
-	rblk_queue_stop_polling(queue);
+	rblk_cq_drain(queue);
 }
 EXPORT_SYMBOL_GPL(rblk_queue_stop);
 
 void rblk_queue_close(struct rblk_queue *queue)
 {
-	if (queue->qp) {
+	if (queue->qp)
 		rdma_destroy_qp(queue->cm_id);
-		rblk_queue_await_last_poll(queue);
-	}
 	if (queue->cq)
-		ib_free_cq(queue->cq);
+		rblk_cq_free(queue);
 	rblk_recv_unmap(queue);
 	rblk_area_unmap(queue);
 	rblk_send_unmap(queue);

@@ -33,11 +33,14 @@ struct rblk_epoch *rblk_epoch_alloc(struct rblk_path *path)
 static struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_epoch *epoch,
 						 unsigned int index)
 {
+	/* Spread over all volumes' queues. */
+	static atomic_t next_vector;
 	const struct rblk_limits *limits = &epoch->limits;
+	bool polled = index >= limits->queues - rblk_polled_share(epoch->volume, limits->queues);
 	const struct rblk_queue_config config = {
 		.ops		= &rblk_io_ops,
-		.poll_context	= IB_POLL_SOFTIRQ,
-		.vector		= index,
+		.poll_context	= polled ? IB_POLL_DIRECT : IB_POLL_SOFTIRQ,
+		.vector		= polled ? 0 : atomic_fetch_inc(&next_vector),
 		.depth		= limits->depth,
 		.send_size	= sizeof(struct rblk_wire_command),
 		.shape		= { sizeof(struct rblk_wire_completion), RBLK_MAX_ENTRIES,

@@ -95,6 +95,7 @@ static void rblk_beat(struct work_struct *work)
 	struct rblk_epoch *epoch = container_of(work, struct rblk_epoch, heartbeat.work.work);
 	const struct rblk_heartbeat *heart = &epoch->heartbeat;
 
+	rblk_lanes_poll(epoch->volume);
 	rblk_count_silence(epoch);
 	if (rblk_outvoted(heart))
 		rblk_domain_fail(&epoch->domain, -ETIMEDOUT,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Lock order: the volume list's lock or an admission's, a lane's lock or a
- * control queue's, the volume's lock, a domain's. The spinlocks are taken in
- * softirq too.
+ * Lock order: the volume list's lock or an admission's, a lane's poll lock, a
+ * lane's lock or a control queue's, the volume's lock, a domain's. The
+ * spinlocks are taken in softirq too.
  */
 #ifndef RBLK_INITIATOR_H
 #define RBLK_INITIATOR_H
@@ -107,6 +107,7 @@ struct rblk_io_queue {
 /* One hardware context, with a queue on each path that is up. */
 struct rblk_lane {
 	spinlock_t lock;		/* guards the queues, and sending on them */
+	spinlock_t poll_lock;		/* elects a poller; also held to change @queues */
 	struct rblk_volume *volume;
 	struct rblk_io_queue *open;	/* has the batch that is being built */
 	u64 opened_ns;
@@ -264,7 +265,8 @@ struct rblk_volume {
 	struct blk_mq_tag_set tag_set;
 	struct gendisk *disk;
 	struct rblk_lane *lanes;
-	unsigned int nr_lanes;
+	unsigned int nr_lanes;		/* as many as it asks for, */
+	unsigned int nr_polled_lanes;	/* and of those */
 
 	/* Constant once @admitted is set. */
 	bool admitted;
@@ -457,6 +459,18 @@ int rblk_path_remove(struct rblk_volume *volume, const struct rblk_path_spec *sp
 void rblk_paths_start(struct rblk_volume *volume);
 int rblk_paths_register(struct rblk_volume *volume);
 void rblk_paths_destroy(struct rblk_volume *volume);
+
+/* poll.c */
+unsigned int rblk_polled_share(const struct rblk_volume *volume, unsigned int granted);
+int rblk_lane_poll(struct rblk_lane *lane);
+void rblk_lanes_poll(struct rblk_volume *volume);
+int rblk_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *batch);
+void rblk_map_queues(struct blk_mq_tag_set *set);
+
+static inline unsigned int rblk_nr_interrupt_queues(const struct rblk_volume *volume)
+{
+	return volume->limits.queues - rblk_polled_share(volume, volume->limits.queues);
+}
 
 /* refusal.c */
 int rblk_refused(struct rblk_epoch *epoch, const struct rblk_wire_control *answer,

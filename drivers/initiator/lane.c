@@ -15,6 +15,8 @@ int rblk_lanes_create(struct rblk_volume *volume)
 	/* blk-mq has no use for more queues than there can be CPUs. */
 	if (volume->spec.queues)
 		count = min(volume->spec.queues, num_possible_cpus());
+	volume->nr_polled_lanes = min(volume->spec.poll_queues, num_possible_cpus());
+	count += volume->nr_polled_lanes;
 	volume->lanes = kcalloc(count, sizeof(*volume->lanes), GFP_KERNEL);
 	if (!volume->lanes)
 		return -ENOMEM;
@@ -22,6 +24,7 @@ int rblk_lanes_create(struct rblk_volume *volume)
 	volume->nr_lanes = count;
 	for (i = 0; i < count; i++) {
 		spin_lock_init(&volume->lanes[i].lock);
+		spin_lock_init(&volume->lanes[i].poll_lock);
 		volume->lanes[i].volume = volume;
 	}
 	return 0;
@@ -34,9 +37,11 @@ void rblk_lanes_join(struct rblk_epoch *epoch)
 	for (i = 0; i < epoch->nr_queues; i++) {
 		struct rblk_lane *lane = epoch->queues[i]->lane;
 
-		spin_lock_bh(&lane->lock);
+		spin_lock_bh(&lane->poll_lock);
+		spin_lock(&lane->lock);
 		lane->queues[lane->nr_queues++] = epoch->queues[i];
-		spin_unlock_bh(&lane->lock);
+		spin_unlock(&lane->lock);
+		spin_unlock_bh(&lane->poll_lock);
 	}
 }
 
@@ -45,16 +50,18 @@ static void rblk_lane_leave(struct rblk_io_queue *queue)
 	struct rblk_lane *lane = queue->lane;
 	unsigned int i;
 
-	spin_lock_bh(&lane->lock);
+	spin_lock_bh(&lane->poll_lock);
+	spin_lock(&lane->lock);
 	for (i = 0; i < lane->nr_queues; i++)
 		if (lane->queues[i] == queue)
 			lane->queues[i] = lane->queues[--lane->nr_queues];
 	if (lane->open == queue)
 		lane->open = NULL;
-	spin_unlock_bh(&lane->lock);
+	spin_unlock(&lane->lock);
+	spin_unlock_bh(&lane->poll_lock);
 }
 
-/* After this no submitter is in the epoch's queues, whether or not they joined. */
+/* After this no submitter or poller is in the epoch's queues, whether or not they joined. */
 void rblk_lanes_leave(struct rblk_epoch *epoch)
 {
 	unsigned int i;

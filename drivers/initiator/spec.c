@@ -101,6 +101,8 @@ static const struct spec_option options[] = {
 	  offsetof(struct rblk_spec, connect_timeout), 1, RBLK_SPEC_MAX_TIMEOUT, 1 },
 	{ "queues", "N", parse_number,
 	  offsetof(struct rblk_spec, queues), 1, RBLK_SPEC_MAX_QUEUES, 1 },
+	{ "poll_queues", "N", parse_number,
+	  offsetof(struct rblk_spec, poll_queues), 0, RBLK_SPEC_MAX_QUEUES - 1, 1 },
 	{ "depth", "N", parse_number,
 	  offsetof(struct rblk_spec, depth), 1, RBLK_SPEC_MAX_DEPTH, 1 },
 	{ "inline", "BYTES", parse_number,

@@ -52,6 +52,7 @@ struct rblk_spec {
 	unsigned int tos;		/* RBLK_DEFAULT_TOS if not given */
 	unsigned int connect_timeout;	/* seconds, at least 1 */
 	unsigned int queues;		/* 0 if not given */
+	unsigned int poll_queues;	/* besides those */
 	unsigned int depth;		/* at least 1 */
 	unsigned int inline_size;	/* inline=; a multiple of 512, or 0 */
 	struct rblk_policy policy;

@@ -208,6 +208,9 @@ static blk_status_t rblk_queue_rq(struct blk_mq_hw_ctx *hctx,
 	if (bd->last || status)
 		rblk_end_batch(lane);
 	spin_unlock_bh(&lane->lock);
+	/* Room comes with a completion, and nobody polls for a request that has not started. */
+	if (unlikely(status == BLK_STS_RESOURCE) && hctx->type == HCTX_TYPE_POLL)
+		rblk_lane_poll(lane);
 	return status;
 }
 
@@ -271,6 +274,8 @@ const struct blk_mq_ops rblk_mq_ops = {
 	.queue_rq	= rblk_queue_rq,
 	.queue_rqs	= rblk_queue_rqs,
 	.commit_rqs	= rblk_commit_rqs,
+	.poll		= rblk_poll,
+	.map_queues	= rblk_map_queues,
 	.init_hctx	= rblk_init_hctx,
 	.init_request	= rblk_init_request,
 };

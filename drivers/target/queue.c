@@ -4,11 +4,22 @@
  * completion and the end of a bio each come in under the queue's lock, which
  * is never held while waiting for the disk.
  */
+#include <linux/module.h>
 #include <linux/sched/mm.h>
 
 #include "target.h"
 
 #define RBLKT_TRIM_INTERVAL	(2 * HZ)
+#define RBLKT_MAX_SPIN_US	1000
+
+static unsigned int spin_us;
+
+static int rblkt_set_spin(const char *text, const struct kernel_param *param)
+{
+	return param_set_uint_minmax(text, param, 0, RBLKT_MAX_SPIN_US);
+}
+module_param_call(spin_us, rblkt_set_spin, param_get_uint, &spin_us, 0644);
+MODULE_PARM_DESC(spin_us, "Microseconds for which a new queue polls before it sleeps (default 0)");
 
 static struct rblkt_queue *to_queue(struct rblk_queue *fabric)
 {
@@ -136,11 +147,13 @@ static void rblkt_trim_work(struct work_struct *work)
 
 static struct rblk_queue_config rblkt_queue_config(const struct rblkt_terms *terms)
 {
+	unsigned int spin_ns = READ_ONCE(spin_us) * NSEC_PER_USEC;
 	const struct rblk_limits *limits = &terms->limits;
 
 	return (struct rblk_queue_config) {
 		.ops		= &rblkt_queue_ops,
-		.poll_context	= IB_POLL_WORKQUEUE,
+		.poll_context	= spin_ns ? IB_POLL_DIRECT : IB_POLL_WORKQUEUE,
+		.spin_ns	= spin_ns,
 		.depth		= limits->depth,
 		.send_size	= sizeof(struct rblk_wire_completion),
 		.shape		= { sizeof(struct rblk_wire_command), RBLK_MAX_ENTRIES,

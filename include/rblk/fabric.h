@@ -142,7 +142,8 @@ struct rblk_queue_ops {
 struct rblk_queue_config {
 	const struct rblk_queue_ops *ops;
 	enum ib_poll_context poll_context;
-	unsigned int vector;
+	unsigned int spin_ns;		/* with IB_POLL_DIRECT; see cq.c */
+	unsigned int vector;		/* any number; neighbours get different CPUs */
 	unsigned int depth;
 	unsigned int send_size;		/* of an entry */
 	struct rblk_frame_shape shape;	/* of what it receives; the limits hold for sends too */
@@ -192,6 +193,13 @@ struct rblk_recv_side {
 	void *scratch;
 };
 
+struct rblk_spinner {
+	struct work_struct work;
+	u64 until_ns;			/* @work's own */
+	spinlock_t lock;		/* keeps @work from being queued once @stopped */
+	bool stopped;
+};
+
 /*
  * Embedded in its owner, who ends it with rblk_queue_stop(),
  * rblk_queue_close() and rblk_queue_free(), however far it got.
@@ -203,6 +211,7 @@ struct rblk_queue {
 	struct ib_cq *cq;
 	struct ib_qp *qp;
 	unsigned long last_poll;	/* a cookie of RCU's */
+	struct rblk_spinner spinner;
 	bool address_resolved;
 	bool route_resolved;
 	bool established;
@@ -256,6 +265,13 @@ void rblk_address_set_port(struct sockaddr_storage *address, u16 port);
 int rblk_checksum_prepare(struct rblk_reason *why);
 __le32 rblk_checksum(const void *data, u32 length);
 __le32 rblk_checksum_sg(struct scatterlist *sg, unsigned int nents);
+
+/* cq.c */
+
+/* The most that one poll handles, so that other work gets the CPU. */
+#define RBLK_POLL_BUDGET	64
+
+int rblk_queue_poll(struct rblk_queue *queue);
 
 /* domain.c */
 void rblk_domain_init(struct rblk_domain *domain,

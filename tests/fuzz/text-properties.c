@@ -41,6 +41,7 @@ static void require_spec(const struct rblk_spec *spec)
 	REQUIRE(spec->connect_timeout >= 1 && spec->connect_timeout <= RBLK_SPEC_MAX_TIMEOUT);
 	REQUIRE(spec->depth >= 1 && spec->depth <= RBLK_SPEC_MAX_DEPTH);
 	REQUIRE(spec->queues <= RBLK_SPEC_MAX_QUEUES);
+	REQUIRE(spec->poll_queues < RBLK_SPEC_MAX_QUEUES);
 	REQUIRE(spec->inline_size <= RBLK_SPEC_MAX_INLINE && spec->inline_size % 512 == 0);
 	REQUIRE(spec->tos <= RBLK_DEFAULT_TOS);
 	REQUIRE(spec->policy.no_path <= RBLK_SPEC_MAX_NO_PATH);

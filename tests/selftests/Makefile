@@ -37,6 +37,7 @@ TEST_PROGS_EXTENDED := \
 	priority.sh \
 	multipath.sh \
 	hung-disk.sh \
+	polling.sh \
 	fabric.sh \
 	strict.sh \
 	bad-initiator.sh \

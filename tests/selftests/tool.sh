@@ -167,7 +167,8 @@ status_of_both_ends()
 		"$(cat <<-EOF
 		[{ "name": "true", "export": "007", "device": "$disk", "uuid": "$uuid",
 		   "state": "live", "size": 67108864, "read_only": true,
-		   "queues": 1, "depth": 4, "inline": 512, "id": "$id", "error": null,
+		   "queues": 1, "poll_queues": 0, "depth": 4, "inline": 512,
+		   "id": "$id", "error": null,
 		   "no_path": null, "cache_loss": "writethrough", "unflushed": false,
 		   "waiting_ms": "number", "key": null, "checksum": true, "tos": 0,
 		   "health": "unknown",

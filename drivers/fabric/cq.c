@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A queue's CQ, and who polls it:
+ *
+ *   ib_core      after an interrupt, in softirq or a worker
+ *   the owner    for IB_POLL_DIRECT, through rblk_queue_poll()
+ *   our spinner  for IB_POLL_DIRECT with spin_ns. It asks for an interrupt only
+ *                after that long with nothing to do
+ */
+#include <compat/compat.h>
+
+#include "internal.h"
+
+static struct workqueue_struct *rblk_spin_wq;
+
+/* Returns the number of completions. The owner serialises this, and ends it before the stop. */
+int rblk_queue_poll(struct rblk_queue *queue)
+{
+	return ib_process_cq_direct(queue->cq, RBLK_POLL_BUDGET);
+}
+EXPORT_SYMBOL_GPL(rblk_queue_poll);
+
+static void rblk_spinner_wake(struct ib_cq *cq, void *unused)
+{
+	struct rblk_spinner *spinner = &((struct rblk_queue *)cq->cq_context)->spinner;
+	unsigned long flags;
+
+	spin_lock_irqsave(&spinner->lock, flags);
+	if (likely(!spinner->stopped))
+		queue_work(rblk_spin_wq, &spinner->work);
+	spin_unlock_irqrestore(&spinner->lock, flags);
+}
+
+static void rblk_spinner_work(struct work_struct *work)
+{
+	struct rblk_queue *queue = container_of(work, struct rblk_queue, spinner.work);
+	bool busy = rblk_queue_poll(queue);
+	u64 now = ktime_get_ns();
+
+	if (busy)
+		queue->spinner.until_ns = now + queue->config.spin_ns;
+	if (now <= queue->spinner.until_ns ||
+	    ib_req_notify_cq(queue->cq, IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
+		rblk_spinner_wake(queue->cq, NULL);
+}
+
+/* Adapters give their first vectors to the CPUs of their own NUMA node. */
+static int rblk_near_vector(const struct rblk_queue *queue)
+{
+	unsigned int nr_vectors = queue->domain->device->num_comp_vectors;
+	int node = rblk_domain_node(queue->domain);
+
+	if (node != NUMA_NO_NODE)
+		nr_vectors = min_not_zero(nr_vectors, nr_cpus_node(node));
+	return (int)(queue->config.vector % nr_vectors);
+}
+
+int rblk_cq_create(struct rblk_queue *queue, unsigned int nr_cqes)
+{
+	struct ib_cq *cq = ib_alloc_cq(queue->domain->device, queue, (int)nr_cqes,
+				       rblk_near_vector(queue), queue->config.poll_context);
+
+	if (IS_ERR(cq))
+		return PTR_ERR(cq);
+	queue->cq = cq;
+	if (queue->config.poll_context != IB_POLL_DIRECT)
+		return 0;
+
+	spin_lock_init(&queue->spinner.lock);
+	INIT_WORK(&queue->spinner.work, rblk_spinner_work);
+	cq->comp_handler = rblk_spinner_wake;
+	if (queue->config.spin_ns)
+		ib_req_notify_cq(cq, IB_CQ_NEXT_COMP);
+	return 0;
+}
+
+static void rblk_spinner_stop(struct rblk_spinner *spinner)
+{
+	spin_lock_irq(&spinner->lock);
+	spinner->stopped = true;
+	spin_unlock_irq(&spinner->lock);
+	cancel_work_sync(&spinner->work);
+}
+
+/* Drains the queue pair. Afterwards no completion is handled. */
+void rblk_cq_drain(struct rblk_queue *queue)
+{
+	/* Left to itself, ib_drain_qp() would sleep for 0.1 s before each poll. */
+	if (queue->config.poll_context == IB_POLL_DIRECT)
+		rblk_spinner_wake(queue->cq, NULL);
+	ib_drain_qp(queue->qp);
+
+	if (queue->config.poll_context == IB_POLL_DIRECT) {
+		rblk_spinner_stop(&queue->spinner);
+	} else if (queue->config.poll_context == IB_POLL_SOFTIRQ) {
+		irq_poll_disable(&queue->cq->iop);
+		queue->last_poll = get_state_synchronize_rcu();
+	}
+}
+
+/*
+ * ib_core's softirq handler rearms its CQ after it has let ib_free_cq() go on,
+ * and so can find it freed. Only a grace period shows that it has returned. One
+ * serves all the queues that were drained together.
+ */
+void rblk_cq_free(struct rblk_queue *queue)
+{
+	if (queue->qp && queue->config.poll_context == IB_POLL_SOFTIRQ) {
+		cond_synchronize_rcu(queue->last_poll);
+		/* ib_free_cq() would wait for ever to disable it again. */
+		irq_poll_enable(&queue->cq->iop);
+	}
+	ib_free_cq(queue->cq);
+}
+
+int rblk_cq_init(void)
+{
+	/* Like ib_core's own, so that one worker runs it and the owner's work in turn. */
+	rblk_spin_wq = alloc_workqueue("rblk_spin", WQ_MEM_RECLAIM | WQ_HIGHPRI | WQ_PERCPU, 0);
+	return rblk_spin_wq ? 0 : -ENOMEM;
+}
+
+void rblk_cq_exit(void)
+{
+	destroy_workqueue(rblk_spin_wq);
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Polled lanes, which are a volume's last. Their queues raise no interrupt, so
+ * their completions are handled by whoever waits for a request. The heartbeat
+ * polls too, or a caller who paused would look like a dead queue.
+ */
+#include "initiator.h"
+
+/* A command's SEND, its reply, and an invalidation of our own. */
+#define RBLK_COMPLETIONS_PER_TAG	3
+
+/* Of the @granted queues. A short grant is shared out, and one always takes interrupts. */
+unsigned int rblk_polled_share(const struct rblk_volume *volume, unsigned int granted)
+{
+	return min(DIV_ROUND_UP(granted * volume->nr_polled_lanes, volume->nr_lanes), granted - 1);
+}
+
+/* Returns the number of completions; 0 too if another CPU is at it. */
+int rblk_lane_poll(struct rblk_lane *lane)
+{
+	unsigned int i;
+	int found = 0;
+
+	if (!spin_trylock_bh(&lane->poll_lock))
+		return 0;
+	for (i = 0; i < lane->nr_queues; i++)
+		found += rblk_queue_poll(&lane->queues[i]->fabric);
+	spin_unlock_bh(&lane->poll_lock);
+	return found;
+}
+
+void rblk_lanes_poll(struct rblk_volume *volume)
+{
+	unsigned int i, rounds;
+
+	if (!rblk_volume_admitted(volume))
+		return;
+	for (i = rblk_nr_interrupt_queues(volume); i < volume->limits.queues; i++) {
+		/* Enough to empty a full queue, but not to be kept by a busy one. */
+		rounds = DIV_ROUND_UP(RBLK_COMPLETIONS_PER_TAG * volume->limits.depth,
+				      RBLK_POLL_BUDGET);
+		while (rblk_lane_poll(&volume->lanes[i]) && --rounds)
+			cond_resched();
+	}
+}
+
+int rblk_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *batch)
+{
+	return rblk_lane_poll(hctx->driver_data);
+}
+
+void rblk_map_queues(struct blk_mq_tag_set *set)
+{
+	struct blk_mq_queue_map *interrupt = &set->map[HCTX_TYPE_DEFAULT];
+	struct blk_mq_queue_map *polled = &set->map[HCTX_TYPE_POLL];
+
+	interrupt->nr_queues = rblk_nr_interrupt_queues(set->driver_data);
+	blk_mq_map_queues(interrupt);
+	if (set->nr_maps <= HCTX_TYPE_POLL)
+		return;
+	/* blk-mq presets it, and would send every read to the first queue. */
+	set->map[HCTX_TYPE_READ].nr_queues = 0;
+	polled->queue_offset = interrupt->nr_queues;
+	polled->nr_queues = set->nr_hw_queues - interrupt->nr_queues;
+	blk_mq_map_queues(polled);
+}

@@ -1,0 +1,143 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Polled queues on the node, and the spin on the target.
+
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+SPIN=/sys/module/rblk_target/parameters/spin_us
+MIXED=(--name=mixed --bssplit=512/20:4k/40:16k/20:64k/15:1M/5 --rw=write --size=3M --iodepth=32)
+
+# direct_cqs HOST: how many CQs ib_core leaves to rblk to poll
+direct_cqs()
+{
+	on "$1" rdma --json resource show cq | jq 'map(select(."poll-ctx" == "DIRECT")) | length'
+}
+
+# Runs on a host. Prints the clock ticks that its CPUs have spent in the kernel.
+system_ticks()
+{
+	awk '$1 == "cpu" { print $4 }' /proc/stat
+}
+
+polled_io_is_intact()
+{
+	local started
+
+	backing=$(scratch_disk)
+	disk=$(connect "$backing" queues=1,poll_queues=1)
+	expect_eq "the queues" "$(volume_file "$disk" queues)+$(volume_file "$disk" poll_queues)" 1+1
+	expect_eq "io_poll" "$(queue_file node "$disk" io_poll)" 1
+	expect_eq "the polled CQs" "$(direct_cqs node)" 1
+	run_fio node "$disk" "${FIO_VERIFY[@]}" "${MIXED[@]}" --hipri --numjobs=2 --offset_increment=4M
+	run_fio target "$backing" "${FIO_VERIFY[@]}" "${MIXED[@]}" --verify_only --numjobs=2 \
+		--offset_increment=4M
+	expect_working "$disk" "$backing"
+
+	# Left to the heartbeat, these would take 50 s.
+	started=$SECONDS
+	run_fio node "$disk" --name=prompt --hipri --rw=read --bs=4k --io_size=400k
+	expect_between "the seconds for 100 reads" $((SECONDS - started)) 0 $((10 * SLOWNESS))
+}
+
+reads_keep_a_queue_for_each_cpu()
+{
+	disk=$(connect "$(null_disk)" queues=2,poll_queues=1)
+	expect_match "the first queue's CPUs" "$(read_file node "/sys/block/${disk##*/}/mq/0/cpu_list")" '^0'
+	expect_failure "^$" on node grep -qw "$(read_file node "/sys/block/${disk##*/}/mq/1/cpu_list" |
+		cut -d , -f 1)" "/sys/block/${disk##*/}/mq/0/cpu_list"
+}
+
+is_off_by_default()
+{
+	disk=$(connect "$(null_disk)")
+	expect_eq "io_poll" "$(queue_file node "$disk" io_poll)" 0
+	expect_eq "the polled CQs" "$(direct_cqs node) $(direct_cqs target)" "0 0"
+}
+
+# a_short_grant MAX_QUEUES EXPECTED
+a_short_grant()
+{
+	on target modprobe rblk_target "max_queues=$1"
+	backing=$(null_disk)
+	disk=$(connect "$backing" queues=2,poll_queues=2)
+	expect_eq "the queues" "$(volume_file "$disk" queues)+$(volume_file "$disk" poll_queues)" "$2"
+	expect_working "$disk" "$backing"
+}
+
+nothing_is_outstanding()
+{
+	[[ $(volume_file "$disk" stats/commands) == "$(volume_file "$disk" stats/completions)" ]]
+}
+
+a_paused_caller_is_no_dead_queue()
+{
+	disk=$(connect "$(null_disk irqmode=2 completion_nsec=50000000)" poll_queues=1)
+	start_load "$disk" --hipri --numjobs=1
+	on_sh node "kill -STOP \$(<$WORK/load.pid)"
+	wait_until 10 nothing_is_outstanding
+	on_sh node "kill -CONT \$(<$WORK/load.pid)"
+	expect_load_unharmed "$disk"
+	expect_eq "the connections" "$(volume_file "$disk" path0/connects)" 1
+}
+
+both_ride_out_faults()
+{
+	on target modprobe rblk_target spin_us=200
+	backing=$(null_disk)
+	export_lasting "$backing"
+	disk=$(attach_twice data,poll_queues=1)
+	start_verified_load "$disk" --hipri --numjobs=1
+
+	silence_cable node
+	await "$disk" path0/state down
+	expect_progress "$disk"
+	mend silence_cable
+	await "$disk" path0/state up
+	remove_adapter target 1
+	expect_progress "$disk"
+	remove_adapter node
+	await "$disk" state reconnecting
+	mend remove_adapter
+	expect_progress "$disk"
+	restart_export "$backing"
+	expect_load_unharmed "$disk"
+}
+
+a_forced_detach_fails_polled_io()
+{
+	disk=$(connect "$(null_disk)" poll_queues=1)
+	start_load "$disk" --hipri --numjobs=1
+	silence_cable node
+	on node rblk detach --force data
+	expect_load_to_fail 20
+}
+
+the_spin_is_bounded()
+{
+	local before
+
+	on target modprobe rblk_target spin_us=1000
+	expect_failure "Invalid argument" write_file target $SPIN 1001
+	backing=$(scratch_disk)
+	disk=$(connect "$backing" queues=1)
+	expect_eq "the spinning CQs" "$(direct_cqs target)" 1
+	verify "$disk" "$backing" "${MIXED[@]}"
+
+	before=$(on target system_ticks)
+	sleep 3
+	expect_between "the busy ticks of 300" $(($(on target system_ticks) - before)) 0 100
+	expect_working "$disk" "$backing"
+}
+
+run_cases \
+	polled_io_is_intact \
+	reads_keep_a_queue_for_each_cpu \
+	is_off_by_default \
+	"a_short_grant 1 1+0" \
+	"a_short_grant 2 1+1" \
+	a_paused_caller_is_no_dead_queue \
+	both_ride_out_faults \
+	a_forced_detach_fails_polled_io \
+	the_spin_is_bounded
