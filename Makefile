@@ -80,9 +80,10 @@ test: ## run the tests in QEMU guests
 test-full: ## run them all; PARTS="6.12 6.1 debug variants system"
 chaos: ## check that FAULTS=1000 random faults lose nothing; SEED=N repeats them
 fuzz: ## give the parsers RUNS=10000000 inputs from libFuzzer
-bench: ## measure instructions per I/O, beside NVMe over RDMA
+bench: ## measure the cost of an I/O, beside NVMe over RDMA, RNBD and NFS
+bench-hosts: ## run the same jobs on two real hosts; see Documentation/testing.rst
 bench-faults: ## measure how long faults stall I/O, beside NVMe over RDMA
-demo demo-shell test test-full chaos fuzz bench bench-faults:
+demo demo-shell test test-full chaos fuzz bench bench-hosts bench-faults:
 	@$(MAKE) -C tests $@
 
 lint: ## run the static checks
@@ -96,4 +97,4 @@ help: ## show this list
 	@echo "DESTDIR       staging directory for install; depmod runs only without one"
 
 .PHONY: all modules tool check-kdir install install-tool install-source install-support clean \
-	deb rpm version deps demo demo-shell test test-full chaos fuzz bench bench-faults lint help
+	deb rpm version deps demo demo-shell test test-full chaos fuzz bench bench-hosts bench-faults lint help

@@ -32,7 +32,12 @@ demo-shell: deps
 	@./demo/run --shell
 
 bench: deps
-	@./bench/run
+	@./bench/run count
+	@./bench/run verbs
+	@./bench/run clock
+
+bench-hosts:
+	@./bench/run hosts
 
 bench-faults: deps
 	@./bench/faults
@@ -47,4 +52,4 @@ fuzz:
 deps:
 	@../scripts/deps build lab
 
-.PHONY: test test-full demo demo-shell bench bench-faults chaos fuzz deps
+.PHONY: test test-full demo demo-shell bench bench-hosts bench-faults chaos fuzz deps

@@ -13,7 +13,7 @@
 
 END {
 	title["nvme"] = "NVMe"
-	title["tuned"] = "NVMe, 1 s timers"
+	title["nvme-quick"] = "NVMe, 1 s timers"
 	title["rblk"] = "rblk"
 	title["failover"] = "one of two cables goes silent"
 	title["return"] = "the only cable returns"

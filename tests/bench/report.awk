@@ -1,20 +1,34 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# usage: awk -v devices="DEVICE..." -f median.awk -f report.awk jobs SAMPLES
+# usage: awk -v mode=MODE -v devices="DEVICE..." -v chart=FILE \
+#	-f median.awk -f chart.awk -f report.awk jobs SAMPLES
 #
-# Print the median of each job on each device, and judge rblk against its goals.
+# Print the median of each job on each device, and hold rblk against the best peer.
+
+# The lowest cost of any peer, or 0
+function best_peer(job,    d, cost, best) {
+	for (d = 1; d <= device_count; d++) {
+		cost = median(device[d] " " job)
+		if (device[d] !~ /^(rblk|local)/ && (!best || cost < best))
+			best = cost
+	}
+	return best
+}
 
 function verdict(job,    ratio) {
-	ratio = median("tuned " job) / median("rblk " job)
+	ratio = best_peer(job) / median("rblk " job)
+	printf "  %8.2fx", ratio
+	if (mode != "count")
+		return
 	judged++
 	met += ratio >= goal[job]
-	printf "  %12.2fx  %4.1fx  %s", ratio, goal[job], (ratio >= goal[job] ? "met" : "MISSED")
+	printf "  %4.2fx  %s", goal[job], (ratio >= goal[job] ? "met" : "MISSED")
 }
 
 NR == FNR {
 	if (NF && $1 !~ /^#/) {
-		jobs[++job_count] = $1
-		goal[$1] = $5 + 0
+		known[++known_count] = $1
+		goal[$1] = $6 + 0
 	}
 	next
 }
@@ -26,28 +40,27 @@ NR == FNR {
 }
 
 END {
-	title["local"] = "local disk"
-	title["nvme"] = "NVMe"
-	title["tuned"] = "NVMe tuned"
-	title["rblk"] = "rblk"
+	for (j = 1; j <= known_count; j++)
+		if (known[j] in measured)
+			jobs[++job_count] = known[j]
 	device_count = split(devices, device)
-	compare = ("rblk" in measured) && ("tuned" in measured)
+	compare = ("rblk" in measured) && best_peer(jobs[1])
+	unit = mode == "count" ? "Thousands of instructions" : "Microseconds"
 
-	printf "\nThousands of instructions per I/O (median; fewer is better)\n\n%-12s", "job"
+	printf "\n%s per I/O (median; fewer is better)\n\n%-18s", unit, "job"
 	for (d = 1; d <= device_count; d++)
-		printf "  %10s", title[device[d]]
-	print compare ? "  rblk vs tuned   goal" : ""
+		printf "  %10s", device[d]
+	print !compare ? "" : "  best/rblk" (mode == "count" ? "   goal" : "")
 
 	for (j = 1; j <= job_count; j++) {
-		if (!(jobs[j] in measured))
-			continue
-		printf "%-12s", jobs[j]
+		printf "%-18s", jobs[j]
 		for (d = 1; d <= device_count; d++)
 			printf "  %10.1f", median(device[d] " " jobs[j]) / 1000
 		if (compare)
 			verdict(jobs[j])
 		print ""
 	}
-	if (compare)
+	if (judged)
 		printf "\n%d of %d goals met\n", met, judged
+	draw_chart(unit " per I/O; shorter is better")
 }

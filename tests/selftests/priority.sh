@@ -8,8 +8,8 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/selftests/lib/stream.sh
 . "$TESTS/selftests/lib/stream.sh"
-# shellcheck source=tests/bench/fault-devices.sh
-. "$TESTS/bench/fault-devices.sh"
+# shellcheck source=tests/bench/lib.sh
+. "$TESTS/bench/lib.sh"
 
 # Sets tape, and the array `others`, to three volumes on slices of one slow disk.
 attach_slices()
@@ -67,14 +67,23 @@ needs_the_option()
 	expect_between "the percentage that the reader keeps" "$kept" 1 70
 }
 
+# NVMe's CQs stay in ib_core's pool until their device goes.
+renew_adapter()
+{
+	remove_adapter "$1" && mend remove_adapter
+}
+
 # Not a test of rblk: it gives the figure to hold the others against.
 nvme_over_rdma_for_comparison()
 {
+	soft_link node >/dev/null
+	defer renew_adapter node
+	defer renew_adapter target
 	backing=$(paced_disk)
-	on_sh target "$(declare -f nvme_export); NVMET=$NVMET BACKING=$backing nvme_export ${ADDR[target]}"
-	defer on_sh target "$(declare -f nvme_unload); NVMET=$NVMET nvme_unload"
-	disk=$(on node nvme_connect "${ADDR[target]}")
-	defer on node nvme_disconnect
+	contend target nvme export "$backing" "${ADDR[target]}"
+	defer contend target nvme unexport
+	disk=$(contend node nvme connect "${ADDR[target]}")
+	defer contend node nvme disconnect
 	write_file node "/sys/block/${disk##*/}/queue/read_ahead_kb" 2048
 	compete "$disk" "$disk" "$disk"
 	expect_between "the percentage that the reader keeps" "$kept" 1 115

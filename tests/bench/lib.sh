@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# What the benchmarks share, on the build host.
+
+BENCH=$(dirname "${BASH_SOURCE[0]}")
+
+# A contender is one of contenders.sh, or else one of these with its settings.
+declare -A TUNED=(
+	[nvme-tuned]="nvme NVME_INLINE=16384 NVME_REGISTER=N"
+	[nvme-quick]="nvme NVME_TIMERS=,keep_alive_tmo=1,reconnect_delay=1"
+	[rnbd-tuned]="rnbd RNBD_INVALIDATE=N"
+	[rblk-checksum]="rblk RBLK_OPTIONS=checksum"
+	[rblk-keyed]="rblk RBLK_OPTIONS=inline=0"
+	[rblk-two-paths]="rblk"
+)
+
+# contend HOST CONTENDER ACTION [ARGUMENT...]
+contend()
+{
+	local name settings arguments=("${@:4}")
+
+	read -r name settings <<<"${TUNED[$2]:-$2}"
+	on_sh "$1" "set -e; shopt -s inherit_errexit; $(<"$BENCH/contenders.sh")
+		RNBD=${RNBD-} NFS=${NFS-} RBLK_OPTIONS=${RBLK_OPTIONS-} $settings
+		${name}_$3 ${arguments[*]@Q}"
+}
+
+# need_known KIND "ALL..." NAME...
+need_known()
+{
+	local name
+
+	for name in "${@:3}"; do
+		[[ " $2 " == *" $name "* ]] || die "no $1 '$name'; there are: $2"
+	done
+}
