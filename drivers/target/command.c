@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A command's way through a queue, all of it under the queue's lock:
+ * A command's way through a queue, under the queue's lock or its loan:
  *
  *   small write  the disk reads it from the receive buffer
  *   small read   awaits a span, which the disk fills and the reply sends
@@ -78,6 +78,7 @@ static void rblkt_begin(struct rblkt_command *command,
 	u32 length = rblkt_payload_length(wire);
 
 	command->busy = true;
+	queue->nr_busy++;
 	command->since_ns = queue->now_ns;
 	command->queued_time_ns = 0;
 	command->disk_time_ns = 0;
@@ -272,38 +273,62 @@ static void rblkt_become_flush(struct rblkt_command *command)
 }
 
 /* Returns false if the send side has no room until the next sent(). */
-static bool rblkt_send_replies(struct rblkt_queue *queue)
+static bool rblkt_reply(struct rblkt_command *command)
 {
-	struct rblk_queue *fabric = &queue->fabric;
+	struct rblk_queue *fabric = &command->queue->fabric;
 	struct rblk_wire_completion *completion;
-	struct rblkt_command *command, *next;
 	__le32 checksum;
 
-	list_for_each_entry_safe(command, next, &queue->awaiting_reply, entry) {
-		if (unlikely(command->then_flush && command->status == RBLK_STATUS_OK)) {
-			rblkt_become_flush(command);
-			continue;
-		}
-		if (!rblk_send_prepare(fabric, command->span ? command->span->length : 0))
-			return false;
-		list_del(&command->entry);
-		checksum = rblkt_read_checksum(command);
-		/* This returns the receive, before the host learns of its tag. */
-		rblkt_part_with_data(command);
+	if (!rblk_send_prepare(fabric, command->span ? command->span->length : 0))
+		return false;
+	checksum = rblkt_read_checksum(command);
+	/* This returns the receive, before the host learns of its tag. */
+	rblkt_part_with_data(command);
 
-		completion = rblk_send_entry(fabric);
-		*completion = (struct rblk_wire_completion) {
-			.tag		= command->wire.tag,
-			.status		= cpu_to_le16(command->status),
-			.checksum	= checksum,
-			.disk_time_ns	= cpu_to_le64(command->disk_time_ns),
-			.queued_time_ns	= cpu_to_le64(command->queued_time_ns),
-		};
-		trace_rblk_target_reply(command);
-		if (rblkt_keyed(&command->wire))
-			rblk_send_invalidate(fabric, le32_to_cpu(command->wire.key));
-		command->busy = false;
+	completion = rblk_send_entry(fabric);
+	*completion = (struct rblk_wire_completion) {
+		.tag		= command->wire.tag,
+		.status		= cpu_to_le16(command->status),
+		.checksum	= checksum,
+		.disk_time_ns	= cpu_to_le64(command->disk_time_ns),
+		.queued_time_ns	= cpu_to_le64(command->queued_time_ns),
+	};
+	trace_rblk_target_reply(command);
+	if (rblkt_keyed(&command->wire))
+		rblk_send_invalidate(fabric, le32_to_cpu(command->wire.key));
+	command->busy = false;
+	command->queue->nr_busy--;
+	return true;
+}
+
+/* Returns whether there was room for all. */
+static bool rblkt_send_replies(struct rblkt_queue *queue)
+{
+	struct rblkt_command *command, *next;
+
+	list_for_each_entry_safe(command, next, &queue->awaiting_reply, entry) {
+		if (unlikely(command->then_flush && command->status == RBLK_STATUS_OK))
+			rblkt_become_flush(command);
+		else if (rblkt_reply(command))
+			list_del(&command->entry);
+		else
+			return false;
 	}
+	return true;
+}
+
+/* Any context, for the command that the queue is lent to. False leaves it to a worker. */
+bool rblkt_reply_at_once(struct rblkt_command *command)
+{
+	struct rblkt_queue *queue = command->queue;
+
+	/* rdma_rw can sleep, and a checksum takes too long for an interrupt. */
+	if (command->wire.op == RBLK_OP_READ && (command->buffer || queue->terms->checksum))
+		return false;
+	if (command->cost || command->then_flush || rblk_domain_error(queue->fabric.domain) ||
+	    !rblkt_reply(command))
+		return false;
+	rblk_send_flush(&queue->fabric);
 	return true;
 }
 

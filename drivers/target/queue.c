@@ -3,6 +3,9 @@
  * An I/O queue: the events that drive it, and its life. A message, a send
  * completion and the end of a bio each come in under the queue's lock, which
  * is never held while waiting for the disk.
+ *
+ * With one command there is nothing to batch, and waking a worker to reply only
+ * adds to its latency. So until the next event the queue is lent to its bio.
  */
 #include <linux/module.h>
 #include <linux/sched/mm.h>
@@ -29,6 +32,11 @@ static struct rblkt_queue *to_queue(struct rblk_queue *fabric)
 static void rblkt_lock_for_event(struct rblkt_queue *queue)
 {
 	mutex_lock(&queue->lock);
+	if (queue->lent) {
+		spin_lock_irq(&queue->ended_lock);
+		queue->lent = false;
+		spin_unlock_irq(&queue->ended_lock);
+	}
 	queue->now_ns = ktime_get_ns();
 }
 
@@ -42,11 +50,13 @@ static void rblkt_advance_and_unlock(struct rblkt_queue *queue)
 		rblkt_advance(queue);
 	memalloc_noio_restore(noio);
 
-	if (!llist_empty(&queue->to_submit))
-		queue_work(queue->terms->export->submit_wq, &queue->submit_work);
 	if (queue->pool.nr_borrowed && !delayed_work_pending(&queue->trim_work))
 		queue_delayed_work(rblkt_io_wq, &queue->trim_work,
 				   RBLKT_TRIM_INTERVAL);
+	/* Pairs with rblkt_queue_lent(). */
+	smp_store_release(&queue->lent, queue->nr_busy == 1);
+	if (!llist_empty(&queue->to_submit))
+		queue_work(queue->terms->export->submit_wq, &queue->submit_work);
 	mutex_unlock(&queue->lock);
 }
 
@@ -78,6 +88,21 @@ static const struct rblk_queue_ops rblkt_queue_ops = {
 	.sent		= rblkt_sent,
 };
 
+static bool rblkt_queue_lent(const struct rblkt_queue *queue)
+{
+	/* Pairs with rblkt_advance_and_unlock(). */
+	return smp_load_acquire(&queue->lent);
+}
+
+static void rblkt_reply_soon(struct rblkt_command *command)
+{
+	struct rblkt_queue *queue = command->queue;
+
+	if (list_empty(&queue->ended))
+		queue_work(rblkt_io_wq, &queue->reply_work);
+	list_add_tail(&command->entry, &queue->ended);
+}
+
 /* Any context. The queue can be freed as soon as the lock is dropped. */
 void rblkt_queue_bio_ended(struct rblkt_command *command)
 {
@@ -88,9 +113,8 @@ void rblkt_queue_bio_ended(struct rblkt_command *command)
 	queue->nr_ended++;
 	if (unlikely(queue->stopping))
 		wake_up(&queue->idle);
-	else if (list_empty(&queue->ended))
-		queue_work(rblkt_io_wq, &queue->reply_work);
-	list_add_tail(&command->entry, &queue->ended);
+	else if (!rblkt_queue_lent(queue) || !rblkt_reply_at_once(command))
+		rblkt_reply_soon(command);
 	spin_unlock_irqrestore(&queue->ended_lock, flags);
 }
 

@@ -279,7 +279,9 @@ struct rblkt_queue {
 	struct rblkt_flow *flows;	/* its attachment's */
 
 	struct mutex lock;		/* guards the fabric, and this group */
+	bool lent;			/* so ended_lock guards them instead */
 	u64 now_ns;			/* when the lock was taken */
+	unsigned int nr_busy;		/* commands */
 	struct list_head awaiting_span;
 	struct list_head awaiting_buffer;
 	struct list_head awaiting_reply;
@@ -391,6 +393,7 @@ bool rblkt_attachment_fence(struct rblkt_attachment *attachment, __le64 id);
 const char *rblkt_take_commands(struct rblkt_queue *queue,
 				const struct rblk_frame *frame);
 void rblkt_resume_held(struct list_head *commands);
+bool rblkt_reply_at_once(struct rblkt_command *command);
 void rblkt_advance(struct rblkt_queue *queue);
 void rblkt_transfer_done(struct rblk_queue *fabric, struct rblk_hold *hold);
 
