@@ -97,7 +97,7 @@ sixty_four_attachments()
 
 many_mount_one_volume()
 {
-	local host n sum
+	local host n sum copies=()
 
 	need_host node2
 	disk=$(connect "$(scratch_disk)")
@@ -109,9 +109,11 @@ many_mount_one_volume()
 
 	for host in node node2; do
 		for n in 1 2 3; do
-			disk=$(NODE=$host attach data,ro,as=copy$n)
+			copies[n]=$(NODE=$host attach data,ro,as=copy$n)
+		done
+		for n in 1 2 3; do
 			# One host stands for three, and so sees the same file system thrice.
-			on $host mount --mkdir -o ro,nouuid "$disk" "$WORK/copy$n"
+			on $host mount --mkdir -o ro,nouuid "${copies[n]}" "$WORK/copy$n"
 			defer unmount $host "$WORK/copy$n"
 		done
 	done

@@ -81,12 +81,13 @@ join_cluster()
 # Runs on a host. append_lines FOLDER
 append_lines()
 {
-	local n
+	local n name
 
+	name=$(uname -n)
 	for n in {1..50}; do
-		echo "$HOSTNAME $n" >>"$1/both"
+		echo "$name $n" >>"$1/both"
 	done
-	head -c 2M /dev/urandom | tee "$1/$HOSTNAME" | md5sum
+	head -c 2M /dev/urandom | tee "$1/$name" | md5sum
 }
 
 ocfs2_takes_two_writers()

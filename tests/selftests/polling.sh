@@ -9,10 +9,11 @@
 SPIN=/sys/module/rblk_target/parameters/spin_us
 MIXED=(--name=mixed --bssplit=512/20:4k/40:16k/20:64k/15:1M/5 --rw=write --size=3M --iodepth=32)
 
-# direct_cqs HOST: how many CQs ib_core leaves to rblk to poll
-direct_cqs()
+# cq_kinds HOST: in how many ways rblk's CQs are polled. iproute2 misnames the ways.
+cq_kinds()
 {
-	on "$1" rdma --json resource show cq | jq 'map(select(."poll-ctx" == "DIRECT")) | length'
+	on "$1" rdma --json resource show cq |
+		jq 'map(select(.comm | test("rblk")) | ."poll-ctx") | unique | length'
 }
 
 # Runs on a host. Prints the clock ticks that its CPUs have spent in the kernel.
@@ -29,7 +30,7 @@ polled_io_is_intact()
 	disk=$(connect "$backing" queues=1,poll_queues=1)
 	expect_eq "the queues" "$(volume_file "$disk" queues)+$(volume_file "$disk" poll_queues)" 1+1
 	expect_eq "io_poll" "$(queue_file node "$disk" io_poll)" 1
-	expect_eq "the polled CQs" "$(direct_cqs node)" 1
+	expect_eq "the kinds of CQ" "$(cq_kinds node)" 2
 	run_fio node "$disk" "${FIO_VERIFY[@]}" "${MIXED[@]}" --hipri --numjobs=2 --offset_increment=4M
 	run_fio target "$backing" "${FIO_VERIFY[@]}" "${MIXED[@]}" --verify_only --numjobs=2 \
 		--offset_increment=4M
@@ -44,16 +45,16 @@ polled_io_is_intact()
 reads_keep_a_queue_for_each_cpu()
 {
 	disk=$(connect "$(null_disk)" queues=2,poll_queues=1)
-	expect_match "the first queue's CPUs" "$(read_file node "/sys/block/${disk##*/}/mq/0/cpu_list")" '^0'
-	expect_failure "^$" on node grep -qw "$(read_file node "/sys/block/${disk##*/}/mq/1/cpu_list" |
-		cut -d , -f 1)" "/sys/block/${disk##*/}/mq/0/cpu_list"
+	expect_eq "the CPUs that are in two queues" \
+		"$(on_sh node "cat /sys/block/${disk##*/}/mq/[01]/cpu_list" | grep -o '[0-9]\+' |
+		   sort | uniq --repeated | wc -l)" 0
 }
 
 is_off_by_default()
 {
 	disk=$(connect "$(null_disk)")
 	expect_eq "io_poll" "$(queue_file node "$disk" io_poll)" 0
-	expect_eq "the polled CQs" "$(direct_cqs node) $(direct_cqs target)" "0 0"
+	expect_eq "the kinds of CQ" "$(cq_kinds node) $(cq_kinds target)" "1 1"
 }
 
 # a_short_grant MAX_QUEUES EXPECTED
@@ -122,7 +123,7 @@ the_spin_is_bounded()
 	expect_failure "Invalid argument" write_file target $SPIN 1001
 	backing=$(scratch_disk)
 	disk=$(connect "$backing" queues=1)
-	expect_eq "the spinning CQs" "$(direct_cqs target)" 1
+	expect_eq "the kinds of CQ" "$(cq_kinds target)" 2
 	verify "$disk" "$backing" "${MIXED[@]}"
 
 	before=$(on target system_ticks)

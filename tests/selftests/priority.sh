@@ -11,6 +11,10 @@
 # shellcheck source=tests/bench/lib.sh
 . "$TESTS/bench/lib.sh"
 
+# Linux hands a reader its 2 MiB of read-ahead all at once, so a slower disk would make
+# gaps of 0.5 s by itself. A much faster one would outrun the link.
+PACED_RATE=$((7 * MiB))
+
 # Sets tape, and the array `others`, to three volumes on slices of one slow disk.
 attach_slices()
 {
@@ -28,16 +32,16 @@ attach_slices()
 # compete TAPE OTHER OTHER: sets kept, in percent, and gap, in ms
 compete()
 {
-	local alone rate
+	local alone alone_gap rate
 
-	read -r alone gap < <(stream_from "$1" 10 ionice -c1)
+	read -r alone alone_gap < <(stream_from "$1" 10 ionice -c1)
 	start_writer first "$2" 16 25
 	start_writer second "$3" 16 25
 	sleep 6
 	read -r rate gap < <(stream_from "$1" 15 ionice -c1)
 	echo "the writers made $(writes_of first) and $(writes_of second) writes"
 	kept=$((100 * rate / alone))
-	echo "alone $alone KiB/s; beside writers $rate, or $kept%, with a gap of $gap ms"
+	echo "alone $alone KiB/s, gap $alone_gap ms; beside writers $rate, or $kept%, gap $gap ms"
 }
 
 expect_protected()

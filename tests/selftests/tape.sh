@@ -168,7 +168,7 @@ across_the_end_of_a_tape()
 	export_disk data "$(scratch_disk)" --allow any --priority
 	stage 5
 	mount_disk node "$(attach data,ro)" -o ro
-	write_tape --tapeaware -A "$TAPES/load 2"
+	write_tape -A "$TAPES/load 2"
 	expect_between "the MiB on the second tape" \
 		$(($(on node stat -c %s $TAPES/2) / MiB)) 4 12
 	expect_on_tape -n 2 -A "$TAPES/load 2"
@@ -224,6 +224,7 @@ from_a_snapshot_of_a_volume_in_use()
 	mount_disk node "$(attach frozen)" -o ro,norecovery
 	write_tape
 	expect_on_tape
+	unmount node2 "$MNT"
 }
 
 run_cases \
