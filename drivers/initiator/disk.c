@@ -10,7 +10,8 @@
 /* With one near 4 GiB, the block layer drops a discard or splits it for ever. */
 #define RBLK_MAX_DISCARD_GRANULARITY	SZ_1G
 
-#define RBLK_MIN_READ_AHEAD	SZ_2M
+/* No more, since a reader gets none of a window until all of it has come. */
+#define RBLK_MIN_READ_AHEAD	SZ_1M
 #define RBLK_MAX_READ_AHEAD	SZ_64M
 
 static int rblk_open(struct rblk_open_subject *subject, rblk_open_mode mode)

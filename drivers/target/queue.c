@@ -22,7 +22,7 @@ static int rblkt_set_spin(const char *text, const struct kernel_param *param)
 	return param_set_uint_minmax(text, param, 0, RBLKT_MAX_SPIN_US);
 }
 module_param_call(spin_us, rblkt_set_spin, param_get_uint, &spin_us, 0644);
-MODULE_PARM_DESC(spin_us, "Microseconds for which a new queue polls before it sleeps (default 0)");
+MODULE_PARM_DESC(spin_us, "Microseconds that a queue polls on after each completion (default 0)");
 
 static struct rblkt_queue *to_queue(struct rblk_queue *fabric)
 {

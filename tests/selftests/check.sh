@@ -55,9 +55,9 @@ is_refused()
 
 read_ahead_is_whole_stripes()
 {
-	expect_eq "a plain disk's" "$(queue_file node "$(connect "$(null_disk)")" read_ahead_kb)" 2048
+	expect_eq "a plain disk's" "$(queue_file node "$(connect "$(null_disk)")" read_ahead_kb)" 1024
 	export_disk array "$(raid5_disk)"
-	expect_eq "an array's" "$(queue_file node "$(attach array)" read_ahead_kb)" $((11 * 192))
+	expect_eq "an array's" "$(queue_file node "$(attach array)" read_ahead_kb)" $((6 * 192))
 }
 
 fio_jobs_run()

@@ -9,11 +9,11 @@
 SPIN=/sys/module/rblk_target/parameters/spin_us
 MIXED=(--name=mixed --bssplit=512/20:4k/40:16k/20:64k/15:1M/5 --rw=write --size=3M --iodepth=32)
 
-# cq_kinds HOST: in how many ways rblk's CQs are polled. iproute2 misnames the ways.
+# cq_kinds HOST: the ways in which rblk's CQs are polled. iproute2 misnames them.
 cq_kinds()
 {
 	on "$1" rdma --json resource show cq |
-		jq 'map(select(.comm | test("rblk")) | ."poll-ctx") | unique | length'
+		jq -r 'map(select(.comm | test("rblk")) | ."poll-ctx") | unique[]'
 }
 
 # Runs on a host. Prints the clock ticks that its CPUs have spent in the kernel.
@@ -30,7 +30,7 @@ polled_io_is_intact()
 	disk=$(connect "$backing" queues=1,poll_queues=1)
 	expect_eq "the queues" "$(volume_file "$disk" queues)+$(volume_file "$disk" poll_queues)" 1+1
 	expect_eq "io_poll" "$(queue_file node "$disk" io_poll)" 1
-	expect_eq "the kinds of CQ" "$(cq_kinds node)" 2
+	expect_eq "the kinds of CQ" "$(cq_kinds node | wc -l)" 2
 	run_fio node "$disk" "${FIO_VERIFY[@]}" "${MIXED[@]}" --hipri --numjobs=2 --offset_increment=4M
 	run_fio target "$backing" "${FIO_VERIFY[@]}" "${MIXED[@]}" --verify_only --numjobs=2 \
 		--offset_increment=4M
@@ -54,7 +54,8 @@ is_off_by_default()
 {
 	disk=$(connect "$(null_disk)")
 	expect_eq "io_poll" "$(queue_file node "$disk" io_poll)" 0
-	expect_eq "the kinds of CQ" "$(cq_kinds node) $(cq_kinds target)" "1 1"
+	expect_eq "the kinds of CQ" "$(cq_kinds node | wc -l)" 1
+	expect_eq "spin_us" "$(read_file target $SPIN)" 0
 }
 
 # a_short_grant MAX_QUEUES EXPECTED
@@ -117,13 +118,14 @@ a_forced_detach_fails_polled_io()
 
 the_spin_is_bounded()
 {
-	local before
+	local before kinds
 
 	on target modprobe rblk_target spin_us=1000
 	expect_failure "Invalid argument" write_file target $SPIN 1001
 	backing=$(scratch_disk)
-	disk=$(connect "$backing" queues=1)
-	expect_eq "the kinds of CQ" "$(cq_kinds target)" 2
+	disk=$(connect "$backing" queues=1,poll_queues=1)
+	kinds=$(cq_kinds node)
+	expect_eq "the target's kinds of CQ" "$(cq_kinds target)" "$kinds"
 	verify "$disk" "$backing" "${MIXED[@]}"
 
 	before=$(on target system_ticks)

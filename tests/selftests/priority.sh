@@ -11,10 +11,6 @@
 # shellcheck source=tests/bench/lib.sh
 . "$TESTS/bench/lib.sh"
 
-# Linux hands a reader its 2 MiB of read-ahead all at once, so a slower disk would make
-# gaps of 0.5 s by itself. A much faster one would outrun the link.
-PACED_RATE=$((7 * MiB))
-
 # Sets tape, and the array `others`, to three volumes on slices of one slow disk.
 attach_slices()
 {
@@ -88,7 +84,7 @@ nvme_over_rdma_for_comparison()
 	defer contend target nvme unexport
 	disk=$(contend node nvme connect "${ADDR[target]}")
 	defer contend node nvme disconnect
-	write_file node "/sys/block/${disk##*/}/queue/read_ahead_kb" 2048
+	write_file node "/sys/block/${disk##*/}/queue/read_ahead_kb" 1024
 	compete "$disk" "$disk" "$disk"
 	expect_between "the percentage that the reader keeps" "$kept" 1 115
 }

@@ -155,6 +155,21 @@ outlives_its_adapters()
 	detach_cleanly
 }
 
+vectors_stay_near_the_adapter()
+{
+	local host n
+
+	strict_mode cx5 numa=1
+	export_disk data "$(null_disk)"
+	for n in 1 2 3; do
+		attach "data,ro,as=copy$n"
+	done
+	for host in node target; do
+		expect_eq "the mask of $host's vectors" "$(strict_count $host vectors_used)" \
+			$(((1 << $(on $host nproc)) - 1))
+	done
+}
+
 run_cases \
 	"data_as cx3" \
 	"data_as cx5" \
@@ -169,4 +184,5 @@ run_cases \
 	"fail_each_step node fail_alloc 1" \
 	"fail_each_step target fail_alloc 1" \
 	"fail_each_step node fail_map 7" \
-	outlives_its_adapters
+	outlives_its_adapters \
+	vectors_stay_near_the_adapter

@@ -53,6 +53,10 @@ static char *adapter = "cx3";
 module_param(adapter, charp, 0444);
 MODULE_PARM_DESC(adapter, "Whose limits to take on: cx3, cx5, x722, cxgb4 or tiny");
 
+static bool numa;
+module_param(numa, bool, 0444);
+MODULE_PARM_DESC(numa, "Put the adapter on node 0, with more vectors than that has CPUs");
+
 static const struct strict_profile *strict_profile;
 static struct ib_client strict_client;
 
@@ -86,7 +90,14 @@ static int strict_adapter_add(struct ib_device *device)
 	attrs->max_qp_init_rd_atom = strict_lower(attrs->max_qp_init_rd_atom, profile->reads_out);
 	attrs->max_sgl_rd = strict_lower(attrs->max_sgl_rd, profile->register_above);
 	device->num_comp_vectors = strict_lower(device->num_comp_vectors, profile->vectors);
+	if (numa)
+		device->num_comp_vectors = BITS_PER_LONG;
 	return 0;
+}
+
+int strict_adapter_node(struct ib_device *device)
+{
+	return numa ? 0 : ibdev_to_node(device);
 }
 
 static void strict_adapter_remove(struct ib_device *device, void *client_data)

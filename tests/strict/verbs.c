@@ -87,6 +87,10 @@ static int strict_queue_create(const struct ib_cq *cq, u32 nr_cqes)
 	return err;
 }
 
+static unsigned long vectors_used;
+module_param(vectors_used, ulong, 0444);
+MODULE_PARM_DESC(vectors_used, "A bit for each completion vector that a CQ has had");
+
 struct ib_cq *strict_alloc_cq(struct ib_device *device, void *context, int nr_cqes,
 			      int vector, enum ib_poll_context poll_context)
 {
@@ -99,6 +103,7 @@ struct ib_cq *strict_alloc_cq(struct ib_device *device, void *context, int nr_cq
 	if (strict_strikes(&strict_fail_alloc))
 		return ERR_PTR(-ENOMEM);
 
+	set_bit(vector % BITS_PER_LONG, &vectors_used);
 	cq = ib_alloc_cq(device, context, nr_cqes, vector, poll_context);
 	if (IS_ERR(cq))
 		return cq;
