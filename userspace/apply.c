@@ -22,26 +22,6 @@ struct round {
 	bool worth_repeating;
 };
 
-static int set_export(const struct step *step)
-{
-	char *dir = format(EXPORTS_DIR "/%s", step->name);
-	/* A write of no bytes would not reach the module. */
-	int err = attr_write(dir, step->option, *step->text ? step->text : "\n");
-	int status = err ? explain_export_error(dir, step->name, err) : EXIT_SUCCESS;
-
-	free(dir);
-	return status;
-}
-
-static int set_volume(const struct step *step)
-{
-	char *request = format("%s %s=%s", step->name, step->option, step->text);
-	int err = attr_write(INITIATOR_DIR, "set", request);
-
-	free(request);
-	return err ? explain_volume_error(step->name, err) : EXIT_SUCCESS;
-}
-
 static int create_export(const struct entry *entry)
 {
 	struct export_settings settings = entry->export;
@@ -97,7 +77,8 @@ static int act(struct round *round, const struct step *step)
 	if (step->action == ACTION_CREATE)
 		return create(round, step);
 	if (step->action == ACTION_SET)
-		return is_export ? set_export(step) : set_volume(step);
+		return is_export ? set_export_option(step->name, step->option, step->text) :
+				   set_volume_option(step->name, step->option, step->text);
 	if (is_export)
 		return unexport_unless_used(step->name);
 	return detach_unless_used(step->name, step->text);

@@ -83,6 +83,32 @@ int explain_volume_error(const char *volume_name, int err)
 	return status;
 }
 
+int set_export_option(const char *name, const char *option, const char *text)
+{
+	char *dir = format(EXPORTS_DIR "/%s", name);
+	/* A write of no bytes would not reach the module. */
+	int err = attr_write(dir, option, *text ? text : "\n");
+	int status = err ? explain_export_error(dir, name, err) : EXIT_SUCCESS;
+
+	free(dir);
+	return status;
+}
+
+int set_volume_option(const char *name, const char *option, const char *choices)
+{
+	char *copy = format("%s", choices), *rest = copy;
+	int err;
+
+	do {
+		char *request = format("%s %s=%s", name, option, strsep(&rest, " "));
+
+		err = attr_write(INITIATOR_DIR, "set", request);
+		free(request);
+	} while (err && rest);
+	free(copy);
+	return err ? explain_volume_error(name, err) : EXIT_SUCCESS;
+}
+
 char *describe_discover_error(int err)
 {
 	char *lines = attr_read(INITIATOR_DIR, "errors");

@@ -22,6 +22,10 @@ int attr_write(const char *dir, const char *name, const char *text);
 int explain_export_error(const char *dir, const char *export_name, int err);
 int explain_volume_error(const char *volume_name, int err);
 
+/* Both return an exit status. The space-separated @choices are tried until one is taken. */
+int set_export_option(const char *name, const char *option, const char *text);
+int set_volume_option(const char *name, const char *option, const char *choices);
+
 /* Returns the reason for the failed write @err to "discover", for the caller to free. */
 char *describe_discover_error(int err);
 

@@ -12,7 +12,7 @@
 struct subject {
 	const char *noun;
 	struct json_object *(*read_all)(void);
-	int (*write)(const char *name, const char *option, char *text);
+	int (*write)(const char *name, const char *option, const char *text);
 };
 
 struct change;
@@ -30,30 +30,6 @@ struct change {
 	struct json_object *export;	/* the one named NAME, or NULL; valid while parsing */
 	char *text;			/* the value, as the kernel takes it */
 };
-
-static int write_export(const char *name, const char *option, char *text)
-{
-	char *dir = format(EXPORTS_DIR "/%s", name);
-	int err = attr_write(dir, option, text);
-	int status = err ? explain_export_error(dir, name, err) : EXIT_SUCCESS;
-
-	free(dir);
-	return status;
-}
-
-/* Tries each of the space-separated @choices until the kernel takes one. */
-static int write_volume(const char *name, const char *option, char *choices)
-{
-	int err;
-
-	do {
-		char *request = format("%s %s=%s", name, option, strsep(&choices, " "));
-
-		err = attr_write(INITIATOR_DIR, "set", request);
-		free(request);
-	} while (err && choices);
-	return err ? explain_volume_error(name, err) : EXIT_SUCCESS;
-}
 
 static int parse_policy(struct change *change, const char *value)
 {
@@ -104,8 +80,7 @@ static int parse_key(struct change *change, const char *value)
 {
 	if (strcmp(value, "none"))
 		return setting_add_key(change->export, value, &change->text);
-	/* A write of no bytes would not reach the module. */
-	change->text = format("\n");
+	change->text = format("%s", "");
 	return EXIT_SUCCESS;
 }
 
@@ -114,8 +89,8 @@ static int parse_lease(struct change *change, const char *value)
 	return setting_parse_lease(change->option->name, value, &change->text);
 }
 
-static const struct subject volume = { "volume", state_read_volumes, write_volume };
-static const struct subject export = { "export", state_read_exports, write_export };
+static const struct subject volume = { "volume", state_read_volumes, set_volume_option };
+static const struct subject export = { "export", state_read_exports, set_export_option };
 
 static const struct set_option options[] = {
 	{ "no_path",		&volume, parse_policy },

@@ -47,16 +47,15 @@ static int side_by_side(struct json_object *objects, object_fn act, unsigned int
 static int limit_wait(struct json_object *volume, unsigned int no_path)
 {
 	unsigned long long own = state_number(volume, "no_path");
-	const char *name = state_text(volume, "name");
-	char *request;
-	int err;
+	char *seconds;
+	int status;
 
 	if (own != RBLK_NO_PATH_WAIT && own <= no_path)
 		return EXIT_SUCCESS;
-	request = format("%s no_path=%u", name, no_path);
-	err = attr_write(INITIATOR_DIR, "set", request);
-	free(request);
-	return err ? explain_volume_error(name, err) : EXIT_SUCCESS;
+	seconds = format("%u", no_path);
+	status = set_volume_option(state_text(volume, "name"), "no_path", seconds);
+	free(seconds);
+	return status;
 }
 
 static void flush_disk(const char *device)
