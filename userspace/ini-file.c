@@ -16,7 +16,6 @@
 #define MAX_FILE_SIZE	65536
 /* Holds the longest id, and fits inih's buffer. */
 #define MAX_LINE	197
-#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 #define NO_BREAK_SPACE	"\xc2\xa0"
 
 struct reader {

@@ -10,7 +10,6 @@
 #define KEY_DIGITS	(2 * RBLK_KEY_SIZE)
 #define MAX_FILE_SIZE	4096
 #define HEX_DIGITS	"0123456789abcdefABCDEF"
-#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
 /* rblk(8) promises these, so that a key has one name on every host and in every release. */
 #define NAME_LABEL	"rblk key name"

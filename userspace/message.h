@@ -7,6 +7,7 @@
 
 #define EXIT_MISUSE	2
 #define WHITE_SPACE	" \t\n\v\f\r"
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
 __printf(1, 2) void note(const char *fmt, ...);
 

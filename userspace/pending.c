@@ -43,19 +43,14 @@ void pending_clear(enum kind kind, const char *name)
 	free(path);
 }
 
-static void add_text(struct json_object *object, const char *key, const char *text)
-{
-	json_object_object_add(object, key, text ? or_exit(json_object_new_string(text)) : NULL);
-}
-
 static struct json_object *describe(enum kind kind, const char *name)
 {
 	struct json_object *object = or_exit(json_object_new_object());
 	char *reason = read_reason(kind, name);
 
-	add_text(object, "kind", kind_name(kind));
-	add_text(object, "name", name);
-	add_text(object, "reason", reason);
+	state_add_text(object, "kind", kind_name(kind));
+	state_add_text(object, "name", name);
+	state_add_text(object, "reason", reason);
 	free(reason);
 	return object;
 }

@@ -265,7 +265,7 @@ static struct json_object *read_export(const char *dir, const char *name)
 {
 	struct json_object *export = or_exit(json_object_new_object());
 
-	json_object_object_add(export, "name", or_exit(json_object_new_string(name)));
+	state_add_text(export, "name", name);
 	export = add_fields(export, dir, export_fields);
 	if (!export)
 		return NULL;

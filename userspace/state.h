@@ -6,6 +6,8 @@
 #include <json.h>
 #include <stdbool.h>
 
+#include "message.h"
+
 /* Each returns an array, empty if the module is not loaded, for json_object_put(). */
 struct json_object *state_read_exports(void);
 struct json_object *state_read_volumes(void);
@@ -48,6 +50,12 @@ static inline unsigned long long state_number(struct json_object *object, const 
 static inline bool state_flag(struct json_object *object, const char *key)
 {
 	return json_object_get_boolean(json_object_object_get(object, key));
+}
+
+/* NULL adds a null. */
+static inline void state_add_text(struct json_object *object, const char *key, const char *text)
+{
+	json_object_object_add(object, key, text ? or_exit(json_object_new_string(text)) : NULL);
 }
 
 #endif

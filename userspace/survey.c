@@ -78,7 +78,7 @@ static void add_holders(struct json_object *volume)
 	blockdev_name_holders(state_text(volume, "device"));
 	holders = notes_take();
 	if (holders)
-		json_object_object_add(volume, "holders", or_exit(json_object_new_string(holders)));
+		state_add_text(volume, "holders", holders);
 	free(holders);
 }
 

@@ -75,7 +75,7 @@ static double growth(const struct interval *interval, const char *key)
 /* Takes over @text. */
 static void set_cell(struct json_object *row, const char *key, char *text)
 {
-	json_object_object_add(row, key, or_exit(json_object_new_string(text)));
+	state_add_text(row, key, text);
 	free(text);
 }
 

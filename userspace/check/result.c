@@ -4,6 +4,7 @@
 #include "message.h"
 #include "output.h"
 #include "result.h"
+#include "state.h"
 
 #define MEBIBYTE	1048576.0
 #define BAR_WIDTH	40
@@ -110,11 +111,6 @@ static void add_whole(struct json_object *object, const char *key, double number
 			       number < 0 ? NULL : or_exit(json_object_new_int64(llround(number))));
 }
 
-static void add_text(struct json_object *object, const char *key, const char *text)
-{
-	json_object_object_add(object, key, or_exit(json_object_new_string(text)));
-}
-
 static struct json_object *describe_steps(const struct step *steps)
 {
 	struct json_object *array = or_exit(json_object_new_array());
@@ -136,7 +132,7 @@ static struct json_object *describe_tape(const struct result *result,
 {
 	struct json_object *object = or_exit(json_object_new_object());
 
-	add_text(object, "drive", result->drive->name);
+	state_add_text(object, "drive", result->drive->name);
 	add_whole(object, "needed_rate", verdict->needed_rate);
 	add_whole(object, "full_rate", verdict->full_rate);
 	add_whole(object, "rate", verdict->mean_rate);
@@ -158,8 +154,8 @@ int result_report(const struct result *result, bool as_json)
 	if (as_json) {
 		struct json_object *root = output_new_root();
 
-		add_text(root, "volume", result->volume);
-		add_text(root, "limit", limit_names[ramp.limit]);
+		state_add_text(root, "volume", result->volume);
+		state_add_text(root, "limit", limit_names[ramp.limit]);
 		add_whole(root, "rate", ramp.best->rate);
 		json_object_object_add(root, "steps", describe_steps(result->steps));
 		json_object_object_add(root, "tape",
