@@ -98,7 +98,7 @@ static struct rblk_tag *rblk_claim_tag(struct rblk_io_queue *queue, u16 index)
 	if (index >= queue->fabric.config.depth)
 		return NULL;
 	tag = &queue->tags[index];
-	/* Pairs with rblk_add_request(). */
+	/* Pairs with rblk_send_request(). */
 	if (!smp_load_acquire(&tag->rq) || tag->answered)
 		return NULL;
 	tag->answered = true;
