@@ -78,7 +78,7 @@ static const struct metric volume_metrics[] = {
 	{ "disk_seconds_total", "/stats/disk_time_ns", COUNTER_FROM_NS,
 	  "The part of that time spent on the target's disk" },
 	{ "queued_seconds_total", "/stats/queued_time_ns", COUNTER_FROM_NS,
-	  "The part spent waiting for the target's memory" },
+	  "The part spent waiting for the target's memory, or for a turn on its disks" },
 	{ "checksum_errors_total", "/stats/checksum_errors", COUNTER, "Damage that was found" },
 	{}
 };

@@ -110,8 +110,8 @@ static void set_rates(struct json_object *row, const struct interval *interval)
 }
 
 /*
- * Time spent queued for the target's memory is left out of the verdict: others
- * hold that memory while they are on the disk or the fabric, in the same ratio.
+ * Time spent queued for memory or a turn is left out of the verdict: others
+ * hold those while they are on the disk or the fabric, in the same ratio.
  */
 static void set_latencies(struct json_object *row, const struct interval *interval)
 {
