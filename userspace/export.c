@@ -229,7 +229,7 @@ const struct command export_command = {
 		{ "shared", NULL, offsetof(struct arguments, shared),
 		  "admit many writers, for a cluster file system" },
 		{ "priority", NULL, offsetof(struct arguments, priority),
-		  "let 'ionice -c1' hold back other I/O to the same disks" },
+		  "let 'ionice -c1' hold back other I/O to its disks" },
 		{ "cache", "auto|none", offsetof(struct arguments, cache),
 		  "none: a completed write survives a power cut" },
 		{ "id", "ID", offsetof(struct arguments, id),

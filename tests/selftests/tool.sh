@@ -27,7 +27,7 @@ help_and_version()
 	expect_match "the help" "$stdout" \
 		"export NAME.*unexport.*evict.*attach.*detach.*set.*status.*discover.*keygen"
 	for command in export unexport evict attach detach set apply shutdown status monitor \
-		       discover doctor keygen; do
+		       discover doctor check keygen; do
 		expect_success node $command --help
 		expect_match "the help" "$stdout" "^Usage: rblk $command"
 	done

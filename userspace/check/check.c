@@ -129,11 +129,11 @@ static int run_check(const struct arguments *args)
 const struct command check_command = {
 	.name = "check",
 	.operands = { "NAME|DEVICE" },
-	.summary = "say what limits a volume, and whether it can feed a tape",
+	.summary = "say what limits a volume, and if it can feed a tape",
 	.details = "Read a volume at rising depths, and say whether the limit is the disk, the\n"
-		   "link, or a fabric that collapses under load. Nothing is written, so it may\n"
-		   "be mounted. The exit status is 1 if the fabric collapses, or if the drive of\n"
-		   "--tape would stop.",
+		   "link, the target's queue, or a fabric that collapses under load. Nothing is\n"
+		   "written, so it may be mounted. The exit status is 1 if the fabric collapses,\n"
+		   "or if the drive of --tape would stop.",
 	.options = {
 		{ "tape", "DRIVE", offsetof(struct arguments, tape),
 		  "then play one reader's stream against lto5 to lto10" },
