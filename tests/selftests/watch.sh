@@ -32,15 +32,16 @@ shows_rates_and_a_slow_disk()
 	local host
 
 	disk=$(connect "$(null_disk irqmode=2 completion_nsec=250000000)")
-	start_load "$disk" --numjobs=1 --iodepth=5 --rw=randread --bssplit=64k/100
+	# fio's io_uring rounds a depth up to a power of two.
+	start_load "$disk" --numjobs=1 --iodepth=4 --rw=randread --bssplit=64k/100
 	expect_mostly disk
 	expect_match "the disk's latency" "${row[6]}" '^2[5-7][0-9]\.[0-9]ms$'
 	for host in node target; do
 		watch_row $host
 		[[ $host == node ]] || row=("${row[@]:1}")
-		expect_between "reads a second on $host" "${row[1]}" 10 22
+		expect_between "reads a second on $host" "${row[1]}" 8 17
 		expect_eq "writes a second" "${row[2]} ${row[4]}" "0 0.0"
-		expect_between "tenths of a MB a second" $((10#${row[3]/./})) 6 15
+		expect_between "tenths of a MB a second" $((10#${row[3]/./})) 5 11
 	done
 }
 
