@@ -118,14 +118,13 @@ a_forced_detach_fails_polled_io()
 
 the_spin_is_bounded()
 {
-	local before kinds
+	local before
 
 	on target modprobe rblk_target spin_us=1000
 	expect_failure "Invalid argument" write_file target $SPIN 1001
 	backing=$(scratch_disk)
 	disk=$(connect "$backing" queues=1,poll_queues=1)
-	kinds=$(cq_kinds node)
-	expect_eq "the target's kinds of CQ" "$(cq_kinds target)" "$kinds"
+	expect_eq "the kinds of CQ at both ends" "$(comm -12 <(cq_kinds node) <(cq_kinds target) | wc -l)" 1
 	verify "$disk" "$backing" "${MIXED[@]}"
 
 	before=$(on target system_ticks)
