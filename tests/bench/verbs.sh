@@ -15,14 +15,14 @@ start_counting()
 	done
 }
 
-# Runs on the guest. Prints the module's counts, the slab allocations other than
-# Soft-RoCE's packets, and the context switches.
+# Runs on the guest. Prints the module's counts, the slab allocations that the
+# contenders make themselves or through ib_core, and the context switches.
 read_counts()
 {
 	{
 		tr , ' ' </sys/module/verb_counter/parameters/node
 		tr , ' ' </sys/module/verb_counter/parameters/target
-		awk '/hitcount: / && !/skb|kmalloc_reserve|rxe|dst_alloc/ { sum += $NF } END { print sum }' \
+		awk '/\[(rblk|nvme|rnbd|rtrs|ib_core)| sgl?_/ { sum += $NF } END { print sum + 0 }' \
 			/sys/kernel/tracing/events/kmem/{kmalloc,kmem_cache_alloc}/hist
 		awk '$1 == "ctxt" { print $2 }' /proc/stat
 	} | xargs

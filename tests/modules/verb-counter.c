@@ -19,7 +19,7 @@ static unsigned long node[VERB_NR_COUNTS], target[VERB_NR_COUNTS];
 module_param_array(node, ulong, NULL, 0444);
 module_param_array(target, ulong, NULL, 0444);
 
-static struct ib_device_ops original;
+static typeof_member(struct ib_device, ops) original;
 
 static unsigned long *counts_of(const struct ib_cq *cq)
 {

@@ -53,6 +53,7 @@ SYSTEM_PROGS := \
 	tape.sh \
 	many-nodes.sh \
 	many-targets.sh \
+	bench-hosts.sh \
 	boot.sh \
 	packages.sh
 

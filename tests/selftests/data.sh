@@ -82,6 +82,17 @@ one_request_at_a_time()
 	verify "$disk" "$backing" "${MIXED[@]}"
 }
 
+# At depth 2 the target takes its queue back from the bio that it was lent to.
+answered_from_an_interrupt()
+{
+	local sizes=--bssplit=512/20:4k/40:16k/20:20k/20
+
+	backing=$(null_disk irqmode=2 completion_nsec=200000)
+	disk=$(connect "$backing" queues=1)
+	verify "$disk" "$backing" --name=alone $sizes --rw=write --size=1M \
+		--name=two --stonewall --offset=4M $sizes --rw=write --size=1M --iodepth=2
+}
+
 without_a_buffer_pool()
 {
 	backing=$(scratch_disk)
@@ -128,5 +139,6 @@ run_cases \
 	from_every_cpu \
 	"from_every_cpu queues=1" \
 	one_request_at_a_time \
+	answered_from_an_interrupt \
 	without_a_buffer_pool \
 	whole_disk_matches

@@ -71,10 +71,30 @@ reports_time_in_the_disk()
 		$((5 * delay * 9 / 10)) $((5 * delay * 5))
 }
 
+# Runs on a host. Prints the percentage, over a second.
+replies_in_interrupts()
+{
+	cd /sys/kernel/tracing
+	echo >trace
+	echo 1 >events/rblk_target/rblk_target_reply/enable
+	sleep 1
+	echo 0 >events/rblk_target/rblk_target_reply/enable
+	awk '/rblk_target_reply/ { all++; hard += /\] d.[hH]/ } END { print int(100 * hard / all) }' trace
+}
+
+a_lone_command_wakes_no_worker()
+{
+	disk=$(connect "$(null_disk irqmode=2 completion_nsec=2000000)")
+	on_sh target "mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing"
+	start_load "$disk" --numjobs=1 --iodepth=1 --bssplit=4k/100
+	expect_between "the percentage" "$(on target replies_in_interrupts)" 80 100
+}
+
 run_cases \
 	"batches_replies randread" \
 	"batches_replies randwrite" \
 	"registers_above_threshold default 16384" \
 	"registers_above_threshold inline=0 0" \
 	sends_1_mib_unsplit \
-	reports_time_in_the_disk
+	reports_time_in_the_disk \
+	a_lone_command_wakes_no_worker

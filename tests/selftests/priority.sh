@@ -67,18 +67,10 @@ needs_the_option()
 	expect_between "the percentage that the reader keeps" "$kept" 1 70
 }
 
-# NVMe's CQs stay in ib_core's pool until their device goes.
-renew_adapter()
-{
-	remove_adapter "$1" && mend remove_adapter
-}
-
 # Not a test of rblk: it gives the figure to hold the others against.
 nvme_over_rdma_for_comparison()
 {
-	soft_link node >/dev/null
-	defer renew_adapter node
-	defer renew_adapter target
+	renew_adapters_later
 	backing=$(paced_disk)
 	contend target nvme export "$backing" "${ADDR[target]}"
 	defer contend target nvme unexport

@@ -129,6 +129,19 @@ remove_adapter()
 	TIMEOUT=30 on "$1" rdma link delete "${link% *}"
 }
 
+renew_adapter()
+{
+	remove_adapter "$1" && mend remove_adapter
+}
+
+# For a case that runs NVMe, whose CQs stay in ib_core's pool until their device goes.
+renew_adapters_later()
+{
+	soft_link node >/dev/null
+	defer renew_adapter node
+	defer renew_adapter target
+}
+
 need_power_switch()
 {
 	((MAY_CUT_POWER)) || skip "cannot stop a real machine"
