@@ -84,12 +84,10 @@ nvme_over_rdma_for_comparison()
 nothing_starves()
 {
 	attach_slices --priority
-	in_background hog run_fio node "$tape" --name=hog --rw=read --bs=128k --iodepth=32 \
-		--prioclass=1 --time_based --runtime=20
-	expect_progress "$tape"
+	start_load "$tape" --numjobs=1 --rw=read --bssplit=128k/100 --iodepth=32 --prioclass=1
 	start_writer meek "${others[0]}" 1 10
 	expect_between "the ordinary writes in 10 s" "$(writes_of meek)" 4 60
-	outcome hog 30
+	expect_load_unharmed "$tape"
 }
 
 # writes_in_all: two deep writers, of which none is real-time
