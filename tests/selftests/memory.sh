@@ -26,7 +26,7 @@ an_idle_queue_costs_4_mib()
 	for host in node target; do
 		cost=$((($(on $host kernel_memory) - ${before[$host]}) / queues))
 		echo "a queue costs $host $cost KiB"
-		expect_between "the KiB that a queue costs $host" $cost 1024 4096
+		expect_between "the KiB that a queue costs $host" $cost 2048 4096
 	done
 }
 
