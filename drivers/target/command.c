@@ -323,7 +323,8 @@ bool rblkt_reply_at_once(struct rblkt_command *command)
 	struct rblkt_queue *queue = command->queue;
 
 	/* Neither rdma_rw nor the crypto API is for an interrupt. */
-	if ((command->wire.op == RBLK_OP_READ && command->buffer) || queue->terms->checksum)
+	if ((command->wire.op == RBLK_OP_READ && rblkt_keyed(&command->wire)) ||
+	    queue->terms->checksum)
 		return false;
 	if (command->cost || command->then_flush || rblk_domain_error(queue->fabric.domain) ||
 	    !rblkt_reply(command))

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# usage: awk -v mode=MODE -v devices="DEVICE..." -v chart=FILE \
+# usage: awk -v mode=MODE -v devices="DEVICE..." -v chart=FILE -v variant=TEXT \
 #	-f median.awk -f chart.awk -f report.awk jobs SAMPLES
 #
 # Print the median of each job on each device, and hold rblk against the best peer.
+# With any variant of the method, the goal is only to be no slower.
 
 # The lowest cost of any peer, or 0
 function best_peer(job,    d, cost, best) {
@@ -28,7 +29,7 @@ function verdict(job,    ratio) {
 NR == FNR {
 	if (NF && $1 !~ /^#/) {
 		known[++known_count] = $1
-		goal[$1] = $6 + 0
+		goal[$1] = variant ? 1 : $6 + 0
 	}
 	next
 }
