@@ -109,6 +109,8 @@ staged_files_reach_the_tape()
 	mount_disk node "$(attach data,ro)" -o ro
 	write_tape
 	expect_on_tape
+	on_sh node "set -o pipefail; mt -f /dev/nst0 rewind &&
+		mbuffer -q -s 256k -m 8M -i /dev/nst0 | tar -C $MNT -b 512 -B --compare -f -"
 }
 
 tape_has_taken()
