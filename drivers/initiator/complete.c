@@ -220,11 +220,11 @@ static void rblk_io_sent(struct rblk_queue *fabric, struct rblk_hold *hold)
 	struct rblk_io_queue *queue = to_io_queue(fabric);
 	struct blk_mq_hw_ctx *starved;
 
-	spin_lock(&queue->lane->lock);
+	spin_lock_bh(&queue->lane->lock);
 	rblk_send_retire(fabric, hold);
 	starved = queue->starved;
 	queue->starved = NULL;
-	spin_unlock(&queue->lane->lock);
+	spin_unlock_bh(&queue->lane->lock);
 
 	rblk_end_finished(queue);
 	if (starved)

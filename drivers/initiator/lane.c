@@ -37,11 +37,11 @@ void rblk_lanes_join(struct rblk_epoch *epoch)
 	for (i = 0; i < epoch->nr_queues; i++) {
 		struct rblk_lane *lane = epoch->queues[i]->lane;
 
-		spin_lock_bh(&lane->poll_lock);
-		spin_lock(&lane->lock);
+		spin_lock(&lane->poll_lock);
+		spin_lock_bh(&lane->lock);
 		lane->queues[lane->nr_queues++] = epoch->queues[i];
-		spin_unlock(&lane->lock);
-		spin_unlock_bh(&lane->poll_lock);
+		spin_unlock_bh(&lane->lock);
+		spin_unlock(&lane->poll_lock);
 	}
 }
 
@@ -50,15 +50,15 @@ static void rblk_lane_leave(struct rblk_io_queue *queue)
 	struct rblk_lane *lane = queue->lane;
 	unsigned int i;
 
-	spin_lock_bh(&lane->poll_lock);
-	spin_lock(&lane->lock);
+	spin_lock(&lane->poll_lock);
+	spin_lock_bh(&lane->lock);
 	for (i = 0; i < lane->nr_queues; i++)
 		if (lane->queues[i] == queue)
 			lane->queues[i] = lane->queues[--lane->nr_queues];
 	if (lane->open == queue)
 		lane->open = NULL;
-	spin_unlock(&lane->lock);
-	spin_unlock_bh(&lane->poll_lock);
+	spin_unlock_bh(&lane->lock);
+	spin_unlock(&lane->poll_lock);
 }
 
 /* After this no submitter or poller is in the epoch's queues, whether or not they joined. */

@@ -21,11 +21,12 @@ int rblk_lane_poll(struct rblk_lane *lane)
 	unsigned int i;
 	int found = 0;
 
-	if (!spin_trylock_bh(&lane->poll_lock))
+	/* Softirqs stay on, or Linux 6.1 warns as it frees a polled bio. */
+	if (!spin_trylock(&lane->poll_lock))
 		return 0;
 	for (i = 0; i < lane->nr_queues; i++)
 		found += rblk_queue_poll(&lane->queues[i]->fabric);
-	spin_unlock_bh(&lane->poll_lock);
+	spin_unlock(&lane->poll_lock);
 	return found;
 }
 
