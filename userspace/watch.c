@@ -7,6 +7,7 @@
 #include "message.h"
 #include "output.h"
 #include "state.h"
+#include "time-spent.h"
 #include "watch.h"
 
 #define CLEAR_SCREEN	"\033[H\033[J"
@@ -115,20 +116,18 @@ static void set_rates(struct json_object *row, const struct interval *interval)
  */
 static void set_latencies(struct json_object *row, const struct interval *interval)
 {
+	struct time_spent time = time_spent_between(time_spent_read(interval->before),
+						    time_spent_read(interval->after));
+	double disk = time.disk_ns, fabric = time.fabric_ns;
 	double count = growth(interval, "completions");
-	double total = growth(interval, "round_trip_time_ns");
-	double queued = growth(interval, "queued_time_ns");
-	double disk = growth(interval, "disk_time_ns");
-	/* The counters are not read at one instant, nor kept by one clock. */
-	double fabric = total > disk + queued ? total - disk - queued : 0;
 
 	if (!count || !(disk + fabric))
 		return;
-	set_cell(row, "latency", format_time(total / count));
+	set_cell(row, "latency", format_time(time.total_ns / count));
 	set_cell(row, "disk", format_time(disk / count));
 	set_cell(row, "fabric", format_time(fabric / count));
-	if (queued)
-		set_cell(row, "queued", format_time(queued / count));
+	if (time.queued_ns)
+		set_cell(row, "queued", format_time(time.queued_ns / count));
 	set_cell(row, "mostly", format("%s %.0f%%", disk >= fabric ? "disk" : "fabric",
 				       100 * (disk >= fabric ? disk : fabric) / (disk + fabric)));
 }

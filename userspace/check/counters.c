@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <glob.h>
-#include <math.h>
 
 #include "attr.h"
 #include "counters.h"
@@ -32,16 +31,12 @@ struct counters counters_read(const char *volume_name)
 {
 	struct json_object *volumes = state_read_volumes();
 	struct json_object *volume = state_find(volumes, "name", volume_name);
-	struct json_object *stats = json_object_object_get(volume, "stats");
 	struct json_object *paths = json_object_object_get(volume, "paths");
 	struct counters counters = {
-		.disk_ns = (double)state_number(stats, "disk_time_ns"),
-		.queued_ns = (double)state_number(stats, "queued_time_ns"),
+		.time = time_spent_read(json_object_object_get(volume, "stats")),
 		.retransmissions = -1,
 	};
 
-	counters.fabric_ns = (double)state_number(stats, "round_trip_time_ns") -
-			     counters.queued_ns - counters.disk_ns;
 	for (size_t i = 0; paths && i < json_object_array_length(paths); i++) {
 		struct json_object *path = json_object_array_get_idx(paths, i);
 		const char *adapter = state_text(path, "adapter");
@@ -56,11 +51,11 @@ struct counters counters_read(const char *volume_name)
 void counters_compare(const struct counters *before, const struct counters *after,
 		      struct step *step)
 {
-	double disk = fmax(0, after->disk_ns - before->disk_ns);
-	double fabric = fmax(0, after->fabric_ns - before->fabric_ns);
+	struct time_spent time = time_spent_between(before->time, after->time);
+	double served_ns = time.disk_ns + time.fabric_ns;
 
-	step->disk_share = disk > 0 ? disk / (disk + fabric) : 0;
-	step->mostly_queued = after->queued_ns - before->queued_ns > disk + fabric;
+	step->disk_share = served_ns > 0 ? time.disk_ns / served_ns : 0;
+	step->mostly_queued = time.queued_ns > served_ns;
 	step->retransmissions = before->retransmissions < 0 ? -1 :
 				after->retransmissions - before->retransmissions;
 }

@@ -4,11 +4,10 @@
 #define RBLK_CHECK_COUNTERS_H
 
 #include "ramp.h"
+#include "time-spent.h"
 
 struct counters {
-	double disk_ns;
-	double queued_ns;
-	double fabric_ns;
+	struct time_spent time;
 	long long retransmissions;	/* negative if no adapter counts them */
 };
 
