@@ -85,7 +85,9 @@ static int rblk_alloc_tag_set(struct rblk_volume *volume)
 	set->ops = &rblk_mq_ops;
 	set->driver_data = volume;
 	set->nr_hw_queues = volume->limits.queues;
-	set->nr_maps = rblk_nr_interrupt_queues(volume) < set->nr_hw_queues ? HCTX_MAX_TYPES : 1;
+	set->nr_maps = 1;
+	if (rblk_interrupt_queues(volume, set->nr_hw_queues) < set->nr_hw_queues)
+		set->nr_maps = HCTX_MAX_TYPES;
 	set->queue_depth = volume->limits.depth;
 	set->numa_node = volume->node;
 	set->cmd_size = sizeof(struct rblk_request) +

@@ -36,7 +36,7 @@ static struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_epoch *epoch,
 	/* Spread over all volumes' queues. */
 	static atomic_t next_vector;
 	const struct rblk_limits *limits = &epoch->limits;
-	bool polled = index >= limits->queues - rblk_polled_share(epoch->volume, limits->queues);
+	bool polled = index >= rblk_interrupt_queues(epoch->volume, limits->queues);
 	const struct rblk_queue_config config = {
 		.ops		= &rblk_io_ops,
 		.poll_context	= polled ? IB_POLL_DIRECT : IB_POLL_SOFTIRQ,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Lock order: the volume list's lock or an admission's, a lane's poll lock, a
- * lane's lock or a control queue's, the volume's lock, a domain's. The
- * spinlocks are taken in softirq too.
+ * lane's lock or a control queue's, the volume's lock, a domain's. Those after
+ * the poll lock are taken in softirq too.
  */
 #ifndef RBLK_INITIATOR_H
 #define RBLK_INITIATOR_H
@@ -461,16 +461,11 @@ int rblk_paths_register(struct rblk_volume *volume);
 void rblk_paths_destroy(struct rblk_volume *volume);
 
 /* poll.c */
-unsigned int rblk_polled_share(const struct rblk_volume *volume, unsigned int granted);
+unsigned int rblk_interrupt_queues(const struct rblk_volume *volume, unsigned int granted);
 int rblk_lane_poll(struct rblk_lane *lane);
 void rblk_lanes_poll(struct rblk_volume *volume);
 int rblk_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *batch);
 void rblk_map_queues(struct blk_mq_tag_set *set);
-
-static inline unsigned int rblk_nr_interrupt_queues(const struct rblk_volume *volume)
-{
-	return volume->limits.queues - rblk_polled_share(volume, volume->limits.queues);
-}
 
 /* refusal.c */
 int rblk_refused(struct rblk_epoch *epoch, const struct rblk_wire_control *answer,

@@ -10,9 +10,11 @@
 #define RBLK_COMPLETIONS_PER_TAG	3
 
 /* Of the @granted queues. A short grant is shared out, and one always takes interrupts. */
-unsigned int rblk_polled_share(const struct rblk_volume *volume, unsigned int granted)
+unsigned int rblk_interrupt_queues(const struct rblk_volume *volume, unsigned int granted)
 {
-	return min(DIV_ROUND_UP(granted * volume->nr_polled_lanes, volume->nr_lanes), granted - 1);
+	unsigned int polled = DIV_ROUND_UP(granted * volume->nr_polled_lanes, volume->nr_lanes);
+
+	return granted - min(polled, granted - 1);
 }
 
 /* Returns the number of completions; 0 too if another CPU is at it. */
@@ -32,11 +34,12 @@ int rblk_lane_poll(struct rblk_lane *lane)
 
 void rblk_lanes_poll(struct rblk_volume *volume)
 {
-	unsigned int i, rounds;
+	unsigned int i, granted, rounds;
 
 	if (!rblk_volume_admitted(volume))
 		return;
-	for (i = rblk_nr_interrupt_queues(volume); i < volume->limits.queues; i++) {
+	granted = volume->limits.queues;
+	for (i = rblk_interrupt_queues(volume, granted); i < granted; i++) {
 		/* Enough to empty a full queue, but not to be kept by a busy one. */
 		rounds = DIV_ROUND_UP(RBLK_COMPLETIONS_PER_TAG * volume->limits.depth,
 				      RBLK_POLL_BUDGET);
@@ -45,6 +48,7 @@ void rblk_lanes_poll(struct rblk_volume *volume)
 	}
 }
 
+/* @batch goes unused: the requests of each reply are ended as one already. */
 int rblk_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *batch)
 {
 	return rblk_lane_poll(hctx->driver_data);
@@ -55,7 +59,7 @@ void rblk_map_queues(struct blk_mq_tag_set *set)
 	struct blk_mq_queue_map *interrupt = &set->map[HCTX_TYPE_DEFAULT];
 	struct blk_mq_queue_map *polled = &set->map[HCTX_TYPE_POLL];
 
-	interrupt->nr_queues = rblk_nr_interrupt_queues(set->driver_data);
+	interrupt->nr_queues = rblk_interrupt_queues(set->driver_data, set->nr_hw_queues);
 	blk_mq_map_queues(interrupt);
 	if (set->nr_maps <= HCTX_TYPE_POLL)
 		return;

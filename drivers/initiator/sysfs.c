@@ -159,8 +159,9 @@ RBLK_ATTR(unflushed, "unflushed", "%d\n", rblk_cache_unflushed(volume));
 RBLK_ATTR(health, "health", "%s\n", rblk_health_names[READ_ONCE(volume->health)]);
 RBLK_ATTR(key, "key", "%s\n", volume->spec.key);
 RBLK_ATTR(checksum, "checksum", "%d\n", volume->spec.checksum);
-RBLK_ATTR(queues, "queues", "%u\n", rblk_nr_interrupt_queues(volume));
-RBLK_ATTR(poll_queues, "poll_queues", "%u\n", rblk_polled_share(volume, volume->limits.queues));
+RBLK_ATTR(queues, "queues", "%u\n", rblk_interrupt_queues(volume, volume->limits.queues));
+RBLK_ATTR(poll_queues, "poll_queues", "%u\n",
+	  volume->limits.queues - rblk_interrupt_queues(volume, volume->limits.queues));
 RBLK_ATTR(depth, "depth", "%u\n", volume->limits.depth);
 RBLK_ATTR(max_inline, "inline", "%u\n", volume->limits.max_inline);
 
