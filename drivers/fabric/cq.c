@@ -16,6 +16,8 @@ static struct workqueue_struct *rblk_spin_wq;
 /* Returns the number of completions. The owner serialises this, and ends it before the stop. */
 int rblk_queue_poll(struct rblk_queue *queue)
 {
+	if (WARN_ON_ONCE(queue->config.poll_context != IB_POLL_DIRECT))
+		return 0;
 	return ib_process_cq_direct(queue->cq, RBLK_POLL_BUDGET);
 }
 EXPORT_SYMBOL_GPL(rblk_queue_poll);
@@ -68,10 +70,20 @@ int rblk_cq_create(struct rblk_queue *queue, unsigned int nr_cqes)
 
 	spin_lock_init(&queue->spinner.lock);
 	INIT_WORK(&queue->spinner.work, rblk_spinner_work);
+	/* An adapter that resets calls even an unarmed CQ's handler, while the owner may poll. */
+	queue->spinner.stopped = !queue->config.spin_ns;
 	cq->comp_handler = rblk_spinner_wake;
 	if (queue->config.spin_ns)
 		ib_req_notify_cq(cq, IB_CQ_NEXT_COMP);
 	return 0;
+}
+
+static void rblk_spinner_start(struct rblk_spinner *spinner)
+{
+	spin_lock_irq(&spinner->lock);
+	spinner->stopped = false;
+	queue_work(rblk_spin_wq, &spinner->work);
+	spin_unlock_irq(&spinner->lock);
 }
 
 static void rblk_spinner_stop(struct rblk_spinner *spinner)
@@ -87,7 +99,7 @@ void rblk_cq_drain(struct rblk_queue *queue)
 {
 	/* Left to itself, ib_drain_qp() would sleep for 0.1 s before each poll. */
 	if (queue->config.poll_context == IB_POLL_DIRECT)
-		rblk_spinner_wake(queue->cq, NULL);
+		rblk_spinner_start(&queue->spinner);
 	ib_drain_qp(queue->qp);
 
 	if (queue->config.poll_context == IB_POLL_DIRECT) {

@@ -51,6 +51,9 @@ void rblk_lanes_poll(struct rblk_volume *volume)
 /* @batch goes unused: the requests of each reply are ended as one already. */
 int rblk_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *batch)
 {
+	/* A polled bio can be merged into any queue's request, and older kernels do not check. */
+	if (hctx->type != HCTX_TYPE_POLL)
+		return 0;
 	return rblk_lane_poll(hctx->driver_data);
 }
 

@@ -196,7 +196,7 @@ struct rblk_recv_side {
 struct rblk_spinner {
 	struct work_struct work;
 	u64 until_ns;			/* @work's own */
-	spinlock_t lock;		/* keeps @work from being queued once @stopped */
+	spinlock_t lock;		/* keeps @work from being queued while @stopped */
 	bool stopped;
 };
 

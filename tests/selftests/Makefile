@@ -83,6 +83,7 @@ FABRIC_PROGS := \
 # teardown, and the target's checks.
 DEBUG_PROGS := \
 	data.sh \
+	polling.sh \
 	unload.sh \
 	enforce.sh \
 	fence.sh \

@@ -73,6 +73,9 @@ run_fio()
 }
 
 FIO_VERIFY=(--rw=randwrite --verify=crc32c --verify_fatal=1 --verify_state_save=0)
+# shellcheck disable=SC2034 # for the tests
+FIO_MIXED=(--name=mixed --bssplit=512/20:4k/40:16k/20:64k/15:1M/5
+	   --rw=write --size=3M --iodepth=32)
 
 # verify DISK BACKING FIO_OPTION...: write and verify on the node. Then verify
 # on the target, which catches a fault that reads and writes have in common.

@@ -13,6 +13,15 @@ export_lasting()
 	export_disk data "$1" --allow any --id selftest "${@:2}"
 }
 
+# connect_lasting [VOLUME_OPTIONS [EXPORT_OPTION...]]: sets $backing and $disk
+# shellcheck disable=SC2120 # they are optional
+connect_lasting()
+{
+	backing=$(null_disk)
+	export_lasting "$backing" "${@:2}"
+	disk=$(attach "data${1:+,$1}")
+}
+
 suspend_export()
 {
 	on target rblk unexport --suspend data
@@ -53,6 +62,12 @@ await()
 {
 	(wait_until "${4:-15}" volume_file_matches "$1" "$2" "^($3)\$") ||
 		fail "$2 is '$(volume_file "$1" "$2")'"
+}
+
+# expect_one_connection DISK: it has never had to reconnect
+expect_one_connection()
+{
+	expect_eq "the connections of $1" "$(volume_file "$1" path0/connects)" 1
 }
 
 # expect_failed DISK REGEX: the volume fails, for that reason, and so does its I/O
