@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# usage: awk -v mode=MODE -v devices="DEVICE..." -v chart=FILE -v variant=TEXT \
+# usage: awk -v mode=MODE -v devices="DEVICE..." -v chart=FILE -v variant=0|1 \
 #	-f median.awk -f chart.awk -f report.awk jobs SAMPLES
 #
 # Print the median of each job on each device, and hold rblk against the best peer.
