@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Counts what an RDMA device's users ask of it, for a guest with one CPU and one
- * device that serves both ends. Initiators poll in softirq, and targets do not.
+ * device that serves both ends. What is polled in softirq counts as the
+ * initiator's, so it must have no poll_queues.
  */
 #include <linux/module.h>
 #include <rdma/ib_verbs.h>

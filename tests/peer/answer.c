@@ -62,7 +62,6 @@ static struct rblk_wire_disk describe_disk(struct step *step)
 	};
 
 	EDIT(step, disk.sectors);
-	EDIT(step, disk.flags);
 	EDIT(step, disk.logical_block_size);
 	EDIT(step, disk.physical_block_size);
 	EDIT(step, disk.alignment_offset);
@@ -70,8 +69,6 @@ static struct rblk_wire_disk describe_disk(struct step *step)
 	EDIT(step, disk.io_opt);
 	EDIT(step, disk.max_discard_sectors);
 	EDIT(step, disk.discard_granularity);
-	EDIT(step, disk.discard_alignment);
-	EDIT(step, disk.max_write_zeroes_sectors);
 	return disk;
 }
 
@@ -131,7 +128,6 @@ bool serve_control(struct client *client)
 		step = fault_at(client->service, "ping");
 		answer.pulse.sectors = client->granted.disk.sectors;
 		answer.pulse.incarnation = client->granted.incarnation;
-		EDIT(step, answer.pulse.sectors);
 		payload = message.payload_length;
 		break;
 	case RBLK_CONTROL_FENCE:

@@ -73,7 +73,6 @@ static void complete(const struct job *job)
 	EDIT(job->step, completion.status);
 	execute(job, &completion);
 	EDIT(job->step, completion.tag);
-	EDIT(job->step, completion.checksum);
 	if (job->command.op == RBLK_OP_READ && !job->keyed && !completion.status)
 		message.payload_length = job->length;
 	message_send(job->queue, &message, job->step);

@@ -28,7 +28,7 @@ refusals()
 		ping,op=0 ping,op=65535 ping			=> UNKNOWN_OP UNKNOWN_OP OK
 		attach,queues=0 attach,depth=0 attach,flags=8	=> INVALID INVALID INVALID
 		attach,max_io=4096 attach,max_io=0 attach	=> INVALID INVALID OK
-		attach,export_name=65 attach,host_name=65	=> INVALID (INVALID|OK)
+		attach,export_name=65 attach,host_name=65	=> INVALID OK
 		attach,disk_id=65 discover,export_name=65	=> INVALID INVALID
 		export=other attach				=> NO_EXPORT
 		attach,queues=65535,depth=65535,max_io=0xfffff000 => OK

@@ -118,7 +118,7 @@ correct_target()
 		port=$((port + 1))
 		run_fio node "$disk" "${FIO_VERIFY[@]}" --name=control --iodepth=16 \
 			--bssplit=512/30:4k/40:16k/20:128k/10
-		expect_eq "the number of connections" "$(volume_file "$disk" path0/connects)" 1
+		expect_one_connection "$disk"
 	done
 	on node remove_volumes
 	still_running peer

@@ -6,7 +6,7 @@
 # shellcheck source=tests/selftests/lib/hostless.sh
 . "$(dirname "$0")/lib/hostless.sh"
 
-OUT=$(realpath -m "${RBLK_BUILD:-$TESTS/../build}/check")
+OUT=$BUILD/check
 RAID=(400:80:0 700:90:0 800:95:0 800:97:0 790:98:0 800:99:0)
 # The sanitizers would exit with 1, as a bad verdict does.
 export ASAN_OPTIONS=exitcode=9 UBSAN_OPTIONS=exitcode=9

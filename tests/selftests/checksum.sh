@@ -73,7 +73,7 @@ damaged_data_is_sent_again()
 		((each_way += flips))
 		expect_counts $((2 * each_way)) $each_way
 	done
-	expect_eq "connections" "$(volume_file "$disk" path0/connects)" 1
+	expect_one_connection "$disk"
 }
 
 lasting_damage_fails_the_request()

@@ -8,7 +8,6 @@
 . "$(dirname "$0")/lib/hostless.sh"
 
 TOP=${TESTS%/*}
-OUT=$(realpath -m "${RBLK_BUILD:-$TOP/build}")
 
 KEY=00112233445566778899aabbccddeeff0123456789abcdeffedcba9876543210
 KEY_NAME=d2909534ec4ea690
@@ -57,7 +56,7 @@ expect_plan()
 {
 	local plan IFS=$'\n'
 
-	plan=$("$OUT/rblk-plan" "$CASE_DIR/etc" <<<"{
+	plan=$("$BUILD/rblk-plan" "$CASE_DIR/etc" <<<"{
 		\"exports\": [${exports-}], \"volumes\": [${volumes-}],
 		\"disks\": { \"/dev/a\": \"wwid-a\", \"/dev/b\": \"wwid-b\", \"/dev/loop\": null },
 		\"names\": { \"store\": \"[2001:db8::1]:7340 192.0.2.1:7340\" } }")
@@ -68,7 +67,7 @@ expect_plan()
 dry_run()
 {
 	status=0
-	stdout=$(timeout 10 "$OUT/rblk" apply --dry-run --config "$CASE_DIR/etc" "$@" \
+	stdout=$(timeout 10 "$BUILD/rblk" apply --dry-run --config "$CASE_DIR/etc" "$@" \
 		 2>"$CASE_DIR/stderr") || status=$?
 	stderr=$(<"$CASE_DIR/stderr")
 }
@@ -360,9 +359,9 @@ each_file_gets_a_unit()
 # completes WANTED WORD...
 completes()
 {
-	COMP_WORDS=("$OUT/rblk" "${@:2}")
+	COMP_WORDS=("$BUILD/rblk" "${@:2}")
 	COMP_CWORD=$(($# - 1))
-	_rblk "$OUT/rblk" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}" || true
+	_rblk "$BUILD/rblk" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}" || true
 	expect_eq "the completion of '${*:2}'" "${COMPREPLY[*]}" "$1"
 }
 
@@ -379,7 +378,7 @@ completion()
 	completes "add_path= allow=" set data a
 }
 
-MAKEFLAGS='' make -s -C "$TESTS/plan" O="$OUT" >&2 || bail_out "the tool did not build"
+MAKEFLAGS='' make -s -C "$TESTS/plan" O="$BUILD" >&2 || bail_out "the tool did not build"
 
 run_cases \
 	files_as_people_save_them \

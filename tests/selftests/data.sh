@@ -35,7 +35,6 @@ BUFFERS=(
 		--iodepth_batch_submit=16
 )
 
-MIXED=(--name=mixed --bssplit=512/20:4k/40:16k/20:64k/15:1M/5 --rw=write --size=3M --iodepth=32)
 
 # every_size [OPTIONS]
 every_size()
@@ -79,7 +78,7 @@ one_request_at_a_time()
 	backing=$(scratch_disk)
 	disk=$(connect "$backing" depth=1)
 	expect_eq "depth" "$(volume_file "$disk" depth)" 1
-	verify "$disk" "$backing" "${MIXED[@]}"
+	verify "$disk" "$backing" "${FIO_MIXED[@]}"
 }
 
 # At depth 2 the target takes its queue back from the bio that it was lent to.
@@ -99,7 +98,7 @@ without_a_buffer_pool()
 	on target modprobe rblk_target pool_mib=0
 	expect_eq "pool_mib" "$(read_file target /sys/module/rblk_target/parameters/pool_mib)" 0
 	disk=$(connect "$backing")
-	verify "$disk" "$backing" "${MIXED[@]}" --numjobs=2 --offset_increment=4M
+	verify "$disk" "$backing" "${FIO_MIXED[@]}" --numjobs=2 --offset_increment=4M
 }
 
 # Nothing lands anywhere but where it was sent.

@@ -8,7 +8,7 @@
 # shellcheck source=tests/doctor/hosts.sh
 . "$TESTS/doctor/hosts.sh"
 
-OUT=$(realpath -m "${RBLK_BUILD:-$TESTS/../build}/doctor")
+OUT=$BUILD/doctor
 STEPS=(route adapter neighbour rdma listener handshake mtu admission)
 # The sanitizers would exit with 1, as a finding does.
 export ASAN_OPTIONS=exitcode=9 UBSAN_OPTIONS=exitcode=9
@@ -481,6 +481,7 @@ names_the_step()
 		listener ECONNREFUSED no rblk target is listening on
 		listener EPROTO is not an rblk target
 		handshake EPROTONOSUPPORT speaks protocol versions
+		handshake ENOBUFS has no room for another connection
 		handshake ETIMEDOUT fell silent during the handshake
 		mtu ETIMEDOUT but full-size ones do not
 		mtu ECONNRESET but full-size ones do not

@@ -53,9 +53,7 @@ healthy()
 
 no_rdma_device()
 {
-	remove_adapter node
-	[[ -z ${ADDR2[node]} ]] || remove_adapter node 1
-	[[ $(count_paths node '/sys/class/infiniband/*') == 0 ]] || skip "has other adapters"
+	remove_all_adapters node
 	examine 1 node
 	expect_json '[.findings[] | select(.status == "error").check]' '["device"]'
 	examine 1 node "${ADDR[target]}"
@@ -87,14 +85,8 @@ roce_dropped()
 
 mtu_mismatch()
 {
-	local link before
-
-	link=$(soft_link target)
-	before=$(read_file target "/sys/class/net/${link#* }/mtu")
-	((before > 4096)) || skip "needs jumbo frames"
 	export_disk data "$(null_disk)"
-	mend_with set_mtu target "ip link set ${link#* } mtu $before"
-	on target ip link set "${link#* }" mtu 1500
+	set_mtu target 1500
 	stops_at mtu "full-size ones do not" "${ADDR[target]},connect_timeout=3"
 	examine 0 target
 	expect_json '[.findings[] | select(.check == "mtu" and .status == "warning").values]' \

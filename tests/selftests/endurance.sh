@@ -92,16 +92,14 @@ mkfs_with_slow_discards()
 	TIMEOUT=600 on node mkfs.xfs -q -l size=64m "$disk"
 	expect_between "the ms in the disk" $(($(volume_file "$disk" stats/disk_time_ns) / 1000000)) \
 		$slow 100000000
-	expect_eq "the connections" "$(volume_file "$disk" path0/connects)" 1
+	expect_one_connection "$disk"
 	expect_load_unharmed "$other"
-	expect_eq "the other volume's connections" "$(volume_file "$other" path0/connects)" 1
+	expect_one_connection "$other"
 }
 
 target_is_away_for_minutes()
 {
-	backing=$(null_disk)
-	export_lasting "$backing"
-	disk=$(attach data)
+	connect_lasting
 	suspend_export
 	on target rmmod rblk_target
 	sleep 120

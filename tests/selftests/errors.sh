@@ -11,7 +11,7 @@ LENGTHS=(4096 131072)
 
 expect_live()
 {
-	expect_eq "the connections so far" "$(volume_file "$1" path0/connects)" 1
+	expect_one_connection "$1"
 	expect_eq "the volume's state" "$(volume_file "$1" state)" live
 }
 

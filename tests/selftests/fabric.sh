@@ -54,18 +54,6 @@ marks_both_ways_on_a_bad_link()
 	done
 }
 
-# set_mtu HOST MTU
-set_mtu()
-{
-	local link before
-
-	link=$(soft_link "$1")
-	before=$(read_file "$1" "/sys/class/net/${link#* }/mtu")
-	((before > 4096)) || skip "needs jumbo frames"
-	mend_with set_mtu "$1" "ip link set ${link#* } mtu $before"
-	on "$1" ip link set "${link#* }" mtu "$2"
-}
-
 # mtu_mismatch_is_named switch|target: which has the lower one
 mtu_mismatch_is_named()
 {
@@ -111,7 +99,7 @@ slow_receiver_needs_no_rnr()
 		expect_progress "$disk"
 	done
 	expect_load_unharmed "$disk"
-	expect_eq "the connections" "$(volume_file "$disk" path0/connects)" 1
+	expect_one_connection "$disk"
 	expect_eq "the node's RNR counts" "$(rnr_counts node)" "$node_before"
 	expect_eq "the target's RNR counts" "$(rnr_counts target)" "$target_before"
 }
@@ -130,9 +118,7 @@ cpus_come_and_go()
 {
 	local host
 
-	backing=$(null_disk)
-	export_lasting "$backing"
-	disk=$(attach data)
+	connect_lasting
 	start_verified_load "$disk"
 	for host in node target; do
 		set_cpu $host 0

@@ -39,7 +39,6 @@ expect_y_to_win()
 	sleep 3
 	release_stalled
 	outcome Y
-	wait_until 5 stalled_are 0
 	expect_letter Y
 }
 

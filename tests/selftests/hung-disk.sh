@@ -28,7 +28,7 @@ status_blames_the_disk()
 	expect_match "the status" "$(on node rblk status)" "the target answers, but its disk"
 	mend suspend_disk
 	expect_load_unharmed "$disk"
-	expect_eq "the connections so far" "$(volume_file "$disk" path0/connects)" 1
+	expect_one_connection "$disk"
 }
 
 waits_can_be_killed()

@@ -59,7 +59,7 @@ follows_the_size()
 	on node xfs_growfs "$WORK/mnt"
 	on node fallocate -l 500M "$WORK/mnt/file"
 	unmount node "$WORK/mnt"
-	expect_eq "the connections so far" "$(volume_file "$disk" path0/connects)" 1
+	expect_one_connection "$disk"
 
 	suspend_export
 	resize_to 700M

@@ -50,7 +50,7 @@ expect_cut_off()
 expect_undisturbed()
 {
 	checksum node "$1" 0 4096
-	expect_eq "the connections of $1" "$(volume_file "$1" path0/connects)" 1
+	expect_one_connection "$1"
 }
 
 reconnects_without_the_file()

@@ -17,9 +17,7 @@ refused()
 no_rdma_device()
 {
 	backing=$(null_disk)
-	remove_adapter target
-	[[ -z ${ADDR2[target]} ]] || remove_adapter target 1
-	[[ $(count_paths target '/sys/class/infiniband/*') == 0 ]] || skip "has other adapters"
+	remove_all_adapters target
 	refused "this host has no RDMA device" target export data "$backing" --allow any
 	refused "this host has no RDMA device" target attach "${ADDR[node]}/data"
 }
@@ -127,9 +125,8 @@ not_root()
 
 wrong_export()
 {
-	local spare id
+	local spare id=selftest
 
-	id=$(new_id)
 	spare=$(null_disk)
 	backing=$(null_disk)
 	export_disk data "$backing" --allow any --id "$id"

@@ -111,7 +111,7 @@ flapping_path_is_held_back()
 # retransmits, and fails the QP for that.
 paused_target_costs_no_path()
 {
-	local path
+	local path error
 
 	connect_twice
 	write_file node "/sys/block/${disk##*/}/queue/nomerges" 2
@@ -126,7 +126,8 @@ paused_target_costs_no_path()
 	mend pause_host
 	expect_load_unharmed "$disk"
 	for path in 0 1; do
-		expect_eq "the error of path $path" "$(volume_file "$disk" path$path/error)" ""
+		error=$(volume_file "$disk" path$path/error)
+		expect_eq "the error of path $path" "$error" ""
 		expect_eq "its connections" "$(volume_file "$disk" path$path/connects)" 1
 	done
 }
@@ -176,9 +177,7 @@ paths_reach_one_target()
 {
 	local impostor
 
-	backing=$(null_disk)
-	export_lasting "$backing"
-	disk=$(attach data)
+	connect_lasting
 	impostor=$(on node make_null_disk impostor size=64 memory_backed=1)
 	defer on node rmdir /sys/kernel/config/nullb/impostor
 	defer on node remove_exports

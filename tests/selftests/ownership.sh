@@ -16,14 +16,6 @@ attach_rival()
 	on node rblk attach "${ADDR2[target]}/data,as=rival${1-}" "${@:2}"
 }
 
-# connect_lasting [VOLUME_OPTIONS [EXPORT_OPTION...]]: sets $backing and $disk
-connect_lasting()
-{
-	backing=$(null_disk)
-	export_lasting "$backing" "${@:2}"
-	disk=$(attach "data${1:+,$1}")
-}
-
 # The takeover is not sent again, and the restart brings nobody back.
 takeover_acts_once()
 {

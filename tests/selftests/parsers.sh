@@ -7,7 +7,7 @@
 # shellcheck source=tests/selftests/lib/hostless.sh
 . "$(dirname "$0")/lib/hostless.sh"
 
-OUT=${RBLK_BUILD:-$TESTS/../build}/fuzz
+OUT=$BUILD/fuzz
 
 # keeps_properties PARSER
 keeps_properties()

@@ -28,14 +28,16 @@ attach_slices()
 # compete TAPE OTHER OTHER: sets kept, in percent, and gap, in ms
 compete()
 {
-	local alone alone_gap rate
+	local alone alone_gap rate first second
 
 	read -r alone alone_gap < <(stream_from "$1" 10 ionice -c1)
 	start_writer first "$2" 16 25
 	start_writer second "$3" 16 25
 	sleep 6
 	read -r rate gap < <(stream_from "$1" 15 ionice -c1)
-	echo "the writers made $(writes_of first) and $(writes_of second) writes"
+	first=$(writes_of first)
+	second=$(writes_of second)
+	echo "the writers made $first and $second writes"
 	kept=$((100 * rate / alone))
 	echo "alone $alone KiB/s, gap $alone_gap ms; beside writers $rate, or $kept%, gap $gap ms"
 }
@@ -93,9 +95,13 @@ nothing_starves()
 # writes_in_all: two deep writers, of which none is real-time
 writes_in_all()
 {
+	local first second
+
 	start_writer first "${others[0]}" 32 10
 	start_writer second "${others[1]}" 32 10
-	echo $(($(writes_of first) + $(writes_of second)))
+	first=$(writes_of first)
+	second=$(writes_of second)
+	echo $((first + second))
 }
 
 nothing_else_is_slowed()

@@ -99,9 +99,7 @@ frozen_holder_is_taken_over()
 
 	need_host node2
 	on node2 hostname "$(on node uname -n)"
-	backing=$(null_disk)
-	export_lasting "$backing"
-	disk=$(attach data)
+	connect_lasting
 	on node mkfs.ext4 -q "$disk"
 	mount_disk node "$disk"
 	NODE=node2 expect_failure "attached read-write by $(on node uname -n)" attach data
@@ -121,9 +119,7 @@ frozen_holder_is_taken_over()
 
 reset_node_gets_its_volume_back()
 {
-	backing=$(null_disk)
-	export_lasting "$backing" --lease 60
-	disk=$(attach data)
+	connect_lasting "" --lease 60
 	in_background load run_fio node "$disk" --name=load --rw=randwrite --iodepth=16 --time_based --runtime=100
 	expect_progress "$disk"
 	kill_host node

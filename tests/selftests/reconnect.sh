@@ -76,9 +76,7 @@ waits_for_its_export()
 {
 	local uuid
 
-	backing=$(null_disk)
-	export_lasting "$backing"
-	disk=$(attach data)
+	connect_lasting
 	uuid=$(volume_file "$disk" uuid)
 	start_verified_load "$disk"
 	suspend_export
@@ -92,9 +90,7 @@ waits_for_its_export()
 
 forced_detach_in_an_outage()
 {
-	backing=$(null_disk)
-	export_lasting "$backing" --lease 3
-	disk=$(attach data)
+	connect_lasting "" --lease 3
 	start_load "$disk"
 	silence_cable node
 	TIMEOUT=10 on node rblk detach --force data
@@ -169,9 +165,7 @@ raises_uevents()
 {
 	local host
 
-	backing=$(null_disk)
-	export_lasting "$backing"
-	disk=$(attach data)
+	connect_lasting
 	for host in target node; do
 		on_sh $host 'command -v busybox' || skip "needs busybox"
 		in_background $host on_sh $host "$(declare -f log_uevents); (log_uevents $WORK)"

@@ -34,7 +34,7 @@ data_as()
 		inject $host merge 1
 	done
 	verify "$disk" "$backing" "${SCATTERED[@]}" --offset=24M --size=1M
-	expect_eq "connections" "$(volume_file "$disk" path0/connects)" 1
+	expect_one_connection "$disk"
 	for host in node target; do
 		expect_between "the entries merged on $host" "$(strict_count $host joined)" 32 9999
 	done
@@ -91,7 +91,7 @@ mapping_is_retried()
 	expect_working "$disk" "$backing"
 	expect_eq "the node's failures" "$(strict_count node fail_map)" 30
 	expect_eq "the target's failures" "$(strict_count target fail_map)" 30
-	expect_eq "connections" "$(volume_file "$disk" path0/connects)" 1
+	expect_one_connection "$disk"
 	detach_cleanly
 }
 

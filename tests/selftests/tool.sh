@@ -133,9 +133,8 @@ status_with_nothing_loaded()
 # The names are ones that a careless writer of JSON would not keep as text.
 status_of_both_ends()
 {
-	local listen=${ADDR[target]}:7340 host uuid adapter id
+	local listen=${ADDR[target]}:7340 host uuid adapter id=selftest
 
-	id=$(new_id)
 	host=$(on node uname -n)
 	backing=$(null_disk)
 	on target ln -s "$backing" "$WORK/link"
@@ -192,28 +191,21 @@ status_of_both_ends()
 		"ADAPTER +OPTIONS.true +$disk +64M +ro +live +007 +checksum,tos=0.*$listen +up +$adapter"
 }
 
-# await_state DISK STATE
-await_state()
-{
-	wait_until 15 file_is node "/sys/block/${1##*/}/device/state" "$2"
-}
-
 status_through_an_outage()
 {
-	local id reason
+	local id=selftest reason
 
-	id=$(new_id)
 	backing=$(null_disk)
 	export_disk data "$backing" --allow any --id "$id"
 	disk=$(attach data)
 	expect_success target unexport data --suspend
-	await_state "$disk" reconnecting
+	await "$disk" state reconnecting
 	expect_success node status
 	expect_match "the status" "$stdout" \
 		"path ${ADDR[target]}:7340: .*I/O waits.*set data no_path=.*detach --force"
 
 	expect_success node set data no_path=1 cache_loss=writethrough
-	await_state "$disk" offline
+	await "$disk" state offline
 	expect_success node status
 	expect_match "the status" "$stdout" "I/O fails until a path is up.*no_path=wait"
 
@@ -222,10 +214,10 @@ status_through_an_outage()
 	expect_success target status
 	expect_match "the status" "$stdout" "away, silent for [0-9]+ s"
 	expect_success target set data allow=any
-	await_state "$disk" live
+	await "$disk" state live
 
 	expect_success target unexport data --force
-	await_state "$disk" failed
+	await "$disk" state failed
 	expect_success node status --json
 	expect_json '.volumes[0] | [.no_path, .cache_loss, (.error | type)]' \
 		'[1, "writethrough", "string"]'
@@ -301,17 +293,17 @@ evict_by_uuid_address_or_name()
 	first=$(attach data,ro,as=first)
 	second=$(attach data,ro,as=second)
 	expect_success target evict data "$(volume_file "$first" uuid)"
-	await_state "$first" failed
+	await "$first" state failed
 	expect_eq "the other's state" "$(volume_file "$second" state)" live
 
 	first=$(attach data,ro,as=third)
 	expect_success target evict data "$(on node uname -n)"
-	await_state "$first" failed
-	await_state "$second" failed
+	await "$first" state failed
+	await "$second" state failed
 
 	first=$(attach data)
 	expect_success target evict data "${ADDR[node]}"
-	await_state "$first" failed
+	await "$first" state failed
 }
 
 # Runs on a host. Prints what exporting the device says, and then its id.
@@ -401,9 +393,8 @@ detach_by_name_or_link()
 
 mounts_configfs()
 {
-	local id
+	local id=selftest
 
-	id=$(new_id)
 	backing=$(null_disk)
 	defer on target remove_exports
 	WRAPPER=(unshare --mount sh -ec 'umount /sys/kernel/config; exec "$@"' sh)

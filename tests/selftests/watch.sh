@@ -185,9 +185,7 @@ tracepoints()
 {
 	local write="op=write sector=8 length=65536 flags=keyed"
 
-	backing=$(null_disk)
-	export_lasting "$backing"
-	disk=$(attach data)
+	connect_lasting
 	start_tracing node rblk
 	start_tracing target rblk_target
 	write_random node "$disk" 4096 65536

@@ -67,7 +67,7 @@ static const struct symptom symptoms[] = {
 	{ "ecn", "congestion marks", ON(ROCE),
 	  "a switch's queue is filling, so senders are told to slow down",
 	  "expect some when many send to one; otherwise check the switch's ECN thresholds",
-	  "ethtool -S", congestion },
+	  NULL, congestion },
 	{ "drops", "dropped packets", ON_ANY,
 	  "the adapter had no room: the traffic has no flow control, or the sender ignores it",
 	  "give both ends of the link the same flow control",

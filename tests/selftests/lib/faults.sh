@@ -9,6 +9,7 @@
 # traffic bypasses qdiscs and an adapter cannot be added back.
 soft_link()
 {
+	# shellcheck disable=SC2153 # hosts.sh sets both
 	local address=${ADDR[$1]} netdev device
 
 	((MAY_BREAK_LINKS)) || skip "may not break the network"
@@ -191,4 +192,24 @@ suspend_disk()
 {
 	mend_with suspend_disk target "dmsetup resume selftest-$1"
 	on target dmsetup suspend --nolockfs "selftest-$1"
+}
+
+# remove_all_adapters HOST
+remove_all_adapters()
+{
+	remove_adapter "$1"
+	[[ -z ${ADDR2[$1]} ]] || remove_adapter "$1" 1
+	[[ $(count_paths "$1" '/sys/class/infiniband/*') == 0 ]] || skip "has other adapters"
+}
+
+# set_mtu HOST MTU
+set_mtu()
+{
+	local link before
+
+	link=$(soft_link "$1")
+	before=$(read_file "$1" "/sys/class/net/${link#* }/mtu")
+	((before > 4096)) || skip "needs jumbo frames"
+	mend_with set_mtu "$1" "ip link set ${link#* } mtu $before"
+	on "$1" ip link set "${link#* }" mtu "$2"
 }

@@ -5,6 +5,8 @@
 # boots no guests.
 
 TESTS=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# shellcheck disable=SC2034 # for the tests
+BUILD=$(realpath -m "${RBLK_BUILD:-$TESTS/../build}")
 # shellcheck source=tests/selftests/lib/cases.sh
 . "$TESTS/selftests/lib/cases.sh"
 # shellcheck source=tests/selftests/lib/expect.sh

@@ -97,5 +97,5 @@ start_bystander()
 expect_bystander_unharmed()
 {
 	expect_load_unharmed "$bystander"
-	expect_eq "the bystander's connections" "$(volume_file "$bystander" path0/connects)" 1
+	expect_one_connection "$bystander"
 }

@@ -76,15 +76,6 @@ new_key()
 	write_file node "$WORK/$1.key" "$key"
 }
 
-# new_id: prints an id that no disk has had, and has its state file removed
-new_id()
-{
-	local id=selftest-$SRANDOM
-
-	defer on target rm -f "/var/lib/rblk/$id.state"
-	echo "$id"
-}
-
 # add_partition HOST DISK: of 8 MiB, whatever table is on the disk; prints its path
 add_partition()
 {
