@@ -1,29 +1,56 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The benchmark for real hosts, with the lab's guests for hosts and its channels for ssh.
+# The benchmark for real hosts. It runs on the node, and reaches both guests by ssh.
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=tests/bench/lib.sh
-. "$TESTS/bench/lib.sh"
+# shellcheck source=tests/selftests/lib/servers.sh
+. "$TESTS/selftests/lib/servers.sh"
+
+SSH=$WORK/ssh
+
+# Runs on a host. start_sshd FOLDER PUBLIC_KEY
+start_sshd()
+{
+	mkdir -p "$1" /run/sshd
+	echo "$2" >"$1/authorized"
+	ssh-keygen -q -t ed25519 -N '' -f "$1/host"
+	id sshd &>/dev/null || useradd --system sshd
+	usermod --password '*' root
+	"$(command -v sshd)" -f /dev/null -h "$1/host" -E "$1/log" -o "PidFile=$1/pid" \
+		-o "AuthorizedKeysFile=$1/authorized" -o StrictModes=no -o "SetEnv=PATH=$PATH"
+}
+
+with_ssh()
+{
+	local host key
+
+	for host in node target; do
+		lend_packages $host openssh-server openssh-client
+	done
+	key=$(on_sh node "mkdir $SSH && ssh-keygen -q -t ed25519 -N '' -f $SSH/id && cat $SSH/id.pub")
+	for host in node target; do
+		on $host start_sshd $SSH "$key"
+		defer on_sh $host "kill \$(<$SSH/pid)"
+	done
+}
 
 # bench [SETTING=VALUE...]: on $backing
 bench()
 {
-	[[ ${LAB_DIR-} ]] || skip "needs the lab"
-	cat >"$CASE_DIR/ssh" <<-END
-		export LAB_DIR=${LAB_DIR@Q}
-		. ${TESTS@Q}/hosts/hosts.sh
-		on_sh "\$1" "\$(cat)"
-	END
-	env --unset=LAB_DIR RBLK_SSH="bash $CASE_DIR/ssh" RBLK_TARGET=target RBLK_NODE=node \
+	local ssh="ssh -F none -i $SSH/id -o BatchMode=yes -o LogLevel=error"
+
+	ssh+=" -o StrictHostKeyChecking=accept-new -o UserKnownHostsFile=$SSH/known"
+	TIMEOUT=400 on node env RBLK_SSH="$ssh" RBLK_BUILD=$WORK/build \
+		RBLK_TARGET="root@${ADDR[target]}" RBLK_NODE="root@${ADDR[node]}" \
 		RBLK_TARGET_ADDR="${ADDR[target]}" DISK="$backing" JOBS=write-4k-32 ROUNDS=1 "$@" \
-		"$BENCH/run" hosts
+		"$TESTS/bench/run" hosts
 }
 
 needs_leave_to_destroy()
 {
+	with_ssh
 	backing=$(null_disk)
 	expect_failure "DESTROY=yes allows that" bench
 	expect_failure "DESTROY=yes allows that" bench DESTROY=no
@@ -34,6 +61,7 @@ refuses_a_disk_in_use()
 {
 	local namespace=/sys/kernel/config/nvmet/subsystems/theirs/namespaces/1
 
+	with_ssh
 	backing=$(null_disk)
 	on target mkfs.ext4 -q "$backing"
 	mount_disk target "$backing"
@@ -48,6 +76,7 @@ refuses_a_disk_in_use()
 
 measures_and_cleans_up()
 {
+	with_ssh
 	renew_adapters_later
 	backing=$(null_disk)
 	expect_match "the table" "$(bench DESTROY=yes)" \
