@@ -78,7 +78,7 @@ demo: ## export, attach, mount and verify between two QEMU guests
 demo-shell: ## the same, then leave a shell open on the node
 test: ## run the tests in QEMU guests
 test-full: ## run them all; PARTS="6.12 6.1 debug variants system"
-chaos: ## check that FAULTS=1000 random faults lose nothing; SEED=N repeats them
+chaos: ## check that FAULTS=1000 random faults lose nothing; SEED=N picks them
 fuzz: ## give the parsers RUNS=10000000 inputs from libFuzzer
 bench: ## measure the cost of an I/O, beside NVMe over RDMA, RNBD and NFS
 bench-hosts: ## run the same jobs on two real hosts; see Documentation/testing.rst
