@@ -39,11 +39,6 @@ await_all()
 	done
 }
 
-now_ms()
-{
-	echo $((${EPOCHREALTIME/./} / 1000))
-}
-
 # grow_to COUNT: adds to the arrays kib, attach_ms and return_ms, for that count
 grow_to()
 {

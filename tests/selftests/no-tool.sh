@@ -56,10 +56,12 @@ insmod_fails_whole()
 
 insmod_gives_up_on_time()
 {
-	local start=$SECONDS
+	local start
 
+	start=$(now_ms)
 	expect_failure "could not insert" load_and_attach "${ADDR[target]}/data,connect_timeout=4"
-	expect_between "the seconds that it tried" $((SECONDS - start)) 4 12
+	# No attempt begins in the last 700 ms.
+	expect_between "the milliseconds that it tried" $(($(now_ms) - start)) 3300 12000
 }
 
 insmod_waits_for_the_target()

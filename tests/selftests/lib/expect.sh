@@ -38,6 +38,11 @@ expect_failure()
 	expect_match "the output of '$*'" "$output" "$regex"
 }
 
+now_ms()
+{
+	echo $((${EPOCHREALTIME/./} / 1000))
+}
+
 # wait_until SECONDS COMMAND...: it succeeds within that time
 wait_until()
 {
