@@ -14,15 +14,21 @@ unpack_source()
 # After packet loss, rxe can take the response to a READ for out of sequence. It
 # then warns, and completes the unfinished READ as a success. An adapter fails it.
 #
+# It fails QP1 for good over a datagram whose source address has just gone. Here
+# that one is lost instead, by the way that rxe has for those too long to send.
+#
 # In 6.1 it also frees a CQ whose tasklet may be due or running, and can stop a QP's
 # requester without ever giving a completion.
 # mend_rxe FOLDER
 mend_rxe()
 {
 	local succeeded='wqe->status == IB_WC_SUCCESS'
+	local unsent='qp_type(qp) == IB_QPT_GSI && wqe->status == IB_WC_LOC_QP_OP_ERR'
 
 	sed -i "s/WARN_ON_ONCE($succeeded);/if ($succeeded) wqe->status = IB_WC_BAD_RESP_ERR;/" \
 		"$1/rxe_comp.c"
+	sed -i -e '/fake a successful UD send/a lose:' -e "/^err:/a if ($unsent) goto lose;" \
+		"$1/rxe_req.c"
 	grep -q comp_task "$1/rxe_cq.c" || return 0
 	sed -i '/^void rxe_cq_disable/,/^}/s/^}/tasklet_kill(\&cq->comp_task); }/' "$1/rxe_cq.c"
 	sed -i 's/qp->req.state = QP_STATE_ERROR;/rxe_qp_error(qp);/' "$1/rxe_req.c"
