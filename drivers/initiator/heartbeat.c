@@ -76,6 +76,9 @@ static void rblk_count_silence(struct rblk_epoch *epoch)
 
 static bool rblk_outvoted(const struct rblk_heartbeat *heart)
 {
+	/* After beats in which none was heard, paths return one by one, as each sends again. */
+	if (heart->silent_ms >= (heart->outvoted + RBLK_MIN_OUTVOTED) * heart->beat_ms)
+		return heart->outvoted >= RBLK_MAX_OUTVOTED;
 	return heart->outvoted >= min(RBLK_MIN_OUTVOTED + 2 * heart->lag_ms / heart->beat_ms,
 				      RBLK_MAX_OUTVOTED);
 }

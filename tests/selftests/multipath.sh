@@ -132,6 +132,22 @@ paused_target_costs_no_path()
 	done
 }
 
+# Path 0 never returns, so its error tells how long it was waited for: the 6 or more
+# beats of the pause, and then 10 instead of 4.
+last_path_back_gets_longer()
+{
+	need_roce
+	connect_twice
+	pause_host target
+	mend_by link_down host_carrier target 0 true
+	host_carrier target 0 false
+	sleep 0.8
+	mend pause_host
+	await "$disk" path0/error "silent for .*"
+	[[ $(volume_file "$disk" path0/error) =~ ([0-9]+)\ ms,\ while ]] || fail "it was not outvoted"
+	expect_between "its silence in ms" "${BASH_REMATCH[1]}" 1600 4900
+}
+
 heavy_load_is_not_silence()
 {
 	# An emulated link can take half a minute for 100 of these.
@@ -202,6 +218,7 @@ run_cases \
 	attaches_with_a_path_down \
 	flapping_path_is_held_back \
 	paused_target_costs_no_path \
+	last_path_back_gets_longer \
 	heavy_load_is_not_silence \
 	slow_path_is_not_silence \
 	lost_data_is_noticed_though_heartbeats_pass \
