@@ -106,7 +106,9 @@ a_read_was_merged()
 # Linux 6.1 then asks the driver to poll the queue of the ordinary read.
 a_polled_read_joins_an_ordinary_one()
 {
-	disk=$(connect "$(stall_disk)" queues=1,poll_queues=1,depth=1)
+	# A slow disk keeps the merged read out for long enough to be polled.
+	backing=$(null_disk irqmode=2 completion_nsec=300000000)
+	disk=$(connect "$(stall_disk "$backing")" queues=1,poll_queues=1,depth=1)
 	on_sh node "mountpoint -q /sys/kernel/debug || mount -t debugfs none /sys/kernel/debug"
 	write_file node "/sys/block/${disk##*/}/queue/scheduler" mq-deadline
 	write_file node "/sys/block/${disk##*/}/queue/nr_requests" 8
