@@ -4,6 +4,9 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
 DESTDIR ?=
+# initramfs-tools and dracut do not look under /usr/local.
+HOOKDIR ?= /usr/share/initramfs-tools/hooks
+DRACUTDIR ?= /usr/lib/dracut/modules.d/90rblk
 
 # Debian's "make kernelrelease" is not its "uname -r"; this always is.
 release = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$(KDIR)/include/generated/utsrelease.h")
@@ -42,10 +45,13 @@ install-source:
 	install -d "$(DESTDIR)/usr/src/rblk-$(version)"
 	cp -r Kbuild dkms.conf drivers include "$(DESTDIR)/usr/src/rblk-$(version)"
 
-# All that needs no building. The units run $(SBINDIR)/rblk.
-install-support: SBINDIR ?= $(PREFIX)/sbin
+SBINDIR ?= $(PREFIX)/sbin
+fill-in-paths = sed -i -e 's|@SBINDIR@|$(SBINDIR)|g' -e 's|@LIBDIR@|$(PREFIX)/lib/rblk|' \
+	-e 's|@RULESDIR@|$(PREFIX)/lib/udev/rules.d|'
+
+# All that needs no building. The units and rules run $(SBINDIR)/rblk.
 install-support: root = $(DESTDIR)$(PREFIX)
-install-support:
+install-support: $(if $(DESTDIR)$(filter 0,$(shell id -u)),install-system)
 	install -D -m 644 -t "$(root)/share/man/man8" Documentation/man/rblk.8
 	install -D -m 644 -t "$(root)/share/man/man5" Documentation/man/rblk.conf.5
 	install -D -m 644 userspace/completion/rblk.bash "$(root)/share/bash-completion/completions/rblk"
@@ -53,7 +59,16 @@ install-support:
 	install -D -m 644 -t "$(root)/lib/udev/rules.d" userspace/udev/*.rules
 	install -D -m 755 -t "$(root)/lib/systemd/system-generators" userspace/systemd/rblk-generator
 	install -D -m 644 -t "$(root)/lib/systemd/system" userspace/systemd/*.service
-	sed -i 's|@SBINDIR@|$(SBINDIR)|' "$(root)"/lib/systemd/system/rblk-*.service
+	install -D -m 644 userspace/systemd/mount.conf "$(root)/lib/systemd/system/mount.d/rblk.conf"
+	install -D -m 755 -t "$(root)/lib/rblk" userspace/systemd/await-stops
+	$(fill-in-paths) "$(root)"/lib/systemd/system/rblk-*.service "$(root)"/lib/udev/rules.d/*-rblk*.rules
+
+# What has no place under PREFIX, and so is left out of a user's own installation
+install-system:
+	install -d "$(DESTDIR)/etc/rblk"
+	install -D -m 755 userspace/initramfs/hook "$(DESTDIR)$(HOOKDIR)/rblk"
+	install -D -m 755 -t "$(DESTDIR)$(DRACUTDIR)" userspace/initramfs/module-setup.sh
+	$(fill-in-paths) "$(DESTDIR)$(HOOKDIR)/rblk" "$(DESTDIR)$(DRACUTDIR)/module-setup.sh"
 
 # Needs no kernel headers, which may have gone since the build.
 clean: ## remove what was built, but keep the downloads in .cache/
@@ -96,5 +111,5 @@ help: ## show this list
 	@echo "PREFIX        where all but the modules goes ($(PREFIX))"
 	@echo "DESTDIR       staging directory for install; depmod runs only without one"
 
-.PHONY: all modules tool check-kdir install install-tool install-source install-support clean \
-	deb rpm version deps demo demo-shell test test-full chaos fuzz bench bench-hosts bench-faults lint help
+.PHONY: all modules tool check-kdir install install-tool install-source install-support install-system \
+	clean deb rpm version deps demo demo-shell test test-full chaos fuzz bench bench-hosts bench-faults lint help

@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "advice.h"
+#include "diskid.h"
 #include "message.h"
+#include "resume.h"
 #include "state.h"
 
 #define SLOW_DISK_MS	2000
+
+static bool is_gone(struct json_object *object)
+{
+	return !strcmp(state_text(object, "health"), "gone");
+}
 
 /* Each about_*() returns a line for the caller to free, or NULL. */
 
@@ -61,6 +68,9 @@ static char *about_volume(const char *name, struct json_object *volume)
 		return about_live(name, volume);
 	if (!strcmp(state, "reconnecting"))
 		return about_reconnecting(name, volume);
+	if (!strcmp(state, "offline") && is_gone(volume))
+		return format("%s: the target's disk is gone, and I/O fails until it is back",
+			      name);
 	if (!strcmp(state, "offline"))
 		return about_outage(name, "I/O fails until a path is up", "wait", "makes it wait");
 	if (!strcmp(state, "failed"))
@@ -76,6 +86,30 @@ static char *about_damage(const char *name, const char *host, struct json_object
 		return NULL;
 	return format("%s%s%s: %llu checksum error%s; suspect an adapter, a switch or memory",
 		      name, host ? ", host " : "", host ?: "", errors, errors == 1 ? "" : "s");
+}
+
+static char *about_retries(const char *name, struct json_object *stats)
+{
+	unsigned long long retries = state_number(stats, "copy_retries");
+
+	if (!retries)
+		return NULL;
+	return format("%s: %llu request%s sent again from a copy, %s", name, retries,
+		      retries == 1 ? " was" : "s were",
+		      "as when a program changes its buffer during I/O; no data was harmed");
+}
+
+static char *about_lost_disk(const char *name, struct json_object *export)
+{
+	const char *remedy = "once it is back, 'rblk monitor' or 'rblk apply' resumes the export";
+
+	if (!is_gone(export))
+		return NULL;
+	if (diskid_is_random(state_text(export, "id")))
+		remedy = "it has no id, so they cannot resume: 'rblk unexport --force' ends it";
+	else if (!resume_disk_id(export))
+		remedy = "once it is back, 'rblk unexport --suspend' and export it with its --id";
+	return format("%s: its disk is gone, and its hosts get I/O errors; %s", name, remedy);
 }
 
 static char *about_health(const char *name, const char *whose, struct json_object *object)
@@ -106,12 +140,16 @@ static void print_lines(char *lines)
 void advice_print_volume(struct json_object *volume)
 {
 	struct json_object *paths = json_object_object_get(volume, "paths");
+	struct json_object *stats = json_object_object_get(volume, "stats");
+	bool has_failed = !strcmp(state_text(volume, "state"), "failed");
 	const char *name = state_text(volume, "name");
 	char *lines = NULL;
 
-	for (size_t i = 0; i < json_object_array_length(paths); i++)
+	/* A failed volume no longer tries its paths, so their errors are stale. */
+	for (size_t i = 0; !has_failed && i < json_object_array_length(paths); i++)
 		add_line(&lines, about_path(name, json_object_array_get_idx(paths, i)));
-	add_line(&lines, about_damage(name, NULL, json_object_object_get(volume, "stats")));
+	add_line(&lines, about_damage(name, NULL, stats));
+	add_line(&lines, about_retries(name, stats));
 	add_line(&lines, about_health(name, "the target's", volume));
 	add_line(&lines, about_volume(name, volume));
 	print_lines(lines);
@@ -129,5 +167,6 @@ void advice_print_export(struct json_object *export)
 		add_line(&lines, about_damage(name, state_text(host, "name"), host));
 	}
 	add_line(&lines, about_health(name, "its", export));
+	add_line(&lines, about_lost_disk(name, export));
 	print_lines(lines);
 }

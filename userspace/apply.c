@@ -4,11 +4,17 @@
 
 #include "attr.h"
 #include "command.h"
+#include "cutoff.h"
+#include "inquire.h"
 #include "key.h"
+#include "lock.h"
 #include "message.h"
+#include "origin.h"
 #include "pending.h"
 #include "plan.h"
-#include "survey.h"
+#include "resume.h"
+#include "state.h"
+#include "stray.h"
 #include "system.h"
 #include "volume.h"
 
@@ -17,9 +23,11 @@
 /* One pass over a plan */
 struct round {
 	const struct arguments *args;
+	const struct config *config;
 	bool is_first;
 	bool failed;
 	bool worth_repeating;
+	bool was_overtaken;	/* another command changed what a step was planned from */
 };
 
 static int create_export(const struct entry *entry)
@@ -45,6 +53,17 @@ static const char *without_name(const char *notes, const char *name)
 	return skip_prefix(skip_prefix(notes, name) ?: "", ": ") ?: notes;
 }
 
+static void came_up(const struct round *round, const struct step *step)
+{
+	char *doubt = inquire_doubt(step->entry);
+
+	pending_clear(step->kind, step->name);
+	origin_record(step->kind, step->name, round->config->dir);
+	if (doubt)
+		note("%s", doubt);
+	free(doubt);
+}
+
 static int create(struct round *round, const struct step *step)
 {
 	int status, err = 0;
@@ -60,7 +79,7 @@ static int create(struct round *round, const struct step *step)
 	if (status)
 		report_pending(round, step, without_name(notes ?: "", step->name));
 	else
-		pending_clear(step->kind, step->name);
+		came_up(round, step);
 	if (!status && notes)
 		note("%s", notes);
 	/* To keep asking would take the export from its holder at that host's next outage. */
@@ -70,18 +89,74 @@ static int create(struct round *round, const struct step *step)
 	return status;
 }
 
+static int resume(struct round *round, const struct step *step)
+{
+	struct json_object *exports = state_read_exports();
+	struct json_object *export = state_find(exports, "name", step->name);
+	int status = EXIT_SUCCESS;
+
+	/* The monitor may have been quicker. */
+	if (export && resume_is_due(export))
+		status = resume_export(export, step->entry->found.device);
+	if (status)
+		round->worth_repeating = true;
+	else
+		pending_clear(step->kind, step->name);
+	json_object_put(exports);
+	return status;
+}
+
+static int change_export(const struct step *step)
+{
+	struct json_object *hosts = cutoff_list_hosts(step->name);
+	int status = set_export_option(step->name, step->option, step->text);
+
+	cutoff_report(step->name, hosts);
+	return status;
+}
+
 static int act(struct round *round, const struct step *step)
 {
 	bool is_export = step->kind == KIND_EXPORT;
 
 	if (step->action == ACTION_CREATE)
 		return create(round, step);
+	if (step->action == ACTION_RESUME)
+		return resume(round, step);
 	if (step->action == ACTION_SET)
-		return is_export ? set_export_option(step->name, step->option, step->text) :
+		return is_export ? change_export(step) :
 				   set_volume_option(step->name, step->option, step->text);
 	if (is_export)
 		return unexport_unless_used(step->name);
 	return detach_unless_used(step->name, step->text);
+}
+
+static bool still_holds(const struct config *config, const struct step *step)
+{
+	char *path;
+	bool has_file;
+
+	if (step->entry)
+		return !entry_is_stale(step->entry);
+	path = config_path(config->dir, step->kind, step->name);
+	has_file = !access(path, F_OK);
+	free(path);
+	return !has_file && (config->prune || origin_is(step->kind, step->name, config->dir));
+}
+
+/* A step planned before a "set" would undo it, and bring back a retired key. */
+static int act_in_turn(struct round *round, const struct step *step)
+{
+	struct lock lock;
+	int status = lock_take(&lock, kind_name(step->kind), step->name);
+
+	if (!status && !still_holds(round->config, step)) {
+		round->was_overtaken = true;
+		status = EXIT_FAILURE;
+	}
+	status = status ?: act(round, step);
+	lock_release(&lock);
+	return status;
 }
 
 /* Returns whether it tried a change that failed. */
@@ -98,7 +173,7 @@ static bool take_step(struct round *round, const struct step *step)
 		if (round->is_first)
 			note("%s", line);
 		round->failed = true;
-	} else if (round->args->dry_run || !act(round, step)) {
+	} else if (round->args->dry_run || !act_in_turn(round, step)) {
 		puts(line);
 		fflush(stdout);
 	} else {
@@ -126,6 +201,49 @@ static void carry_out(struct round *round, const struct config *config, const st
 	free(abandoned);
 }
 
+/* One that keeps something from being removed is named in that step. */
+static bool is_named_in(const struct plan *plan, const char *line)
+{
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->steps[i].action == ACTION_KEEP && !strcmp(plan->steps[i].text, line))
+			return true;
+	return false;
+}
+
+static void name_strays(const struct config *config, enum kind kind, const struct plan *plan)
+{
+	for (size_t i = 0; i < json_object_array_length(config->others[kind]); i++) {
+		const char *file = state_item(config->others[kind], i);
+		char *line = stray_explain(config, kind, file);
+
+		if (stray_is_covered(config, kind, file) && !is_named_in(plan, line))
+			note("%s", line);
+		free(line);
+	}
+}
+
+static int check_named(const struct config *config, enum kind kind, struct json_object *all)
+{
+	const char *name = config->only[kind];
+	struct json_object *running = name ? state_find(all, "name", name) : NULL;
+
+	if (!name || config_find(config, kind, name))
+		return EXIT_SUCCESS;
+	if (!running)
+		return fail("no %s is named %s, and %s/%ss has no file for one", kind_name(kind),
+			    name, config->dir, kind_name(kind));
+	if (!config->prune && !state_flag(running, "had_file"))
+		return fail("%s %s has never had a file; --prune removes it", kind_name(kind),
+			    name);
+	return EXIT_SUCCESS;
+}
+
+static int check_names(const struct config *config, struct json_object *running)
+{
+	return check_named(config, KIND_EXPORT, json_object_object_get(running, "exports")) ?:
+	       check_named(config, KIND_VOLUME, json_object_object_get(running, "volumes"));
+}
+
 static void run_round(struct round *round, struct config *config)
 {
 	struct json_object *running;
@@ -136,9 +254,17 @@ static void run_round(struct round *round, struct config *config)
 		round->failed = true;
 		return;
 	}
-	running = survey_host(config);
+	running = inquire_host(config);
 	plan_make(&plan, config, running);
-	carry_out(round, config, &plan);
+	for (enum kind kind = 0; kind < NR_KINDS && round->is_first; kind++)
+		name_strays(config, kind, &plan);
+	for (size_t i = 0; i < config->count && !round->args->dry_run; i++)
+		origin_record(config->entries[i].kind, config->entries[i].name, config->dir);
+
+	if (round->is_first && check_names(config, running))
+		round->failed = true;
+	else
+		carry_out(round, config, &plan);
 	plan_free(&plan);
 	json_object_put(running);
 }
@@ -160,8 +286,9 @@ static int run_apply(const struct arguments *args)
 	struct config config = {
 		.dir = args->config ?: CONFIG_DIR,
 		.only = { [KIND_EXPORT] = args->export, [KIND_VOLUME] = args->volume },
+		.prune = args->prune,
 	};
-	struct round round = { .args = args, .is_first = true };
+	struct round round = { args, &config, .is_first = true };
 	int status = check_arguments(args);
 
 	if (status)
@@ -170,12 +297,14 @@ static int run_apply(const struct arguments *args)
 		key_withhold();
 
 	/* The files are read each time, so that mending or removing one ends the wait. */
-	for (;; round = (struct round) { .args = args }) {
+	for (;;) {
 		run_round(&round, &config);
 		config_clear(&config);
-		if (!args->wait || !round.worth_repeating)
+		if (!round.was_overtaken && (!args->wait || !round.worth_repeating))
 			return round.failed ? EXIT_FAILURE : EXIT_SUCCESS;
-		sleep(RETRY_SECONDS);
+		if (!round.was_overtaken)
+			sleep(RETRY_SECONDS);
+		round = (struct round) { args, &config, round.is_first && round.was_overtaken };
 	}
 }
 
@@ -183,12 +312,14 @@ const struct command apply_command = {
 	.name = "apply",
 	.summary = "make exports and volumes match " CONFIG_DIR,
 	.details = "Make this host's exports and volumes match the files in " CONFIG_DIR ", which\n"
-		   "rblk.conf(5) describes, and print each change. Those with no file are removed.\n"
-		   "One that is in use is never removed or restarted. If any file is bad, nothing\n"
-		   "changes.",
+		   "rblk.conf(5) describes, and print each change. Those whose file has gone are\n"
+		   "removed, and those that never had one are left alone. One that is in use is\n"
+		   "never removed or restarted. If any file is bad, nothing changes.",
 	.options = {
 		{ "dry-run", NULL, offsetof(struct arguments, dry_run),
 		  "print the changes, but make none" },
+		{ "prune", NULL, offsetof(struct arguments, prune),
+		  "also remove what never had a file" },
 		{ "wait", NULL, offsetof(struct arguments, wait),
 		  "wait for disks, addresses and targets" },
 		{ "export", "NAME", offsetof(struct arguments, export),

@@ -3,10 +3,14 @@
 
 #include "attr.h"
 #include "command.h"
-#include "listing.h"
+#include "key.h"
+#include "lock.h"
 #include "message.h"
+#include "pending.h"
 #include "persist.h"
+#include "refusal.h"
 #include "request.h"
+#include "slip.h"
 #include "state.h"
 #include "system.h"
 #include "volume.h"
@@ -14,42 +18,13 @@
 #define NODE_POLL_US	20000
 #define NODE_POLLS	250
 
-/* Which of several paths was refused is not known, and another might keep the user waiting. */
-static bool needs_no_key(const struct rblk_spec *spec, const char *text)
+static int attach_at(const struct request *request, const char *text, void *unused)
 {
-	struct json_object *exports = or_exit(json_object_new_array());
-	char *path = or_exit(strndup(text, strcspn(text, "/")));
-	bool is_open = spec->nr_paths == 1 && !listing_fetch(path, exports) &&
-		       state_find(exports, "name", spec->export);
-
-	json_object_put(exports);
-	free(path);
-	return is_open;
-}
-
-/* A target refuses a key in the same way, whether it has another or none. */
-static void explain_rejected_key(const struct request *request, const char *text)
-{
-	if (needs_no_key(&request->spec, text))
-		note("the target offers %s without a key; export it with this one",
-		     request->spec.export);
-	else if (request->key_file)
-		note("%s holds the key named %s; 'rblk status' on the target names those it takes",
-		     request->key_file, request->spec.key);
-}
-
-static int attach_at(const struct request *request, const char *text, void *takeover)
-{
-	bool takes_over = *(bool *)takeover;
-	char *line = format("%s%s", text, takes_over ? " takeover" : "");
+	char *line = format("%s%s", text, request->takes_over ? " takeover" : "");
 	int err = attr_write(INITIATOR_DIR, "attach", line);
 
 	if (err)
-		explain_volume_error(request->spec.name, err);
-	if (err == -EBUSY && !takes_over)
-		note("detach it there first, or use --takeover to evict that host");
-	if (err == -EKEYREJECTED)
-		explain_rejected_key(request, text);
+		refusal_explain(request, text, err);
 	free(line);
 	return err;
 }
@@ -108,40 +83,109 @@ int attach_unless_held(const char *spec, int *err)
 {
 	struct request request = {};
 	struct rblk_reason why;
-	bool takeover = false;
 	int status;
 
 	if (rblk_spec_parse(spec, &request.spec, &why))
 		return misuse("%s", why.text);
 	status = request_prepare(&request, strchr(spec, '/')) ?:
 		 require_module("rblk") ?:
-		 request_send(&request, attach_at, &takeover);
+		 request_send(&request, attach_at, NULL);
 	*err = request.err;
 	request_free(&request);
 	return status;
 }
 
-static int run_attach(const struct arguments *args)
+static void suggest_spec(const char *spec)
 {
-	struct request request = { .key_file = args->key };
-	const char *operand = args->operands[0];
-	bool takeover = args->takeover;
-	char *file_text = NULL;
+	char *word = shell_quote(spec);
+
+	note("did you mean 'rblk attach %s'?", word);
+	free(word);
+}
+
+static int parse_spec(const char *text, struct rblk_spec *spec)
+{
+	char *meant = slip_mend_spec(text);
 	struct rblk_reason why;
+
+	if (meant) {
+		note("a SPEC is ADDR[:PORT][+ADDR...]/NAME[,OPTION...]");
+		suggest_spec(meant);
+		free(meant);
+		return EXIT_MISUSE;
+	}
+	if (!rblk_spec_parse(text, spec, &why))
+		return EXIT_SUCCESS;
+	note("%s", why.text);
+	if (!strchr(text, '/') || strstr(text, "/dev/"))
+		note("NAME is that of an export; 'rblk discover ADDR' lists them");
+	else if (strstr(text, ",key=/") || strstr(text, ",key=."))
+		note("a key's file goes after --key");
+	else if (strstr(text, ",takeover") || strstr(text, ",persist"))
+		note("--takeover and --persist go after the SPEC, with their dashes");
+	return EXIT_MISUSE;
+}
+
+/* "ADDR NAME", "SPEC ro", or a mount point as for mount(8). */
+static void explain_extra(const char *operand, const char *extra)
+{
+	char *joined = format("%s%c%s", operand, strchr(operand, '/') ? ',' : '/', extra);
+	char *mended = slip_mend_spec(joined);
+	struct rblk_reason why;
+	struct rblk_spec spec;
+
+	if (*extra == '/')
+		note("attach prints a device, for mount: mount \"$(rblk attach SPEC)\" FOLDER");
+	else if (!rblk_spec_parse(mended ?: joined, &spec, &why))
+		suggest_spec(mended ?: joined);
+	free(mended);
+	free(joined);
+}
+
+/* @args has the whole SPEC, and the key's file or NULL. */
+static int attach(struct request *request, const struct arguments *args)
+{
+	struct lock lock = {};
+	char *file_text = NULL;
 	int status;
 
-	if (rblk_spec_parse(operand, &request.spec, &why))
-		return misuse("%s", why.text);
-
-	status = args->persist ? persist_describe_volume(args, &request.spec, &file_text) : 0;
+	status = args->persist ? persist_describe_volume(args, &request->spec, &file_text) : 0;
 	status = status ?:
-		 request_prepare(&request, strchr(operand, '/')) ?:
 		 require_root("attach") ?:
+		 (args->persist ? lock_take(&lock, "volume", request->spec.name) : 0) ?:
+		 request_prepare(request, strchr(args->operands[0], '/')) ?:
 		 require_module("rblk") ?:
-		 request_send(&request, attach_at, &takeover) ?:
-		 announce_volume(&request.spec, file_text);
+		 request_send(request, attach_at, NULL) ?:
+		 announce_volume(&request->spec, file_text);
+	lock_release(&lock);
+	if (!status && request->spec.nr_paths > 1)
+		refusal_name_down_paths(request->spec.name);
+	if (!status && !args->persist)
+		pending_warn(KIND_VOLUME, request->spec.name);
 	free(file_text);
+	return status;
+}
+
+static int run_attach(const struct arguments *args)
+{
+	struct request request = { .takes_over = args->takeover };
+	const char *operand = args->operands[0];
+	struct arguments resolved = *args;
+	char *spec;
+	int status;
+
+	status = parse_spec(operand, &request.spec) ?: request_choose_key(&request, args->key);
+	if (status)
+		return status;
+
+	spec = format("%.*s%s", (int)trimmed_length(operand), operand,
+		      args->read_only && !request.spec.read_only ? ",ro" : "");
+	request.spec.read_only |= args->read_only;
+	resolved.operands[0] = spec;
+	resolved.key = request.key_file;
+	status = attach(&request, &resolved);
 	request_free(&request);
+	free(spec);
 	return status;
 }
 
@@ -149,10 +193,11 @@ const struct command attach_command = {
 	.name = "attach",
 	.operands = { "SPEC" },
 	.summary = "make another host's export a local disk",
-	.details = "Attach an export as a local disk, and print the path of its device. If the\n"
-		   "export's holder is silent, this waits for its lease to run out ("
-		   __stringify(RBLK_DEFAULT_LEASE) " seconds\n"
-		   "by default).\n\n"
+	.details = "Attach an export as a local disk, and print the path of its device. A silent\n"
+		   "writer keeps the export, unless that was this host before a crash, or the\n"
+		   "export has a lease; this then waits until it can be replaced.\n\n"
+		   "A host that has " CLUSTER_KEY_FILE " proves that key, and has the target\n"
+		   "prove it. An export that has no key then needs '--key none'.\n\n"
 		   "SPEC is PATH[+PATH...]/NAME[,OPTION...], with up to "
 		   __stringify(RBLK_MAX_PATHS) " paths to one target.\n"
 		   "PATH is ADDR[:PORT][@SOURCE], where ADDR and the local SOURCE are each a host\n"
@@ -162,6 +207,7 @@ const struct command attach_command = {
 		   "  id=ID                     refuse an export whose disk has another id\n"
 		   "  key=NAME                  use the logon key " RBLK_KEY_PREFIX
 		   "NAME, in place of --key\n"
+		   "  host_id=NAME              who this host is (default: from its hardware)\n"
 		   "  checksum                  check every message and all data with CRC32C\n"
 		   "  tos=N                     type of service, which picks the traffic class\n"
 		   "  no_path=wait|SECONDS      how long I/O waits for a path (default: wait)\n"
@@ -177,12 +223,14 @@ const struct command attach_command = {
 		   "  inline=BYTES              largest I/O sent in a message (default "
 		   __stringify(RBLK_DEFAULT_INLINE) ")",
 	.options = {
-		{ "key", "FILE", offsetof(struct arguments, key),
-		  "prove this key, and have the target prove it" },
+		{ "key", "FILE|none", offsetof(struct arguments, key), KEY_HELP },
+		{ "read-only", NULL, offsetof(struct arguments, read_only),
+		  "the same as the option ro" },
 		{ "takeover", NULL, offsetof(struct arguments, takeover),
 		  "evict the hosts that would keep this one out" },
 		{ "persist", NULL, offsetof(struct arguments, persist),
 		  "attach it at every boot too, but never take over" },
 	},
+	.explain_extra = explain_extra,
 	.run = run_attach,
 };

@@ -33,6 +33,15 @@ char *attr_read(const char *dir, const char *name)
 	return or_exit(strndup(text, length));
 }
 
+unsigned long long attr_read_number(const char *dir, const char *name)
+{
+	char *text = attr_read(dir, name);
+	unsigned long long number = text ? strtoull(text, NULL, 10) : 0;
+
+	free(text);
+	return number;
+}
+
 int attr_write(const char *dir, const char *name, const char *text)
 {
 	int fd = attr_open(dir, name, O_WRONLY);
@@ -74,12 +83,22 @@ static const char *find_reason(char *lines, const char *name)
 	return NULL;
 }
 
-int explain_volume_error(const char *volume_name, int err)
+char *describe_volume_error(const char *volume_name, int err)
 {
 	char *lines = attr_read(INITIATOR_DIR, "errors");
-	int status = explain(volume_name, find_reason(lines, volume_name), err);
+	const char *reason = find_reason(lines, volume_name);
+	char *text = format("%s", reason && *reason ? reason : strerror(-err));
 
 	free(lines);
+	return text;
+}
+
+int explain_volume_error(const char *volume_name, int err)
+{
+	char *reason = describe_volume_error(volume_name, err);
+	int status = explain(volume_name, reason, err);
+
+	free(reason);
 	return status;
 }
 
@@ -111,10 +130,5 @@ int set_volume_option(const char *name, const char *option, const char *choices)
 
 char *describe_discover_error(int err)
 {
-	char *lines = attr_read(INITIATOR_DIR, "errors");
-	const char *reason = find_reason(lines, "-");
-	char *text = format("%s", reason && *reason ? reason : strerror(-err));
-
-	free(lines);
-	return text;
+	return describe_volume_error("-", err);
 }

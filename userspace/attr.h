@@ -15,6 +15,9 @@
  */
 char *attr_read(const char *dir, const char *name);
 
+/* Returns 0 if the file cannot be read. */
+unsigned long long attr_read_number(const char *dir, const char *name);
+
 /* Returns 0 or a negative errno. */
 int attr_write(const char *dir, const char *name, const char *text);
 
@@ -26,7 +29,8 @@ int explain_volume_error(const char *volume_name, int err);
 int set_export_option(const char *name, const char *option, const char *text);
 int set_volume_option(const char *name, const char *option, const char *choices);
 
-/* Returns the reason for the failed write @err to "discover", for the caller to free. */
+/* Both return the kernel's reason for the failed write @err, for the caller to free. */
+char *describe_volume_error(const char *volume_name, int err);
 char *describe_discover_error(int err);
 
 #endif

@@ -8,32 +8,62 @@
 #include "message.h"
 #include "state.h"
 
-int blockdev_resolve(const char *given, char **path)
-{
-	struct stat info;
-
-	if (stat(given, &info)) {
-		if (errno == ENOENT)
-			return fail("%s does not exist", given);
-		return fail("cannot use %s: %s", given, strerror(errno));
-	}
-	if (!S_ISBLK(info.st_mode))
-		return fail("%s is not a block device", given);
-	*path = realpath(given, NULL);
-	return *path ? EXIT_SUCCESS : fail("cannot use %s: %s", given, strerror(errno));
-}
-
-/* Returns 0 unless @path is a block device. */
-static dev_t number_of(const char *path)
+dev_t blockdev_number(const char *path)
 {
 	struct stat info;
 
 	return path && !stat(path, &info) && S_ISBLK(info.st_mode) ? info.st_rdev : 0;
 }
 
+static void suggest_device(const char *prefix, const char *given, const char *suffix)
+{
+	char *path = format("%s%s%s", prefix, given, suffix);
+
+	if (blockdev_number(path))
+		note("did you mean %s?", path);
+	free(path);
+}
+
+static void suggest_loop_device(const char *given)
+{
+	char *word = shell_quote(given);
+
+	note("this makes one of a file: losetup --find --show --direct-io=on %s", word);
+	free(word);
+}
+
+static int refuse_non_device(const char *given, mode_t mode)
+{
+	note("%s is not a block device", given);
+	if (S_ISREG(mode))
+		suggest_loop_device(given);
+	else if (S_ISDIR(mode))
+		note("rblk serves disks, not folders; 'lsblk' lists them");
+	else
+		suggest_device("", given, "n1");	/* for an NVMe controller */
+	return EXIT_FAILURE;
+}
+
+int blockdev_resolve(const char *given, char **path)
+{
+	struct stat info;
+
+	if (stat(given, &info)) {
+		if (errno != ENOENT)
+			return fail("cannot use %s: %s", given, strerror(errno));
+		note("%s does not exist", given);
+		suggest_device("/dev/", given, "");
+		return EXIT_FAILURE;
+	}
+	if (!S_ISBLK(info.st_mode))
+		return refuse_non_device(given, info.st_mode);
+	*path = realpath(given, NULL);
+	return *path ? EXIT_SUCCESS : fail("cannot use %s: %s", given, strerror(errno));
+}
+
 char *blockdev_sysfs_dir(const char *path)
 {
-	dev_t number = number_of(path);
+	dev_t number = blockdev_number(path);
 
 	return number ? format("/sys/dev/block/%u:%u", major(number), minor(number)) : NULL;
 }
@@ -41,7 +71,7 @@ char *blockdev_sysfs_dir(const char *path)
 char *blockdev_kernel_path(const char *path)
 {
 	struct udev *udev = or_exit(udev_new());
-	struct udev_device *device = udev_device_new_from_devnum(udev, 'b', number_of(path));
+	struct udev_device *device = udev_device_new_from_devnum(udev, 'b', blockdev_number(path));
 	char *result = device ? format("%s", udev_device_get_devnode(device)) : NULL;
 
 	udev_device_unref(device);
@@ -68,7 +98,7 @@ char *blockdev_lasting_link(const char *path)
 		"dm-uuid-", "md-uuid-", "wwn-", "nvme-eui.", "nvme-", "scsi-", "ata-", "virtio-",
 	};
 	struct udev *udev = or_exit(udev_new());
-	struct udev_device *device = udev_device_new_from_devnum(udev, 'b', number_of(path));
+	struct udev_device *device = udev_device_new_from_devnum(udev, 'b', blockdev_number(path));
 	const char *link = NULL;
 	char *result;
 
@@ -130,7 +160,15 @@ bool blockdev_carries(struct udev_device *device, struct libmnt_fs *fs)
 
 	return mnt_fs_get_devno(fs) == number ||
 	       (source && !strncmp(source, "/dev/", strlen("/dev/")) &&
-		number_of(source) == number);
+		blockdev_number(source) == number);
+}
+
+static void name_mount(const char *node, struct libmnt_fs *fs)
+{
+	char *folder = format("%s", mnt_fs_get_target(fs));
+
+	note("%s is mounted on %s", node, make_printable(folder));
+	free(folder);
 }
 
 /* @parse fills a table from the kernel's list of mounts or of swap areas. */
@@ -150,7 +188,7 @@ static int name_file_systems(struct udev_device *device,
 		if (mnt_fs_is_swaparea(fs))
 			note("%s is in use as swap", node);
 		else
-			note("%s is mounted on %s", node, mnt_fs_get_target(fs));
+			name_mount(node, fs);
 		count++;
 	}
 	mnt_unref_table(table);
@@ -193,7 +231,7 @@ static int name_exports(struct udev_device *device)
 		struct json_object *export = json_object_array_get_idx(exports, i);
 
 		if (!strcmp(state_text(export, "state"), "stopped") ||
-		    number_of(state_text(export, "device")) != udev_device_get_devnum(device))
+		    blockdev_number(state_text(export, "device")) != udev_device_get_devnum(device))
 			continue;
 		note("%s is exported as %s", udev_device_get_devnode(device),
 		     state_text(export, "name"));
@@ -239,7 +277,7 @@ static int name_holders_with_partitions(struct udev *udev, struct udev_device *d
 bool blockdev_name_holders(const char *path)
 {
 	struct udev *udev = or_exit(udev_new());
-	struct udev_device *device = udev_device_new_from_devnum(udev, 'b', number_of(path));
+	struct udev_device *device = udev_device_new_from_devnum(udev, 'b', blockdev_number(path));
 	int count = 0;
 
 	if (device) {

@@ -7,6 +7,9 @@
 #include <libudev.h>
 #include <stdbool.h>
 
+/* Returns 0 unless @path is a block device. */
+dev_t blockdev_number(const char *path);
+
 /* Returns an exit status; on success the caller frees the canonical *@path. */
 int blockdev_resolve(const char *given, char **path);
 

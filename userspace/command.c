@@ -3,6 +3,7 @@
 
 #include "command.h"
 #include "message.h"
+#include "slip.h"
 
 #define HELP_COLUMN	28
 
@@ -87,6 +88,58 @@ static int store_option(const struct command_option *option, struct arguments *a
 	return EXIT_SUCCESS;
 }
 
+/* The details list the words that go without dashes, each at the start of a line. */
+static bool details_list(const struct command *command, const char *name, char follower)
+{
+	char *line = format("\n  %s%c", name, follower);
+	bool found = strstr(command->details, line);
+
+	free(line);
+	return found;
+}
+
+static void suggest_bare_word(const struct command *command, const char *typed)
+{
+	char *name = format("%s", typed);
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	if (details_list(command, name, '='))
+		note("did you mean '%s=VALUE', without dashes?", name);
+	else if (*name && details_list(command, name, ' '))
+		note("did you mean '%s', without dashes?", name);
+	free(name);
+}
+
+/* A letter or two, as in -f or --ro, stand for the first option with that initial. */
+static const char *guess_option(const struct command *command, const char *typed)
+{
+	struct guess guess = { .typed = typed };
+
+	for (int i = 0; i < count_options(command); i++) {
+		const char *name = command->options[i].name;
+
+		if (strlen(typed) <= 2 && *typed == *name)
+			return name;
+		slip_consider(&guess, name);
+	}
+	return guess.best;
+}
+
+static void refuse_option(const struct command *command, const char *word)
+{
+	const char *start = word + strspn(word, "-");
+	char *typed = or_exit(strndup(start, strcspn(start, "=")));
+	const char *meant = guess_option(command, typed);
+
+	note("%s has no option '%s'", command->name, word);
+	if (meant)
+		note("did you mean --%s?", meant);
+	else
+		suggest_bare_word(command, typed);
+	free(typed);
+}
+
 static void explain_bad_option(const struct command *command, const char *word)
 {
 	if (optopt >= FIRST_OPTION) {
@@ -97,9 +150,9 @@ static void explain_bad_option(const struct command *command, const char *word)
 		else
 			note("--%s takes no value", option->name);
 	} else if (optopt && optopt != 'h') {
-		note("%s has no option '-%c'", command->name, optopt);
+		refuse_option(command, (char[]){ '-', (char)optopt, '\0' });
 	} else {
-		note("%s has no option '%s'", command->name, word);
+		refuse_option(command, word);
 	}
 }
 
@@ -142,6 +195,10 @@ static enum parse_result parse_operands(const struct command *command, int given
 	}
 	if (given > wanted && !repeats) {
 		note("unexpected argument '%s'", words[wanted]);
+		if (command->explain_extra)
+			command->explain_extra(words[0], words[wanted]);
+		else if (args->allow.count)
+			note("the values of one --allow are separated by commas, not spaces");
 		return MISUSED;
 	}
 	for (int i = 0; i < wanted && i < given; i++)

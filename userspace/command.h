@@ -28,6 +28,7 @@ struct arguments {
 	const char *export;
 	const char *volume;
 	const char *no_path;
+	const char *grace;
 	const char *interval;
 	const char *count;
 	const char *tape;
@@ -35,6 +36,8 @@ struct arguments {
 	const char *seconds;
 	bool persist;
 	bool forget;
+	bool runtime;
+	bool prune;
 	bool dry_run;
 	bool wait;
 	bool read_only;
@@ -63,6 +66,7 @@ struct command {
 	const char *summary;
 	const char *details;
 	struct command_option options[MAX_OPTIONS];
+	void (*explain_extra)(const char *operand, const char *extra);	/* or NULL */
 	int (*run)(const struct arguments *args);	/* returns the exit status */
 };
 
@@ -74,6 +78,7 @@ extern const struct command detach_command;
 extern const struct command set_command;
 extern const struct command apply_command;
 extern const struct command shutdown_command;
+extern const struct command shield_command;
 extern const struct command status_command;
 extern const struct command monitor_command;
 extern const struct command discover_command;

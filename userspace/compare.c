@@ -79,7 +79,18 @@ bool compare_grants_match(const char *wanted, struct json_object *shown)
 	return sets_match(wanted, shown, grants_match);
 }
 
-bool compare_path_matches(const char *choices, struct json_object *path)
+bool compare_choices_meet(const char *choices, const char *others)
+{
+	char *copy = format("%s", others);
+	bool found = false;
+
+	for (char *rest = copy; rest && !found;)
+		found = has_word(choices, strsep(&rest, " "), paths_match);
+	free(copy);
+	return found;
+}
+
+static bool is_among(const char *choices, struct json_object *path)
 {
 	char *label = state_path_label(path);
 	bool found = has_word(choices, label, paths_match);
@@ -91,9 +102,25 @@ bool compare_path_matches(const char *choices, struct json_object *path)
 bool compare_wants_path(const struct entry *entry, struct json_object *path)
 {
 	for (unsigned int i = 0; i < entry->spec.nr_paths; i++)
-		if (compare_path_matches(entry->found.paths[i], path))
+		if (is_among(entry->found.paths[i], path))
 			return true;
 	return false;
+}
+
+bool compare_has_path(const char *choices, struct json_object *paths)
+{
+	for (size_t i = 0; i < json_object_array_length(paths); i++)
+		if (is_among(choices, json_object_array_get_idx(paths, i)))
+			return true;
+	return false;
+}
+
+bool compare_paths_match(const struct entry *entry, struct json_object *paths)
+{
+	for (unsigned int i = 0; i < entry->spec.nr_paths; i++)
+		if (!compare_has_path(entry->found.paths[i], paths))
+			return false;
+	return entry->spec.nr_paths == json_object_array_length(paths);
 }
 
 const char *compare_export(const struct entry *entry, struct json_object *export)
@@ -156,8 +183,12 @@ const char *compare_volume(const struct entry *entry, struct json_object *volume
 		return "the export";
 	if (*spec->id && strcmp(spec->id, state_text(volume, "id")))
 		return "id";
-	if (strcmp(spec->key, state_text(volume, "key")))
+	if (!entry->lacks_key && strcmp(spec->key, state_text(volume, "key")))
 		return "key";
+	/* Only root sees either. */
+	if (*state_text(volume, "host_id") &&
+	    strcmp(spec->host_id, state_text(volume, "host_id_name")))
+		return "host_id";
 	if (spec->checksum != state_flag(volume, "checksum"))
 		return "checksum";
 	if (spec->tos != (has_tos ? state_number(volume, "tos") : RBLK_DEFAULT_TOS))

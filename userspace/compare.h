@@ -14,8 +14,14 @@ const char *compare_volume(const struct entry *entry, struct json_object *volume
 /* @wanted are separated by spaces, and @shown is an array. The order does not count. */
 bool compare_grants_match(const char *wanted, struct json_object *shown);
 
-/* Is @path one of the space-separated @choices? */
-bool compare_path_matches(const char *choices, struct json_object *path);
+/* Has the volume each of the entry's paths, and no more? */
+bool compare_paths_match(const struct entry *entry, struct json_object *paths);
+
+/* Is any of the array @paths one of the space-separated @choices? */
+bool compare_has_path(const char *choices, struct json_object *paths);
+
+/* Have two such lists a path in common? */
+bool compare_choices_meet(const char *choices, const char *others);
 
 /* Is @path any of the entry's? */
 bool compare_wants_path(const struct entry *entry, struct json_object *path);

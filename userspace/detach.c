@@ -4,6 +4,8 @@
 #include "attr.h"
 #include "blockdev.h"
 #include "command.h"
+#include "holders.h"
+#include "lock.h"
 #include "message.h"
 #include "persist.h"
 #include "state.h"
@@ -25,28 +27,58 @@ static int detach_once_closed(const char *name)
 	return err;
 }
 
+static void explain_refusal(const char *name, const char *device, int err, bool is_claimed)
+{
+	char *reason = describe_volume_error(name, err);
+
+	note("%s: %s", name, reason);
+	/* EBUSY also means that another attach or detach is under way. */
+	if (err == -EBUSY && strstr(reason, "is open")) {
+		if (!is_claimed && !holders_name_hidden(device))
+			note("no process in sight has it; look for %s",
+			     "a journal, log or cache on it, or ask from outside this container");
+		note("stop using it first, or use --force to detach it and fail its I/O");
+	}
+	if (err == -EIO)
+		note("%s stays attached; 'rblk detach --force %s' accepts the loss of those writes",
+		     name, name);
+	free(reason);
+}
+
 int detach_unless_used(const char *name, const char *device)
 {
 	int err = attr_write(INITIATOR_DIR, "detach", name);
+	bool is_claimed = err == -EBUSY && blockdev_name_holders(device);
 
-	if (err == -EBUSY && !blockdev_name_holders(device))
+	if (err == -EBUSY && !is_claimed)
 		err = detach_once_closed(name);
-	if (!err)
-		return EXIT_SUCCESS;
-
-	explain_volume_error(name, err);
-	if (err == -EBUSY)
-		note("stop using it first, or use --force to detach it and fail its I/O");
-	return EXIT_FAILURE;
+	if (err)
+		explain_refusal(name, device, err, is_claimed);
+	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int detach_by_force(const char *name)
+static int detach_by_force(struct json_object *volume)
 {
+	const char *name = state_text(volume, "name");
 	char *request = format("%s force", name);
 	int err = attr_write(INITIATOR_DIR, "detach", request);
 
 	free(request);
-	return err ? explain_volume_error(name, err) : EXIT_SUCCESS;
+	if (err)
+		return explain_volume_error(name, err);
+	if (state_flag(volume, "unflushed"))
+		note("%s had writes that were not yet durable; they may be lost", name);
+	return EXIT_SUCCESS;
+}
+
+/* Or set could write the file back, or apply attach what it had just read there. */
+static int forget_in_turn(const char *name)
+{
+	struct lock lock;
+	int status = lock_take(&lock, "volume", name) ?: persist_forget(KIND_VOLUME, name);
+
+	lock_release(&lock);
+	return status;
 }
 
 static int detach_volume(struct json_object *volume, const struct arguments *args)
@@ -55,13 +87,13 @@ static int detach_volume(struct json_object *volume, const struct arguments *arg
 	int status;
 
 	if (args->force)
-		status = detach_by_force(name);
+		status = detach_by_force(volume);
 	else
 		status = detach_unless_used(name, state_text(volume, "device"));
 	if (status)
 		return status;
 	if (args->forget)
-		return persist_forget(KIND_VOLUME, name);
+		return forget_in_turn(name);
 	persist_remind(KIND_VOLUME, name);
 	return EXIT_SUCCESS;
 }
@@ -79,10 +111,25 @@ static int find_and_detach(const struct arguments *args)
 	return status;
 }
 
+static bool is_attached(const char *name)
+{
+	struct json_object *volumes = state_read_volumes();
+	bool found = state_find(volumes, "name", name);
+
+	json_object_put(volumes);
+	return found;
+}
+
 static int run_detach(const struct arguments *args)
 {
-	if (args->forget && persist_is_pending(KIND_VOLUME, args->operands[0]))
-		return require_root("detach") ?: persist_forget(KIND_VOLUME, args->operands[0]);
+	const char *name = args->operands[0];
+
+	if (args->forget && persist_is_pending(KIND_VOLUME, name)) {
+		int status = require_root("detach") ?: forget_in_turn(name);
+
+		if (status || !is_attached(name))
+			return status;
+	}
 	return find_and_detach(args);
 }
 
@@ -90,12 +137,12 @@ const struct command detach_command = {
 	.name = "detach",
 	.operands = { "NAME|DEVICE" },
 	.summary = "remove an attached volume",
-	.details = "Detach a volume, given by its local name or the path of its device. This is\n"
-		   "refused while the disk or one of its partitions is mounted or open. Writes\n"
-		   "that are not yet durable are flushed first.",
+	.details = "Detach a volume, given by its local name or by its device. This is refused\n"
+		   "while the disk or one of its partitions is mounted or open. Writes that are\n"
+		   "not yet durable are flushed first; if they cannot be, it stays attached.",
 	.options = {
 		{ "force", NULL, offsetof(struct arguments, force),
-		  "detach it even so; its I/O fails" },
+		  "detach it even so; I/O fails, writes may be lost" },
 		{ "forget", NULL, offsetof(struct arguments, forget),
 		  "undo --persist: remove its file too" },
 	},

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "command.h"
+#include "key.h"
 #include "listing.h"
 #include "message.h"
 #include "output.h"
@@ -13,9 +14,26 @@ static const struct column columns[] = {
 	{}
 };
 
+/* The user chose no key, and so may not think of it as the cause. */
+static void explain_no_offer(const struct request *request, const char *text)
+{
+	if (request->key_origin == KEY_MISSING)
+		note("this host has no cluster key; copy the target's: " FETCH_CLUSTER_KEY);
+	if (request->key_origin != KEY_DEFAULT)
+		return;
+	if (listing_count_keyless(text, NULL))
+		note("the target has exports without a key; '--key none' lists them");
+	else
+		note("if the target has another cluster key, copy it: " FETCH_CLUSTER_KEY);
+}
+
 static int list_exports(const struct request *request, const char *text, void *exports)
 {
-	return listing_fetch(text, exports);
+	int err = listing_fetch(text, exports);
+
+	if (!err && !json_object_array_length(exports))
+		explain_no_offer(request, text);
+	return err;
 }
 
 static int discover(struct request *request, const struct arguments *args)
@@ -38,16 +56,14 @@ static int discover(struct request *request, const struct arguments *args)
 
 static int run_discover(const struct arguments *args)
 {
-	struct request request = { .key_file = args->key };
+	struct request request = {};
 	const char *operand = args->operands[0];
-	struct rblk_reason why;
 	int status;
 
-	if (rblk_spec_parse_target(operand, &request.spec, &why))
-		return misuse("%s", why.text);
-
-	status = request_prepare(&request, strchrnul(operand, ',')) ?:
+	status = request_parse_target(&request, operand) ?:
+		 request_choose_key(&request, args->key) ?:
 		 require_root("discover") ?:
+		 request_prepare(&request, strchrnul(operand, ',')) ?:
 		 require_module("rblk") ?:
 		 discover(&request, args);
 	request_free(&request);
@@ -58,13 +74,12 @@ const struct command discover_command = {
 	.name = "discover",
 	.operands = { "ADDR" },
 	.summary = "list the exports that this host may attach",
-	.details = "List the exports at ADDR that this host may attach: with --key, those that\n"
-		   "take that key, and otherwise those that need none.\n\n"
+	.details = "List the exports at ADDR that this host may attach: those that take its key,\n"
+		   "or with no key, those that need none.\n\n"
 		   "In full, ADDR is ADDR[:PORT][@SOURCE][,OPTION...], with the options key=,\n"
 		   "connect_timeout= and tos= of 'rblk attach --help'.",
 	.options = {
-		{ "key", "FILE", offsetof(struct arguments, key),
-		  "prove this key, and have the target prove it" },
+		{ "key", "FILE|none", offsetof(struct arguments, key), KEY_HELP },
 		{ "json", NULL, offsetof(struct arguments, json),
 		  "print JSON, whose keys rblk(8) describes" },
 	},

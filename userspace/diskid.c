@@ -5,16 +5,25 @@
  * rblk(8) gives them. Nothing here needs a udev daemon.
  */
 #include <blkid.h>
+#include <fcntl.h>
+#include <linux/loop.h>
+#include <sodium.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include <rblk/text.h>
 
 #include "attr.h"
+#include "blockdev.h"
 #include "diskid.h"
 #include "message.h"
 
 #define PLAIN_CHARS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-"
+#define LOOP_PREFIX	"loop-"
+#define LOOP_BYTES	16
+#define RANDOM_DIGITS	16
 
 struct source {
 	const char *kind;
@@ -159,17 +168,127 @@ static char *id_from_table(const char *path, const char *dir)
 	return id;
 }
 
-static char *id_from_parent(const char *dir)
+/* @id_of_whole gives the id of the disk in a directory. */
+static char *id_from_disk(const char *dir, char *(*id_of_whole)(const char *dir))
 {
-	char *parent = format("%s/..", dir);
-	char *id = add_number(id_of_disk(parent), 'p', dir, "partition");
+	char *parent, *id;
 
+	if (!has_file(dir, "partition"))
+		return id_of_whole(dir);
+	parent = format("%s/..", dir);
+	id = add_number(id_of_whole(parent), 'p', dir, "partition");
 	free(parent);
 	return if_legal(add_number(id, 's', dir, "start"));
 }
 
+static char *id_of_device(const char *path, char *(*id_of_whole)(const char *dir))
+{
+	char *dir = blockdev_sysfs_dir(path), *id = NULL;
+
+	if (!dir)
+		return NULL;
+	if (has_file(dir, "partition"))
+		id = id_from_table(path, dir);
+	id = id ?: id_from_disk(dir, id_of_whole);
+	free(dir);
+	return id;
+}
+
+static char *to_hex(const unsigned char *bytes, size_t count)
+{
+	return sodium_bin2hex(or_exit(malloc(2 * count + 1)), 2 * count + 1, bytes, count);
+}
+
+/* What NFS would call it: mostly the inode and its generation. Returns NULL if there is none. */
+static char *handle_of(const char *path)
+{
+	struct file_handle *handle = or_exit(malloc(sizeof(*handle) + MAX_HANDLE_SZ));
+	char *text = NULL;
+	int mount;
+
+	handle->handle_bytes = MAX_HANDLE_SZ;
+	if (!name_to_handle_at(AT_FDCWD, path, handle, &mount, 0))
+		text = to_hex(handle->f_handle, handle->handle_bytes);
+	free(handle);
+	return text;
+}
+
+/* An inode's number is soon used again, and neither its path nor its device's number lasts. */
+static char *describe_file(const char *path, const struct statx *file)
+{
+	char *text = handle_of(path), *birth;
+
+	if (!(file->stx_mask & STATX_BTIME))
+		return text;
+	text = text ?: format("%llu", file->stx_ino);
+	birth = format("%lld.%09u", file->stx_btime.tv_sec, file->stx_btime.tv_nsec);
+	append_word(&text, birth);
+	free(birth);
+	return text;
+}
+
+/* The path in sysfs may lead elsewhere by now. One who may not ask starts no export either. */
+static bool is_backing_file(const char *dir, const struct statx *file)
+{
+	char *real = realpath(dir, NULL);
+	char *node = format("/dev/%s", basename(real ?: dir));
+	int fd = open(node, O_RDONLY | O_CLOEXEC);
+	bool same = fd < 0 && errno == EACCES;
+	struct loop_info64 loop;
+
+	if (fd >= 0) {
+		same = !ioctl(fd, LOOP_GET_STATUS64, &loop) && loop.lo_inode == file->stx_ino &&
+		       loop.lo_device == makedev(file->stx_dev_major, file->stx_dev_minor);
+		close(fd);
+	}
+	free(node);
+	free(real);
+	return same;
+}
+
+static char *describe_backing(const char *dir)
+{
+	char *path = attr_read(dir, "loop/backing_file"), *text = NULL;
+	struct statx file;
+
+	if (path && !statx(AT_FDCWD, path, 0, STATX_TYPE | STATX_INO | STATX_BTIME, &file) &&
+	    is_backing_file(dir, &file))
+		text = S_ISBLK(file.stx_mode) ? id_of_device(path, id_of_disk) :
+						describe_file(path, &file);
+	free(path);
+	return text;
+}
+
+static char *id_of_loop(const char *dir)
+{
+	char *text = add_number(describe_backing(dir), 'o', dir, "loop/offset"), *hex, *id;
+	unsigned char digest[crypto_hash_sha256_BYTES];
+
+	if (!text)
+		return NULL;
+	crypto_hash_sha256(digest, (const unsigned char *)text, strlen(text));
+	hex = to_hex(digest, LOOP_BYTES);
+	id = format(LOOP_PREFIX "%s", hex);
+	free(hex);
+	free(text);
+	return id;
+}
+
+static char *id_of_disk_or_loop(const char *dir)
+{
+	return id_of_disk(dir) ?: id_of_loop(dir);
+}
+
+bool diskid_is_random(const char *id)
+{
+	return strspn(skip_prefix(id, "random-") ?: "", "0123456789abcdef") == RANDOM_DIGITS;
+}
+
 bool diskid_is_derived(const char *id)
 {
+	/* Stored files may have an id of the user's own with this prefix, such as loop-a. */
+	if (strspn(skip_prefix(id, LOOP_PREFIX) ?: "", "0123456789abcdef") == 2UL * LOOP_BYTES)
+		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
 		if (skip_prefix(skip_prefix(id, sources[i].kind) ?: "", "-"))
 			return true;
@@ -178,16 +297,5 @@ bool diskid_is_derived(const char *id)
 
 char *diskid_derive(const char *path)
 {
-	struct stat info;
-	char *dir, *id;
-
-	if (stat(path, &info))
-		return NULL;
-	dir = format("/sys/dev/block/%u:%u", major(info.st_rdev), minor(info.st_rdev));
-	if (has_file(dir, "partition"))
-		id = id_from_table(path, dir) ?: id_from_parent(dir);
-	else
-		id = id_of_disk(dir);
-	free(dir);
-	return id;
+	return id_of_device(path, id_of_disk_or_loop);
 }

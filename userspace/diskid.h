@@ -11,4 +11,7 @@ char *diskid_derive(const char *path);
 /* Has @id the form of one that diskid_derive() makes? */
 bool diskid_is_derived(const char *id);
 
+/* Is it what the kernel makes up for an export with none, and forgets at the stop? */
+bool diskid_is_random(const char *id);
+
 #endif

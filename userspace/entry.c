@@ -2,11 +2,13 @@
 /* Files outlive releases: add rows to settings[], but never change what one means. */
 #include <ctype.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "address.h"
 #include "diskid.h"
 #include "entry.h"
 #include "ini-file.h"
+#include "key.h"
 #include "message.h"
 #include "setting.h"
 
@@ -66,9 +68,23 @@ static int check_key_file(const char *file, size_t length)
 	return status;
 }
 
-static int parse_key(const char *value, char **name)
+static bool must_skip_key(const struct entry *entry, const char *file, size_t length)
 {
-	return check_key_file(value, strlen(value)) ?: setting_add_key(NULL, value, name);
+	char *path = or_exit(strndup(file, length));
+	bool skip = entry->may_lack_keys && access(path, R_OK) && errno == EACCES;
+
+	free(path);
+	return skip;
+}
+
+static int parse_key(struct entry *entry, const char *value, char **name)
+{
+	if (key_is_none(value))
+		return EXIT_SUCCESS;
+	if (check_key_file(value, strlen(value)))
+		return EXIT_FAILURE;
+	entry->lacks_key = must_skip_key(entry, value, strlen(value));
+	return entry->lacks_key ? EXIT_SUCCESS : setting_add_key(NULL, value, name);
 }
 
 static int parse_device(struct draft *draft, char *value)
@@ -86,15 +102,19 @@ static int parse_allow(struct draft *draft, char *grant)
 
 	if (file && check_key_file(file, length))
 		return EXIT_FAILURE;
+	if (file && must_skip_key(draft->entry, file, length)) {
+		draft->entry->lacks_key_of_grant = true;
+		*strchr(grant, '+') = '\0';
+	}
 	for (char *c = grant; *c; c++)
 		if (!file || c < file || c >= file + length)
 			*c = tolower((unsigned char)*c);
-	return setting_add_allowed(NULL, "allow", grant, &draft->entry->export.allow);
+	return setting_add_stored_grant(grant, &draft->entry->export.allow);
 }
 
 static int parse_export_key(struct draft *draft, char *value)
 {
-	return parse_key(value, &draft->entry->export.key);
+	return parse_key(draft->entry, value, &draft->entry->export.key);
 }
 
 static int parse_read_only(struct draft *draft, char *value)
@@ -221,8 +241,10 @@ static int parse_volume_id(struct draft *draft, char *value)
 static int parse_volume_key(struct draft *draft, char *value)
 {
 	char *name = NULL;
-	int status = parse_key(value, &name) ?: add_spec_option(draft, "key", name);
+	int status = parse_key(draft->entry, value, &name);
 
+	if (!status && name)
+		status = add_spec_option(draft, "key", name);
 	free(name);
 	return status;
 }
@@ -256,6 +278,22 @@ static int explain_unknown(enum kind kind, const char *name)
 	return EXIT_FAILURE;
 }
 
+/* Commas part the items, and so does white space, unless it is in the name of a key file. */
+static char *next_item(char **list)
+{
+	char *item = *list + strspn(*list, WHITE_SPACE);
+	size_t length = strcspn(item, "," WHITE_SPACE);
+	char *after;
+
+	if (memchr(item, '=', length))
+		length = strcspn(item, ",");
+	after = item + length + strspn(item + length, WHITE_SPACE);
+	after += *after == ',';
+	*list = *after ? after : NULL;
+	item[length] = '\0';
+	return trim(item);
+}
+
 static int parse_value(struct draft *draft, const struct file_setting *setting, char *value)
 {
 	unsigned long bit = 1UL << (setting - settings);
@@ -270,34 +308,33 @@ static int parse_value(struct draft *draft, const struct file_setting *setting, 
 	if (!setting->is_list)
 		return setting->parse(draft, value);
 	while (value && !status)
-		status = setting->parse(draft, trim(strsep(&value, ",")));
+		status = setting->parse(draft, next_item(&value));
 	return status;
 }
 
-static int take_setting(void *context, const char *section, const char *name, char *value)
+static int take_setting(void *context, const struct ini_setting *line)
 {
 	struct draft *draft = context;
 	enum kind kind = draft->entry->kind;
 
-	if (skip_prefix(name, "x-"))
+	if (ini_setting_is_foreign(line))
 		return EXIT_SUCCESS;
-	if (strcmp(section, kind_name(kind)))
+	if (strcmp(line->section, kind_name(kind)))
 		return fail("settings in this folder belong under the line [%s]", kind_name(kind));
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
-		if (settings[i].kind == kind && !strcmp(settings[i].name, name))
-			return parse_value(draft, &settings[i], value);
-	return explain_unknown(kind, name);
+		if (settings[i].kind == kind && !strcmp(settings[i].name, line->name))
+			return parse_value(draft, &settings[i], line->value);
+	return explain_unknown(kind, line->name);
 }
 
-static int finish_export(struct entry *entry, const char *path)
+static int finish_export(struct entry *entry)
 {
 	struct export_settings *export = &entry->export;
 
 	if (!export->device)
-		return fail("%s: [export] needs a line device = PATH", path);
-	if (!export->allow && !export->key)
-		return fail("%s: say which hosts may attach, with key = FILE or allow = any|CIDR",
-			    path);
+		return fail("[export] needs a line device = PATH");
+	if (!export->allow && !export->key && !entry->lacks_key)
+		return fail("say which hosts may attach, with key = FILE or allow = any|CIDR");
 	export->name = entry->name;
 	export->allow = export->allow ?: format("any");
 
@@ -311,18 +348,53 @@ static int finish_export(struct entry *entry, const char *path)
 	return EXIT_SUCCESS;
 }
 
-int entry_read(struct entry *entry, const char *path)
+static int finish(struct entry *entry)
+{
+	if (entry->kind == KIND_EXPORT)
+		return finish_export(entry);
+	return entry->spec_text ? EXIT_SUCCESS : fail("[volume] needs a line spec = ADDR/NAME");
+}
+
+int entry_parse(struct entry *entry, const char *text)
 {
 	struct draft draft = { .entry = entry };
-	int status = ini_file_read(path, take_setting, &draft);
+	unsigned int bad_line;
+	char *cause;
+	int status;
 
+	notes_hold();
+	bad_line = ini_file_parse(text, take_setting, &draft);
+	status = bad_line ? EXIT_FAILURE : finish(entry);
+	cause = notes_take();
+	if (bad_line)
+		entry->fault = format("%s:%u: %s", entry->path, bad_line, cause);
+	else if (status)
+		entry->fault = format("%s: %s", entry->path, cause);
+	free(cause);
 	free(draft.spec_options);
-	if (status)
-		return status;
-	if (entry->kind == KIND_EXPORT)
-		return finish_export(entry, path);
-	return entry->spec_text ? EXIT_SUCCESS :
-	       fail("%s: [volume] needs a line spec = ADDR/NAME", path);
+	return status;
+}
+
+int entry_read(struct entry *entry)
+{
+	int status;
+
+	notes_hold();
+	status = ini_file_load(entry->path, &entry->text);
+	entry->fault = notes_take();
+	return status ?: entry_parse(entry, entry->text);
+}
+
+bool entry_is_stale(const struct entry *entry)
+{
+	bool is_stale;
+	char *text;
+
+	notes_hold();
+	is_stale = ini_file_load(entry->path, &text) || strcmp(text, entry->text);
+	free(notes_take());
+	free(text);
+	return is_stale;
 }
 
 void entry_free(struct entry *entry)
@@ -332,8 +404,12 @@ void entry_free(struct entry *entry)
 	free(entry->found.obstacle);
 	free(entry->found.device);
 	free(entry->found.disk_id);
+	free(entry->found.twins);
 	export_settings_free(&entry->export);
 	free(entry->disk_id);
 	free(entry->spec_text);
+	free(entry->fault);
+	free(entry->text);
+	free(entry->path);
 	free(entry->name);
 }

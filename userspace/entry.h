@@ -21,6 +21,8 @@ struct findings {
 	char *obstacle;			/* or NULL; with one, the rest may be unset */
 	char *device;			/* canonical */
 	char *disk_id;			/* NULL if the disk has none */
+	bool is_removable;		/* so its id says nothing of what is in it */
+	char *twins;			/* the disks with the wanted id, if there are several */
 	char *paths[RBLK_MAX_PATHS];	/* the choices of each, as from path_resolve() */
 };
 
@@ -28,7 +30,15 @@ struct findings {
 struct entry {
 	enum kind kind;
 	char *name;
+	char *path;
+	char *text;			/* of the file, or NULL if it cannot be read */
+	char *fault;			/* or NULL; with one, the rest may be unset */
 	struct findings found;
+
+	/* For a user who only looks: a key that is not theirs to read is then left out. */
+	bool may_lack_keys;
+	bool lacks_key;
+	bool lacks_key_of_grant;
 
 	struct export_settings export;
 	char *disk_id;			/* that the device must have, or NULL */
@@ -37,8 +47,15 @@ struct entry {
 	struct rblk_spec spec;
 };
 
-/* @entry has only its kind and name. Returns an exit status; either way, call entry_free(). */
-int entry_read(struct entry *entry, const char *path);
+/*
+ * @entry has only its kind, name and path. Each returns an exit status and prints
+ * nothing, but sets the fault; either way, call entry_free().
+ */
+int entry_read(struct entry *entry);
+int entry_parse(struct entry *entry, const char *text);
+
+/* Is its file no longer what was read? */
+bool entry_is_stale(const struct entry *entry);
 
 void entry_free(struct entry *entry);
 

@@ -6,6 +6,7 @@
 #include "command.h"
 #include "message.h"
 #include "state.h"
+#include "suspended.h"
 #include "system.h"
 
 typedef bool (*match_fn)(struct json_object *host, const char *text);
@@ -15,14 +16,19 @@ static bool has_uuid(struct json_object *host, const char *uuid)
 	return !strcasecmp(state_text(host, "uuid"), uuid);
 }
 
+static bool has_host_id(struct json_object *host, const char *id)
+{
+	return !strcasecmp(state_text(host, "host_id"), id);
+}
+
 static bool has_name(struct json_object *host, const char *name)
 {
 	return !strcasecmp(state_text(host, "name"), name);
 }
 
-static bool has_state(struct json_object *host, const char *state)
+static bool is_not_in_state(struct json_object *host, const char *state)
 {
-	return !strcmp(state_text(host, "state"), state);
+	return strcmp(state_text(host, "state"), state);
 }
 
 static bool has_address(struct json_object *host, const char *address)
@@ -50,39 +56,23 @@ static struct json_object *select_hosts(struct json_object *hosts, match_fn matc
 	return selected;
 }
 
-/* A host chooses its own name, which must not pass for another's address or uuid. */
+static size_t count_hosts(struct json_object *hosts, match_fn matches, const char *text)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < json_object_array_length(hosts); i++)
+		count += matches(json_object_array_get_idx(hosts, i), text);
+	return count;
+}
+
+/* A host chooses its own name and id, which must not pass for another's address or uuid. */
 static match_fn choose_match(struct json_object *hosts, const char *text)
 {
 	if (address_texts_match(text, text))
 		return has_address;
-	for (size_t i = 0; i < json_object_array_length(hosts); i++)
-		if (has_uuid(json_object_array_get_idx(hosts, i), text))
-			return has_uuid;
-	return has_name;
-}
-
-static bool share_an_address(struct json_object *host, struct json_object *other)
-{
-	struct json_object *addresses = json_object_object_get(host, "addresses");
-
-	for (size_t i = 0; i < json_object_array_length(addresses); i++)
-		if (has_address(other, state_item(addresses, i)))
-			return true;
-	return false;
-}
-
-/* Nodes cloned from one image may have one name. */
-static bool are_different_hosts(struct json_object *hosts)
-{
-	struct json_object *connected = select_hosts(hosts, has_state, "connected");
-	bool different = false;
-
-	for (size_t i = 0; i < json_object_array_length(connected); i++)
-		for (size_t j = 0; j < i && !different; j++)
-			different = !share_an_address(json_object_array_get_idx(connected, i),
-						      json_object_array_get_idx(connected, j));
-	json_object_put(connected);
-	return different;
+	if (count_hosts(hosts, has_uuid, text))
+		return has_uuid;
+	return count_hosts(hosts, has_host_id, text) ? has_host_id : has_name;
 }
 
 static void name_hosts(const char *name, struct json_object *hosts)
@@ -102,9 +92,9 @@ static int explain_no_match(const char *name, struct json_object *hosts, const c
 
 static int explain_ambiguity(const char *name, struct json_object *hosts, const char *text)
 {
-	note("more than one host calls itself %s", text);
+	note("more than one attachment matches '%s'", text);
 	name_hosts(name, hosts);
-	return fail("say which, by its address or uuid");
+	return fail("say which, by its uuid; a host id evicts all of that host's");
 }
 
 /* One failure does not spare the others. */
@@ -135,7 +125,7 @@ static int evict_matches(struct json_object *export, const char *text)
 
 	if (!json_object_array_length(selected))
 		status = explain_no_match(name, hosts, text);
-	else if (matches == has_name && are_different_hosts(selected))
+	else if (matches != has_host_id && count_hosts(selected, is_not_in_state, "leaving") > 1)
 		status = explain_ambiguity(name, selected, text);
 	else
 		status = evict_each(name, selected);
@@ -143,11 +133,22 @@ static int evict_matches(struct json_object *export, const char *text)
 	return status;
 }
 
+static int explain_no_export(const char *name)
+{
+	struct json_object *suspended = suspended_find("name", name);
+
+	if (!suspended)
+		return fail("no export is named %s", name);
+	json_object_put(suspended);
+	return fail("%s is suspended; export it again first, or give up all its hosts with %s",
+		    name, "'rblk unexport --force'");
+}
+
 static int evict(const char *name, const char *text)
 {
 	struct json_object *exports = state_read_exports();
 	struct json_object *export = state_find(exports, "name", name);
-	int status = export ? evict_matches(export, text) : fail("no export is named %s", name);
+	int status = export ? evict_matches(export, text) : explain_no_export(name);
 
 	json_object_put(exports);
 	return status;
@@ -168,8 +169,9 @@ const struct command evict_command = {
 	.name = "evict",
 	.operands = { "NAME", "HOST" },
 	.summary = "take an export away from a host",
-	.details = "Revoke each of HOST's attachments to the export NAME, and return once their\n"
-		   "I/O has ended. The host's volumes fail. HOST is a host's name, one of its\n"
-		   "addresses, or an attachment's uuid, as 'rblk status --json' shows them.",
+	.details = "Revoke HOST's attachment to the export NAME, and return once its I/O has\n"
+		   "ended. The host's volume fails. HOST is an attachment's uuid, or a host's name\n"
+		   "or address that only one attachment has. A host id takes all of that host's.\n"
+		   "'rblk status --json' shows them to root.",
 	.run = run_evict,
 };

@@ -9,10 +9,19 @@
 #include "command.h"
 #include "diskgroup.h"
 #include "diskid.h"
+#include "enable.h"
 #include "export.h"
+#include "holders.h"
+#include "key.h"
+#include "lock.h"
 #include "message.h"
+#include "pending.h"
 #include "persist.h"
+#include "resume.h"
 #include "setting.h"
+#include "shield.h"
+#include "state.h"
+#include "suspended.h"
 #include "system.h"
 
 static int add_listener(struct export_settings *settings, const char *text)
@@ -46,13 +55,13 @@ static int gather_access(const struct arguments *args, struct export_settings *s
 
 	if (!args->allow.count && !args->key)
 		return misuse("say which hosts may attach, with --key FILE or --allow any|CIDR");
+	if (!args->allow.count && !key_choose(args->key))
+		return misuse("with --key none, say which hosts may attach: --allow any|CIDR");
 	if (!args->allow.count)
 		settings->allow = format("any");
 	for (size_t i = 0; i < args->allow.count && !status; i++)
 		status = setting_add_allowed(NULL, "--allow", args->allow.items[i],
 					     &settings->allow);
-	if (!status && args->key)
-		status = setting_add_key(NULL, args->key, &settings->key);
 	return status;
 }
 
@@ -73,24 +82,35 @@ static int gather_recovery(const struct arguments *args, struct export_settings 
 	return setting_parse_lease("--lease", args->lease, &settings->lease);
 }
 
+static int check_name(const char *name, const char *device)
+{
+	struct rblk_reason why, unused;
+
+	if (!rblk_name_check(name, &why))
+		return EXIT_SUCCESS;
+	if (strchr(name, '/') && !rblk_name_check(device, &unused))
+		return misuse("the name comes first: rblk export %s %s ...", device, name);
+	return misuse("%s", why.text);
+}
+
 static int gather_settings(const struct arguments *args, struct export_settings *settings)
 {
-	struct rblk_reason why;
 	int status;
 
 	settings->name = args->operands[0];
 	settings->read_only = args->read_only;
 	settings->priority = args->priority;
-	if (rblk_name_check(settings->name, &why))
-		return misuse("%s", why.text);
 
-	status = gather_access(args, settings) ?: gather_recovery(args, settings);
+	status = check_name(settings->name, args->operands[1]) ?:
+		 gather_access(args, settings) ?:
+		 gather_recovery(args, settings);
 	for (size_t i = 0; i < args->listen.count && !status; i++)
 		status = add_listener(settings, args->listen.items[i]);
 	return status ?: blockdev_resolve(args->operands[1], &settings->device);
 }
 
-static int start_export(const char *dir, const struct export_settings *settings)
+/* Returns 0 or a negative errno. */
+static int configure(const char *dir, const struct export_settings *settings, const char *disk_id)
 {
 	char *disk_group = diskgroup_choose(settings->device);
 	const struct {
@@ -107,7 +127,6 @@ static int start_export(const char *dir, const struct export_settings *settings)
 		{ "cache", settings->cache },
 		{ "id", settings->id },
 		{ "lease", settings->lease },
-		{ "enable", "1" },
 	};
 	int err = 0;
 
@@ -115,58 +134,119 @@ static int start_export(const char *dir, const struct export_settings *settings)
 		if (writes[i].text)
 			err = attr_write(dir, writes[i].file, writes[i].text);
 	free(disk_group);
-	if (!err)
-		return EXIT_SUCCESS;
+	if (err || !disk_id)
+		return err;
 
-	explain_export_error(dir, settings->name, err);
-	if (err == -EBUSY)
-		blockdev_name_holders(settings->device);
-	if (err == -EEXIST && !blockdev_name_holders(settings->device))
+	/* Between an upgrade and the next reload, the module may not have this file. */
+	err = attr_write(dir, "disk_id", disk_id);
+	return err == -ENOENT ? 0 : err;
+}
+
+static void advise_on_waiting_hosts(const char *id, int err)
+{
+	struct json_object *suspended = suspended_find("id", id);
+
+	if (err == -EUSERS)
+		note("for its hosts to resume, export it with --shared");
+	else
+		note("export the disk that its hosts wait for, or give this one another --id");
+	if (suspended)
+		note("to give those hosts up: rblk unexport --force %s",
+		     state_text(suspended, "name"));
+	json_object_put(suspended);
+}
+
+static void advise(const struct export_settings *settings, int refusal)
+{
+	if (refusal == -EBUSY && !blockdev_name_holders(settings->device))
+		holders_name_hidden(settings->device);
+	if (refusal == -EEXIST && !blockdev_name_holders(settings->device))
 		note("if the disks differ, give this one an id of its own with --id");
-	return EXIT_FAILURE;
+	if ((refusal == -EMEDIUMTYPE || refusal == -EUSERS) && settings->id)
+		advise_on_waiting_hosts(settings->id, refusal);
 }
 
 /* mkdir claims the name, so only a directory made here is ever removed here. */
-static int create_export(const char *dir, const struct export_settings *settings)
+static int create_export(const char *dir, const struct export_settings *settings,
+			 const char *disk_id, int *refusal)
 {
-	int status;
-
 	if (mkdir(dir, 0755)) {
 		if (errno == EEXIST)
 			return fail("an export named %s already exists", settings->name);
 		return fail("cannot create %s: %s", dir, strerror(errno));
 	}
-	status = start_export(dir, settings);
-	if (status && rmdir(dir))
+	resume_cancel(settings->name);
+	*refusal = configure(dir, settings, disk_id) ?: enable_or_remove(dir);
+	if (!*refusal)
+		return EXIT_SUCCESS;
+
+	explain_export_error(dir, settings->name, *refusal);
+	if (rmdir(dir) && errno != ENOENT)
 		note("cannot remove %s: %s", dir, strerror(errno));
-	return status;
+	return EXIT_FAILURE;
 }
 
 /* A signal between the steps would leave half an export behind. */
-static int create_export_uninterrupted(const struct export_settings *settings)
+static int create_whole_export(const struct export_settings *settings)
 {
 	char *dir = format(EXPORTS_DIR "/%s", settings->name);
+	char *disk_id = diskid_derive(settings->device);
+	int status, refusal = 0;
 	sigset_t all, before;
-	int status;
 
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
-	status = create_export(dir, settings);
+	status = create_export(dir, settings, disk_id, &refusal);
 	sigprocmask(SIG_SETMASK, &before, NULL);
+	advise(settings, refusal);
+	free(disk_id);
 	free(dir);
 	return status;
 }
 
+static bool has_hosts(const char *name)
+{
+	struct json_object *exports = state_read_exports();
+	struct json_object *export = state_find(exports, "name", name);
+	struct json_object *hosts = json_object_object_get(export, "hosts");
+	bool found = hosts && json_object_array_length(hosts);
+
+	json_object_put(exports);
+	return found;
+}
+
+/* Whoever exports a disk again expects its hosts back. @suspended is from before the start. */
+static void name_stranded_hosts(const struct export_settings *settings,
+				struct json_object *suspended)
+{
+	struct json_object *namesake = state_find(suspended, "name", settings->name);
+	const char *id = settings->id ?: "";
+
+	if (namesake && strcmp(state_text(namesake, "id"), id))
+		warning("the hosts of the suspended %s still wait for the disk with the id %s",
+			settings->name, state_text(namesake, "id"));
+	if (state_find(suspended, "id", id) && !has_hosts(settings->name))
+		warning("%s was written while it was suspended, so its hosts' volumes fail",
+			settings->device);
+}
+
 int export_create(const struct export_settings *settings)
 {
+	struct json_object *suspended = suspended_list();
+	struct lock lock = {};
 	int status;
 
-	/* Only an export with an id keeps a state file. */
-	status = require_rdma_device() ?:
-		 require_module("rblk_target") ?:
-		 require_configfs() ?:
-		 (settings->id ? require_state_dir() : EXIT_SUCCESS) ?:
-		 create_export_uninterrupted(settings);
+	status = require_rdma_device() ?: require_module("rblk_target") ?: require_configfs();
+	/* Only an export with an id keeps a state file, which nobody may remove meanwhile. */
+	if (!status && settings->id)
+		status = require_state_dir() ?: lock_take(&lock, "disk", settings->id);
+	status = status ?: create_whole_export(settings);
+	lock_release(&lock);
+	if (!status) {
+		shield_refresh(settings->device);
+		name_stranded_hosts(settings, suspended);
+	}
+	json_object_put(suspended);
 	if (!status && !settings->id)
 		note("%s has no lasting identity, so hosts will not be able to resume %s",
 		     settings->device, "after the export restarts, unless --id is given");
@@ -189,19 +269,34 @@ static int create_and_persist(const struct arguments *args,
 	return status;
 }
 
+static int create_in_turn(const struct arguments *args, struct export_settings *settings)
+{
+	struct lock lock;
+	int status = lock_take(&lock, "export", settings->name);
+
+	if (status)
+		return status;
+	settings->id = settings->id ?: diskid_derive(settings->device);
+	status = args->persist ? create_and_persist(args, settings) : export_create(settings);
+	if (!status && !args->persist)
+		pending_warn(KIND_EXPORT, settings->name);
+	lock_release(&lock);
+	return status;
+}
+
 static int run_export(const struct arguments *args)
 {
 	struct export_settings settings = {};
+	struct arguments resolved = *args;
 	int status;
 
-	status = gather_settings(args, &settings) ?: require_root("export");
-	if (!status) {
-		settings.id = settings.id ?: diskid_derive(settings.device);
-		if (args->persist)
-			status = create_and_persist(args, &settings);
-		else
-			status = export_create(&settings);
-	}
+	/* The key comes last, so that a mistyped command makes none. */
+	status = gather_settings(args, &settings) ?:
+		 require_root("export") ?:
+		 key_choose_or_make(args->key, &resolved.key);
+	if (!status && resolved.key)
+		status = setting_add_key(NULL, resolved.key, &settings.key);
+	status = status ?: create_in_turn(&resolved, &settings);
 	export_settings_free(&settings);
 	return status;
 }
@@ -214,13 +309,17 @@ const struct command export_command = {
 		   "mounted or otherwise in use. By default the export listens on every address,\n"
 		   "on port " __stringify(RBLK_DEFAULT_PORT)
 		   ", and admits one writer or many readers.\n\n"
-		   "Give --allow, --key or both; --key alone admits any address. A GRANT is\n"
+		   "Hosts need the key " CLUSTER_KEY_FILE ", which is made if it is missing,\n"
+		   "unless --key names another. With --key none, every user of an allowed host\n"
+		   "has that host's access to the disk.\n\n"
+		   "A silent writer keeps the export, unless --lease lets another writer in.\n\n"
+		   "Give --allow, --key FILE or both; a key alone admits any address. A GRANT is\n"
 		   "RANGE[+key=FILE][+ro], where RANGE is 'any', an address or ADDR/PREFIX. Of the\n"
 		   "grants that fit a host's address and key, the longest prefix decides.",
 	.options = {
 		{ "allow", "GRANT", offsetof(struct arguments, allow),
 		  "hosts that may attach (repeatable)", .repeatable = true },
-		{ "key", "FILE", offsetof(struct arguments, key),
+		{ "key", "FILE|none", offsetof(struct arguments, key),
 		  "the key of every grant that has none of its own" },
 		{ "read-only", NULL, offsetof(struct arguments, read_only),
 		  "refuse every write" },
@@ -235,8 +334,7 @@ const struct command export_command = {
 		{ "id", "ID", offsetof(struct arguments, id),
 		  "the disk's identity (default: its WWID or the like)" },
 		{ "lease", "SECONDS", offsetof(struct arguments, lease),
-		  "how long a silent host keeps others out (default "
-		  __stringify(RBLK_DEFAULT_LEASE) ")" },
+		  "let a writer replace one that is silent so long" },
 		{ "persist", NULL, offsetof(struct arguments, persist),
 		  "export it at every boot too" },
 	},

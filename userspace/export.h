@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Making and removing exports. Each function with a result returns an exit status. */
+/*
+ * Making and removing exports. Each function with a result returns an exit status,
+ * and leaves the lock of the name to its caller.
+ */
 #ifndef RBLK_TOOL_EXPORT_H
 #define RBLK_TOOL_EXPORT_H
 
@@ -35,6 +38,8 @@ static inline void export_settings_free(struct export_settings *settings)
 int export_create(const struct export_settings *settings);
 
 int unexport_unless_used(const char *name);
+
+/* For a host that is going down: hosts that could never resume are evicted, as a failure. */
 int unexport_suspend(const char *name);
 
 #endif

@@ -38,6 +38,15 @@ static int make_folders_of(const char *path)
 	return result;
 }
 
+static int copy_access(int fd, const char *path)
+{
+	struct stat old;
+
+	if (stat(path, &old))
+		return fchmod(fd, 0644);
+	return fchown(fd, old.st_uid, old.st_gid) ?: fchmod(fd, old.st_mode & ACCESSPERMS);
+}
+
 /* @draft is a template for mkostemp(). */
 static int write_and_rename(char *draft, const char *path, const char *text)
 {
@@ -46,7 +55,8 @@ static int write_and_rename(char *draft, const char *path, const char *text)
 
 	if (fd < 0)
 		return -1;
-	if (fchmod(fd, 0644) || dprintf(fd, "%s\n", text) < 0 || fsync(fd) || rename(draft, path)) {
+	if (copy_access(fd, path) || dprintf(fd, "%s", text) < 0 || fsync(fd) ||
+	    rename(draft, path)) {
 		err = errno;
 		unlink(draft);
 	}
@@ -55,14 +65,35 @@ static int write_and_rename(char *draft, const char *path, const char *text)
 	return err ? -1 : 0;
 }
 
-int file_replace(const char *path, const char *text)
+/* The draft is hidden, so that one left by a crash is not taken for a misnamed file. */
+static int store(const char *path, const char *text)
 {
-	char *draft = format("%s.XXXXXX", path);
+	const char *name = basename(path);
+	char *draft = format("%.*s.%s.XXXXXX", (int)(name - path), path, name);
 	int status = EXIT_SUCCESS;
 
 	if (make_folders_of(path) || write_and_rename(draft, path, text) || sync_folder_of(path))
 		status = fail("cannot write %s: %s", path, strerror(errno));
 	free(draft);
+	return status;
+}
+
+int file_store(const char *path, const char *text)
+{
+	struct stat info;
+	char *real = !stat(path, &info) && S_ISREG(info.st_mode) ? realpath(path, NULL) : NULL;
+	int status = store(real ?: path, text);
+
+	free(real);
+	return status;
+}
+
+int file_replace(const char *path, const char *text)
+{
+	char *line = format("%s\n", text);
+	int status = file_store(path, line);
+
+	free(line);
 	return status;
 }
 

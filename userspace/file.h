@@ -3,7 +3,13 @@
 #ifndef RBLK_TOOL_FILE_H
 #define RBLK_TOOL_FILE_H
 
-/* Makes its folders too. Everybody may read it. */
+/*
+ * Makes its folders too. A file that is there keeps its owner and mode, and a link
+ * to it stays a link. Everybody may read a new one.
+ */
+int file_store(const char *path, const char *text);
+
+/* Likewise, with a newline after @text. */
 int file_replace(const char *path, const char *text);
 
 /* It need not exist. */

@@ -2,7 +2,8 @@
 /*
  * inih does the parsing. It is fed line by line, since it would split a long
  * line, take an indented one for more of the last value, and tell no handler
- * where it is. Its run-time options are Debian's own, and so are left alone.
+ * where it is. Its run-time options are Debian's own, and so are left alone:
+ * it sees only the start of a long line, and values are taken from the whole.
  */
 #include <ctype.h>
 #include <fcntl.h>
@@ -14,13 +15,17 @@
 #include "message.h"
 
 #define MAX_FILE_SIZE	65536
-/* Holds the longest id, and fits inih's buffer. */
-#define MAX_LINE	197
+/* Holds as many grants as an export can have, each with a key file. */
+#define MAX_LINE	8192
 #define NO_BREAK_SPACE	"\xc2\xa0"
 
 struct reader {
+	char *text;		/* a copy, which is cut up */
 	char *rest;		/* of the text; NULL at its end */
+	char *content;		/* of this line, without its comment */
+	struct ini_place place;
 	unsigned int line;
+	const char *fault;	/* of its syntax */
 	int status;
 	ini_setting_fn take_setting;
 	void *context;
@@ -54,36 +59,41 @@ bool ini_file_can_hold(const char *line)
 	       !strstr(line, NO_BREAK_SPACE);
 }
 
-static int check_line(const char *line)
+static const char *find_fault(const char *line)
 {
 	if (strlen(line) > MAX_LINE)
-		return fail("the line is longer than %d characters", MAX_LINE);
+		return "the line is longer than " __stringify(MAX_LINE) " characters";
 	/* As pasted from a web page. No other message could show it. */
 	if (strstr(line, NO_BREAK_SPACE))
-		return fail("the line has a no-break space; use a plain one");
+		return "the line has a no-break space; use a plain one";
 	/* inih would drop the rest. */
 	if (*line == '[' && line[strcspn(line, "]")] && strchr(line, ']')[1])
-		return fail("nothing may follow a section's name on its line");
-	return EXIT_SUCCESS;
+		return "nothing may follow a section's name on its line";
+	return NULL;
 }
 
 static char *next_line(char *buffer, int size, void *stream)
 {
 	struct reader *reader = stream;
+	size_t length;
 	char *line;
 
 	if (reader->status || !reader->rest)
 		return NULL;
+	reader->place.line = reader->rest - reader->text;
+	length = strcspn(reader->rest, "\n");
+	reader->place.next_line = reader->place.line + length + !!reader->rest[length];
 	line = trim(strsep(&reader->rest, "\n"));
 	reader->line++;
 	/* Before the comment goes, which in a file of bare CRs would take all else along */
 	if (has_control_character(line))
-		reader->status = fail("the line has a control character; end lines in LF or CRLF");
+		reader->fault = "the line has a control character; end lines in LF or CRLF";
 	line[uncommented_length(line)] = '\0';
-	line = trim(line);
-	reader->status = reader->status ?: check_line(line);
-	snprintf(buffer, size, "%s", line);
-	return reader->status ? NULL : buffer;
+	reader->content = trim(line);
+	reader->fault = reader->fault ?: find_fault(reader->content);
+	/* A full buffer would tell inih that the line goes on. */
+	snprintf(buffer, size - 2, "%s", reader->content);
+	return reader->fault ? NULL : buffer;
 }
 
 /* Returns a string for the caller to free. */
@@ -106,15 +116,17 @@ static char *unquote(char *value)
 	return value + 1;
 }
 
-static int take_pair(void *stream, const char *section, const char *name, const char *value)
+static int take_pair(void *stream, const char *section, const char *name, const char *head)
 {
 	char *folded_section = fold(section), *folded_name = fold(name);
-	char *copy = format("%s", value);
 	struct reader *reader = stream;
+	char *value = trim(strpbrk(reader->content, "=:") + 1);
+	struct ini_setting setting = { folded_section, folded_name, .place = reader->place };
 
-	reader->status = reader->take_setting(reader->context, folded_section, folded_name,
-					      unquote(copy));
-	free(copy);
+	setting.place.value = value - reader->text;
+	setting.place.value_end = setting.place.value + strlen(value);
+	setting.value = unquote(value);
+	reader->status = reader->take_setting(reader->context, &setting);
 	free(folded_name);
 	free(folded_section);
 	return true;
@@ -144,30 +156,47 @@ static int read_text(const char *path, char text[MAX_FILE_SIZE + 1])
 	return EXIT_SUCCESS;
 }
 
-static int parse_text(const char *path, struct reader *reader)
+int ini_file_load(const char *path, char **text)
 {
-	int malformed_line;
-	char *cause;
+	char *buffer = or_exit(calloc(MAX_FILE_SIZE + 1, 1));
+	int status = read_text(path, buffer);
 
-	if (skip_prefix(reader->rest, BYTE_ORDER_MARK))
-		reader->rest += strlen(BYTE_ORDER_MARK);
-	notes_hold();
-	malformed_line = ini_parse_stream(next_line, reader, take_pair, reader);
-	cause = notes_take();
-	if (malformed_line)
-		note("%s:%d: expected [SECTION] or NAME = VALUE", path, malformed_line);
-	else if (reader->status)
-		note("%s:%u: %s", path, reader->line, cause);
-	free(cause);
-	return malformed_line || reader->status ? EXIT_FAILURE : EXIT_SUCCESS;
+	*text = status ? NULL : format("%s", buffer);
+	free(buffer);
+	return status;
 }
 
-int ini_file_read(const char *path, ini_setting_fn take_setting, void *context)
+/* inih reads on past a malformed line, so those are looked for first. */
+static int take_nothing(void *context, const struct ini_setting *setting)
 {
-	char *text = or_exit(calloc(MAX_FILE_SIZE + 1, 1));
-	struct reader reader = { .rest = text, .take_setting = take_setting, .context = context };
-	int status = read_text(path, text) ?: parse_text(path, &reader);
+	return EXIT_SUCCESS;
+}
 
-	free(text);
-	return status;
+static unsigned int parse_text(const char *text, ini_setting_fn take_setting, void *context)
+{
+	struct reader reader = { .take_setting = take_setting, .context = context };
+	int malformed_line;
+
+	reader.text = format("%s", text);
+	reader.rest = reader.text;
+	if (skip_prefix(text, BYTE_ORDER_MARK))
+		reader.rest += strlen(BYTE_ORDER_MARK);
+	malformed_line = ini_parse_stream(next_line, &reader, take_pair, &reader);
+	free(reader.text);
+	if (malformed_line) {
+		note("expected [SECTION] or NAME = VALUE");
+		return malformed_line;
+	}
+	if (reader.fault)
+		note("%s", reader.fault);
+	return reader.fault || reader.status ? reader.line : 0;
+}
+
+unsigned int ini_file_parse(const char *text, ini_setting_fn take_setting, void *context)
+{
+	if (strlen(text) > MAX_FILE_SIZE) {
+		note("the file would be larger than %d bytes", MAX_FILE_SIZE);
+		return 1;
+	}
+	return parse_text(text, take_nothing, NULL) ?: parse_text(text, take_setting, context);
 }

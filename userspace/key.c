@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* No message here quotes a key file, since even a damaged one is mostly secret. */
+#include <fcntl.h>
 #include <keyutils.h>
 #include <sodium.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "key.h"
 #include "message.h"
@@ -31,19 +33,94 @@ static int start_sodium(void)
 	return sodium_init() < 0 ? fail("cannot start libsodium") : EXIT_SUCCESS;
 }
 
-int key_print_new(void)
+/* Not through stdio, whose buffer would keep a copy. Returns 0, or -1 with errno set. */
+static int write_new_key(int fd)
 {
 	struct secret secret;
+	ssize_t written = 0;
 
-	if (start_sodium())
-		return EXIT_FAILURE;
 	randombytes_buf(secret.key, sizeof(secret.key));
 	sodium_bin2hex(secret.text, sizeof(secret.text), secret.key, sizeof(secret.key));
-	/* A buffer would keep a copy. main() reports a failed write. */
-	setvbuf(stdout, NULL, _IONBF, 0);
-	puts(secret.text);
+	secret.text[KEY_DIGITS] = '\n';
+	for (size_t done = 0; done <= KEY_DIGITS && written >= 0; done += written)
+		written = write(fd, secret.text + done, KEY_DIGITS + 1 - done);
 	sodium_memzero(&secret, sizeof(secret));
+	return written < 0 ? -1 : 0;
+}
+
+int key_print_new(void)
+{
+	if (start_sodium())
+		return EXIT_FAILURE;
+	if (write_new_key(STDOUT_FILENO))
+		return fail("cannot write the output: %s", strerror(errno));
 	return EXIT_SUCCESS;
+}
+
+/* One that is there but cannot be read, such as a dangling link, must not mean "no key". */
+bool key_cluster_exists(void)
+{
+	struct stat info;
+
+	return !lstat(CLUSTER_KEY_FILE, &info) || (errno != ENOENT && errno != ENOTDIR);
+}
+
+const char *key_choose(const char *given)
+{
+	if (given)
+		return key_is_none(given) ? NULL : given;
+	return key_cluster_exists() ? CLUSTER_KEY_FILE : NULL;
+}
+
+static int sync_folder(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int result = fd < 0 ? -1 : fsync(fd);
+
+	if (fd >= 0)
+		close(fd);
+	return result;
+}
+
+/* Unlike rename(), link() fails if another process came first. Returns 0 or an errno. */
+static int link_new_key(void)
+{
+	char draft[] = CLUSTER_KEY_FILE ".XXXXXX";
+	int fd = mkostemp(draft, O_CLOEXEC);
+	int err = 0;
+
+	if (fd < 0)
+		return errno;
+	if (fchmod(fd, 0600) || write_new_key(fd) || fsync(fd) || link(draft, CLUSTER_KEY_FILE))
+		err = errno;
+	unlink(draft);
+	close(fd);
+	return err;
+}
+
+static int make_cluster_key(void)
+{
+	mode_t mask = umask(022);
+	int err = mkdir(CONFIG_DIR, 0755) && errno != EEXIST ? errno : link_new_key();
+
+	umask(mask);
+	if (!err)
+		note("made the cluster key; copy it to each node, once: %s",
+		     "scp -p " CLUSTER_KEY_FILE " NODE:" CONFIG_DIR "/");
+	if (!err || err == EEXIST)
+		err = sync_folder(CONFIG_DIR) || sync_folder(CONFIG_DIR "/..") ? errno : 0;
+	if (err)
+		return fail("cannot make " CLUSTER_KEY_FILE ": %s; %s", strerror(err),
+			    "name another key with --key FILE");
+	return EXIT_SUCCESS;
+}
+
+int key_choose_or_make(const char *given, const char **path)
+{
+	*path = key_choose(given ?: CLUSTER_KEY_FILE);
+	if (given || key_cluster_exists())
+		return EXIT_SUCCESS;
+	return start_sodium() ?: make_cluster_key();
 }
 
 /* A pipe will do, so that a key can come from a password store. */
@@ -140,6 +217,26 @@ static int add_to_keyring(const unsigned char key[RBLK_KEY_SIZE], char name[RBLK
 	return EXIT_SUCCESS;
 }
 
+/* Many grants may name one file, which is worth one warning. */
+static void warn_if_exposed(const char *path)
+{
+	static struct stat warned;
+	struct stat info;
+
+	if (stat(path, &info) || !S_ISREG(info.st_mode) ||
+	    (info.st_dev == warned.st_dev && info.st_ino == warned.st_ino))
+		return;
+	if (info.st_mode & 0044)
+		warning("other users can read the key in %s; make it private with 'chmod 600'",
+			path);
+	else if (info.st_uid && info.st_uid != geteuid())
+		warning("user %u owns the key in %s; make it private with 'chown root'",
+			info.st_uid, path);
+	else
+		return;
+	warned = info;
+}
+
 void key_withhold(void)
 {
 	withheld = true;
@@ -155,5 +252,7 @@ int key_load(const char *path, char name[RBLK_NAME_SIZE])
 		 parse_text(path, secret.text, secret.key) ?:
 		 add_to_keyring(secret.key, name);
 	sodium_memzero(&secret, sizeof(secret));
+	if (!status && !withheld)
+		warn_if_exposed(path);
 	return status;
 }

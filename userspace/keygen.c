@@ -18,8 +18,9 @@ static int run_keygen(const struct arguments *args)
 const struct command keygen_command = {
 	.name = "keygen",
 	.summary = "print a new key",
-	.details = "Print a new random key. Save it where only root can read it, copy it to the\n"
-		   "target and the nodes, and give its file to --key at both ends:\n\n"
+	.details = "Print a new random key, for an export that the cluster key should not open.\n"
+		   "Save it where only root can read it, copy it to the target and the nodes, and\n"
+		   "give its file to --key at both ends:\n\n"
 		   "  (umask 077; rblk keygen >scratch.key)",
 	.run = run_keygen,
 };

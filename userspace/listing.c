@@ -73,3 +73,19 @@ int listing_fetch(const char *target, struct json_object *exports)
 	free(reason);
 	return err;
 }
+
+size_t listing_count_keyless(const char *target, const char *export)
+{
+	struct json_object *exports = or_exit(json_object_new_array());
+	char *path = or_exit(strndup(target, strcspn(target, "+/,")));
+	char *reason = NULL;
+	size_t count = 0;
+
+	if (!listing_fetch_quietly(path, exports, &reason))
+		count = export ? !!state_find(exports, "name", export) :
+				 json_object_array_length(exports);
+	json_object_put(exports);
+	free(reason);
+	free(path);
+	return count;
+}

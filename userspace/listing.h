@@ -14,4 +14,10 @@ int listing_fetch(const char *target, struct json_object *exports);
 /* Likewise, but puts the explanation in *@reason, for the caller to free. */
 int listing_fetch_quietly(const char *target, struct json_object *exports, char **reason);
 
+/*
+ * How many exports @target offers without a key: all, or those named @export.
+ * It asks only the first path, with no options, and says nothing if that fails.
+ */
+size_t listing_count_keyless(const char *target, const char *export);
+
 #endif

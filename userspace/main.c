@@ -4,7 +4,9 @@
 #include <rblk/release.h>
 
 #include "command.h"
+#include "key.h"
 #include "message.h"
+#include "slip.h"
 
 static const struct command *const commands[] = {
 	&export_command,
@@ -15,12 +17,24 @@ static const struct command *const commands[] = {
 	&set_command,
 	&apply_command,
 	&shutdown_command,
+	&shield_command,
 	&status_command,
 	&monitor_command,
 	&discover_command,
 	&doctor_command,
 	&check_command,
 	&keygen_command,
+};
+
+/* What other tools call them. */
+static const struct {
+	const char *typed, *meant;
+} synonyms[] = {
+	{ "connect", "attach" }, { "map", "attach" }, { "mount", "attach" },
+	{ "disconnect", "detach" }, { "unmap", "detach" }, { "umount", "detach" },
+	{ "unmount", "detach" }, { "unattach", "detach" },
+	{ "list", "status" }, { "ls", "status" }, { "show", "status" }, { "info", "status" },
+	{ "help", "--help" }, { "version", "--version" },
 };
 
 static int print_help(void)
@@ -35,6 +49,7 @@ static int print_help(void)
 	     "  --version                 show the release\n\n"
 	     "Example:\n"
 	     "  storage# rblk export scratch /dev/md0 --allow 192.0.2.0/24\n"
+	     "  storage# scp -p " CLUSTER_KEY_FILE " node:" CONFIG_DIR "/    # once\n"
 	     "  node#    mount \"$(rblk attach 192.0.2.1/scratch)\" /scratch\n\n"
 	     "See rblk(8) for more.");
 	return EXIT_SUCCESS;
@@ -44,6 +59,29 @@ static int print_version(void)
 {
 	puts("rblk " RBLK_RELEASE);
 	return EXIT_SUCCESS;
+}
+
+static const char *guess_command(const char *typed)
+{
+	struct guess guess = { .typed = typed + strspn(typed, "-") };
+
+	for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++)
+		if (!strcmp(guess.typed, synonyms[i].typed))
+			return synonyms[i].meant;
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		slip_consider(&guess, commands[i]->name);
+	return guess.best;
+}
+
+static int refuse_command(const char *typed)
+{
+	const char *kind = *typed == '-' ? "option" : "command";
+	const char *meant = guess_command(typed);
+
+	if (meant)
+		return misuse("unknown %s '%s'; did you mean 'rblk %s'?", kind, typed, meant);
+	return misuse("unknown %s '%s'; %ssee 'rblk --help'", kind, typed,
+		      *typed == '-' ? "options follow the command; " : "");
 }
 
 static int dispatch(int argc, char **argv)
@@ -58,8 +96,7 @@ static int dispatch(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(argv[0], commands[i]->name))
 			return command_run(commands[i], argc, argv);
-	return misuse("unknown %s '%s'; see 'rblk --help'",
-		      argv[0][0] == '-' ? "option" : "command", argv[0]);
+	return refuse_command(argv[0]);
 }
 
 int main(int argc, char **argv)

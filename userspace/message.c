@@ -1,9 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+
 #include "message.h"
+
+#define PLAIN_CHARACTERS \
+	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@%="
 
 static FILE *held;
 static char *held_text;
 static size_t held_length;
+
+static __printf(1, 0) void print_line(const char *fmt, va_list args)
+{
+	fputs("rblk: ", stderr);
+	vfprintf(stderr, fmt, args);
+	fputc('\n', stderr);
+}
+
+void warning(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	print_line(fmt, args);
+	va_end(args);
+}
 
 void note(const char *fmt, ...)
 {
@@ -14,9 +35,7 @@ void note(const char *fmt, ...)
 		fputs(ftell(held) ? "; " : "", held);
 		vfprintf(held, fmt, args);
 	} else {
-		fputs("rblk: ", stderr);
-		vfprintf(stderr, fmt, args);
-		fputc('\n', stderr);
+		print_line(fmt, args);
 	}
 	va_end(args);
 }
@@ -71,6 +90,27 @@ void append(char **list, const char *separator, const char *item)
 
 	free(*list);
 	*list = longer;
+}
+
+char *shell_quote(const char *text)
+{
+	char *word;
+
+	if (*text && !text[strspn(text, PLAIN_CHARACTERS)])
+		return format("%s", text);
+	word = format("'");
+	for (; *text; text++)
+		append(&word, "", *text == '\'' ? "'\\''" : (char[]){ *text, '\0' });
+	append(&word, "", "'");
+	return word;
+}
+
+char *make_printable(char *text)
+{
+	for (char *byte = text; *byte; byte++)
+		if (iscntrl((unsigned char)*byte))
+			*byte = '?';
+	return text;
 }
 
 char *trim(char *text)

@@ -11,6 +11,9 @@
 
 __printf(1, 2) void note(const char *fmt, ...);
 
+/* For what is not the cause of a failure: as note(), but it is never held. */
+__printf(1, 2) void warning(const char *fmt, ...);
+
 /* As note(), but their values are the exit status. */
 #define fail(...)	(note(__VA_ARGS__), EXIT_FAILURE)
 #define misuse(...)	(note(__VA_ARGS__), EXIT_MISUSE)
@@ -41,6 +44,12 @@ static inline const char *skip_prefix(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
 }
+
+/* Returns @text so that a shell takes it for one word, for the caller to free. */
+char *shell_quote(const char *text);
+
+/* Puts '?' for each control character of a name that another user chose. Returns @text. */
+char *make_printable(char *text);
 
 /* Cuts the white space off both ends, in place. */
 char *trim(char *text);

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* md tells only user space of a failed member, so this passes it on to the target. */
+/*
+ * What the target cannot find out for itself. Only user space hears that an md
+ * array has lost a member, or can tell that a new disk is one that was pulled.
+ */
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <rblk/parse.h>
@@ -7,11 +11,24 @@
 #include "attr.h"
 #include "blockdev.h"
 #include "command.h"
+#include "locate.h"
+#include "lock.h"
 #include "message.h"
+#include "pending.h"
+#include "resume.h"
 #include "state.h"
 #include "system.h"
 
 #define INTERVAL_SECONDS	2
+
+/* What is kept of an export from one round to the next */
+struct watched {
+	struct watched *next;
+	char *name;
+	/* As of when it last had its disk. One no newer is at best a stale copy of that. */
+	unsigned long long newest_disk;
+	pid_t child;	/* that is trying to resume it, if positive */
+};
 
 static enum rblk_health own_health(const char *dir)
 {
@@ -46,7 +63,7 @@ static enum rblk_health stack_health(const char *device)
 	return worst;
 }
 
-static void report(struct json_object *export)
+static void report_health(struct json_object *export)
 {
 	char *dir = format(EXPORTS_DIR "/%s", state_text(export, "name"));
 	enum rblk_health health = stack_health(state_text(export, "device"));
@@ -60,18 +77,125 @@ static void report(struct json_object *export)
 	free(dir);
 }
 
+/* The id of such a drive says nothing of what is in it. */
+static int require_fixed_medium(const char *device)
+{
+	char *dir = blockdev_sysfs_dir(device);
+	bool removable = dir && attr_read_number(dir, "removable");
+
+	free(dir);
+	return removable ? fail("%s is back, but may hold another medium", device) : EXIT_SUCCESS;
+}
+
+/* Says why it has failed, but not again at every try. */
+static void resume_if_back(struct json_object *export, unsigned long long newer_than)
+{
+	const char *name = state_text(export, "name");
+	char *device, *reason;
+	int status;
+
+	notes_hold();
+	status = locate_disk(resume_disk_id(export), newer_than, &device);
+	if (device)
+		status = require_fixed_medium(device) ?: resume_export(export, device);
+	reason = notes_take();
+
+	if (status && reason && pending_record(KIND_EXPORT, name, reason))
+		note("cannot resume %s yet: %s", name, reason);
+	if (!status && device) {
+		pending_clear(KIND_EXPORT, name);
+		note("%s has resumed on %s", name, device);
+	}
+	free(reason);
+	free(device);
+}
+
+/* It may have changed during the wait for the lock. */
+static int resume_in_turn(const char *name, unsigned long long newer_than)
+{
+	struct json_object *exports, *export;
+	struct lock lock;
+
+	if (lock_take(&lock, "export", name))
+		return EXIT_FAILURE;
+	exports = state_read_exports();
+	export = state_find(exports, "name", name);
+	if (export && resume_is_due(export) && resume_disk_id(export))
+		resume_if_back(export, newer_than);
+	json_object_put(exports);
+	lock_release(&lock);
+	return EXIT_SUCCESS;
+}
+
+/* In a process of its own, so that a hung disk holds up no other export. */
+static void start_resuming(struct watched *watched)
+{
+	if (watched->child > 0)
+		return;
+	watched->child = fork();
+	if (!watched->child)
+		_exit(resume_in_turn(watched->name, watched->newest_disk));
+}
+
+static void tend(struct watched *watched, struct json_object *export, unsigned long long newest)
+{
+	if (resume_is_due(export)) {
+		if (resume_disk_id(export))
+			start_resuming(watched);
+	} else if (!strcmp(state_text(export, "state"), "running")) {
+		if (!access(state_text(export, "device"), F_OK))
+			watched->newest_disk = newest;
+		/* An attempt may have been killed just as it succeeded. */
+		resume_cancel(watched->name);
+		report_health(export);
+	}
+}
+
+static struct watched *find_or_add(struct watched **list, const char *name)
+{
+	for (; *list; list = &(*list)->next)
+		if (!strcmp((*list)->name, name))
+			return *list;
+	*list = or_exit(calloc(1, sizeof(**list)));
+	(*list)->name = format("%s", name);
+	return *list;
+}
+
+/* Reaps the children that have ended, and forgets the exports that have been removed. */
+static void tidy(struct watched **list, struct json_object *exports)
+{
+	while (*list) {
+		struct watched *watched = *list;
+
+		if (watched->child > 0 && waitpid(watched->child, NULL, WNOHANG))
+			watched->child = 0;
+		if (watched->child > 0 || state_find(exports, "name", watched->name)) {
+			list = &watched->next;
+			continue;
+		}
+		*list = watched->next;
+		free(watched->name);
+		free(watched);
+	}
+}
+
 static int run_monitor(const struct arguments *args)
 {
+	struct watched *list = NULL;
+
 	if (require_root("monitor"))
 		return EXIT_FAILURE;
+	/* The processes' lines must not mix. */
+	setlinebuf(stderr);
 	for (;; sleep(INTERVAL_SECONDS)) {
+		unsigned long long newest = locate_newest();
 		struct json_object *exports = state_read_exports();
 
+		tidy(&list, exports);
 		for (size_t i = 0; i < json_object_array_length(exports); i++) {
 			struct json_object *export = json_object_array_get_idx(exports, i);
 
-			if (!strcmp(state_text(export, "state"), "running"))
-				report(export);
+			tend(find_or_add(&list, state_text(export, "name")), export, newest);
 		}
 		json_object_put(exports);
 	}
@@ -79,9 +203,10 @@ static int run_monitor(const struct arguments *args)
 
 const struct command monitor_command = {
 	.name = "monitor",
-	.summary = "tell nodes of degraded md arrays",
+	.summary = "watch over the disks of exports",
 	.details = "Keep telling each export, and so its nodes, whether the md arrays under it\n"
-		   "are clean, rebuilding or degraded. It runs until it is killed. Under systemd,\n"
-		   "rblk-monitor.service starts by itself.",
+		   "are clean, rebuilding or degraded. Resume an export whose disk was pulled\n"
+		   "once that is back, under whatever name, if the disk has an id of its own. It\n"
+		   "runs until it is killed. Under systemd, rblk-monitor.service starts by itself.",
 	.run = run_monitor,
 };

@@ -1,23 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "attr.h"
 #include "config.h"
+#include "drift.h"
 #include "file.h"
+#include "key.h"
+#include "lock.h"
 #include "message.h"
 #include "pending.h"
 #include "state.h"
 
-#define PENDING_DIR	"/run/rblk"
-
 /* Both return a string for the caller to free; the second, NULL if there is no reason. */
 static char *reason_path(enum kind kind, const char *name)
 {
-	return format(PENDING_DIR "/%s-%s", kind_name(kind), name);
+	return format(RUN_DIR "/%s-%s", kind_name(kind), name);
 }
 
 static char *read_reason(enum kind kind, const char *name)
 {
 	char *path = reason_path(kind, name);
-	char *reason = attr_read(PENDING_DIR, basename(path));
+	char *reason = attr_read(RUN_DIR, basename(path));
 
 	free(path);
 	return reason;
@@ -74,4 +75,42 @@ struct json_object *pending_read(struct json_object *exports, struct json_object
 	add_kind(pending, KIND_EXPORT, exports);
 	add_kind(pending, KIND_VOLUME, volumes);
 	return pending;
+}
+
+static struct json_object *read_drift(struct config *config, struct json_object *exports,
+				      struct json_object *volumes)
+{
+	struct json_object *running[NR_KINDS] = {
+		[KIND_EXPORT] = exports,
+		[KIND_VOLUME] = volumes,
+	};
+
+	config->dir = CONFIG_DIR;
+	key_withhold();
+	return drift_find(config, running);
+}
+
+struct json_object *pending_read_drift(struct json_object *exports, struct json_object *volumes)
+{
+	return read_drift(&(struct config) {}, exports, volumes);
+}
+
+void pending_warn(enum kind kind, const char *name)
+{
+	struct json_object *exports = state_read_exports(), *volumes = state_read_volumes();
+	struct config config = {};
+	struct json_object *drift;
+
+	config.only[kind] = name;
+	drift = read_drift(&config, exports, volumes);
+	for (size_t i = 0; i < json_object_array_length(drift); i++) {
+		struct json_object *each = json_object_array_get_idx(drift, i);
+		const char *state = state_text(each, "state");
+
+		if (!strcmp(state, "differs") || !strcmp(state, "bad"))
+			note("%s", state_text(each, "message"));
+	}
+	json_object_put(drift);
+	json_object_put(volumes);
+	json_object_put(exports);
 }

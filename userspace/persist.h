@@ -18,6 +18,17 @@ int persist_describe_volume(const struct arguments *args, const struct rblk_spec
 /* Adds nothing for a NULL @value. */
 int persist_add(char **text, const char *name, const char *value);
 
+/*
+ * A key file, and a grant that may name one, as a file must give them. The caller
+ * frees the result, even after a failure.
+ */
+int persist_locate_key(const char *given, char **path);
+int persist_grant_with(const char *grant, const char *key_path, char **result);
+
+/* Refuses what a line cannot hold. */
+int persist_check(const char *name, const char *value);
+
+/* A file that is there already keeps its comments, and the settings of other programs. */
 int persist_write(enum kind kind, const char *name, const char *text);
 int persist_forget(enum kind kind, const char *name);
 

@@ -3,6 +3,7 @@
 #include "message.h"
 #include "plan.h"
 #include "state.h"
+#include "stray.h"
 
 /* One export or volume. It has a file, or is in the kernel, or both. */
 struct subject {
@@ -42,17 +43,28 @@ static void set_if_changed(const struct subject *subject, const char *option, co
 }
 
 /* A key comes before the grants and goes after them, so that no moment is more open. */
-static void adjust_export(const struct subject *subject)
+static void adjust_access(const struct subject *subject)
 {
-	const struct export_settings *wanted = &subject->entry->export;
+	const struct entry *entry = subject->entry;
+	const struct export_settings *wanted = &entry->export;
 
 	if (wanted->key)
 		set_if_changed(subject, "key", wanted->key);
-	if (!compare_grants_match(wanted->allow, json_object_object_get(subject->running, "allow")))
+	if (!entry->lacks_key_of_grant &&
+	    !compare_grants_match(wanted->allow, json_object_object_get(subject->running, "allow")))
 		add_step(subject, ACTION_SET, "allow", format("%s", wanted->allow));
-	if (!wanted->key)
+	if (!wanted->key && !entry->lacks_key)
 		set_if_changed(subject, "key", "");
-	set_if_changed(subject, "lease", wanted->lease ?: __stringify(RBLK_DEFAULT_LEASE));
+}
+
+static void adjust_lease(const struct subject *subject)
+{
+	const char *text = subject->entry->export.lease;
+	unsigned long lease = text ? strtoul(text, NULL, 10) : RBLK_NO_LEASE;
+
+	if (lease != state_number(subject->running, "lease"))
+		add_step(subject, ACTION_SET, "lease",
+			 lease == RBLK_NO_LEASE ? format("none") : format("%lu", lease));
 }
 
 static void adjust_policy(const struct subject *subject)
@@ -64,6 +76,21 @@ static void adjust_policy(const struct subject *subject)
 			 policy->no_path ? format("%u", policy->no_path) : format("wait"));
 	set_if_changed(subject, "cache_loss",
 		       policy->cache_loss == RBLK_CACHE_LOSS_FAIL ? "fail" : "writethrough");
+}
+
+static void adjust_settings(const struct subject *subject)
+{
+	if (subject->kind == KIND_VOLUME) {
+		adjust_policy(subject);
+		return;
+	}
+	adjust_access(subject);
+	adjust_lease(subject);
+}
+
+static bool awaits_disk(struct json_object *export)
+{
+	return json_object_object_get(export, "awaits_disk");
 }
 
 static bool is_in_state(struct json_object *object, const char *state)
@@ -98,10 +125,9 @@ static void remove_paths(const struct subject *subject, struct json_object *path
 static void add_path_unless_there(const struct subject *subject, struct json_object *paths,
 				  const char *choices)
 {
-	for (size_t i = 0; i < json_object_array_length(paths); i++)
-		if (compare_path_matches(choices, json_object_array_get_idx(paths, i)))
-			return;
-	add_step(subject, ACTION_SET, "add_path", or_exit(strndup(choices, strcspn(choices, " "))));
+	if (!compare_has_path(choices, paths))
+		add_step(subject, ACTION_SET, "add_path",
+			 or_exit(strndup(choices, strcspn(choices, " "))));
 }
 
 /* Removals make room, and never take the last path: one is in common. */
@@ -152,6 +178,8 @@ static char *why_it_cannot_be_made(const struct entry *entry)
 {
 	const struct findings *found = &entry->found;
 
+	if (found->twins)
+		return format("%s", found->twins);
 	if (found->obstacle)
 		return format("%s", found->obstacle);
 	if (entry->disk_id && strcmp(entry->disk_id, found->disk_id ?: ""))
@@ -177,16 +205,17 @@ static bool remove_unless_used(const struct subject *subject, const char *differ
 	return false;
 }
 
+static const char *find_difference(const struct entry *entry, struct json_object *running)
+{
+	if (entry->kind == KIND_VOLUME)
+		return compare_volume(entry, running);
+	return awaits_disk(running) ? "the disk" : compare_export(entry, running);
+}
+
 /* Returns whether it is made anew. */
 static bool reconcile(const struct subject *subject)
 {
-	const struct entry *entry = subject->entry;
-	const char *difference;
-
-	if (subject->kind == KIND_EXPORT)
-		difference = compare_export(entry, subject->running);
-	else
-		difference = compare_volume(entry, subject->running);
+	const char *difference = find_difference(subject->entry, subject->running);
 
 	if (difference && remove_unless_used(subject, difference)) {
 		add_step(subject, ACTION_CREATE, NULL, NULL);
@@ -200,8 +229,16 @@ static bool reconcile(const struct subject *subject)
 static bool is_out_of_service(const struct subject *subject)
 {
 	if (subject->kind == KIND_EXPORT)
-		return !is_in_state(subject->running, "running");
+		return !is_in_state(subject->running, "running") && !awaits_disk(subject->running);
 	return is_in_state(subject->running, "failed");
+}
+
+static bool disk_is_back(const struct subject *subject)
+{
+	const char *id = subject->entry->found.disk_id;
+
+	return id && !subject->entry->found.is_removable &&
+	       !strcmp(id, state_text(subject->running, "awaits_disk"));
 }
 
 static void plan_entry(const struct subject *subject)
@@ -217,16 +254,32 @@ static void plan_entry(const struct subject *subject)
 		add_step(subject, obstacle ? ACTION_WAIT : ACTION_CREATE, NULL, obstacle);
 		return;
 	}
+	if (!obstacle && disk_is_back(subject)) {
+		/* Before it serves again */
+		adjust_settings(subject);
+		add_step(subject, ACTION_RESUME, NULL, NULL);
+		return;
+	}
 	if (obstacle)
-		add_step(subject, ACTION_KEEP, NULL, obstacle);
+		add_step(subject, awaits_disk(subject->running) ? ACTION_WAIT : ACTION_KEEP, NULL,
+			 obstacle);
 	else if (reconcile(subject))
 		return;
 
 	/* Whatever else must wait, a grant that was taken away must not. */
-	if (subject->kind == KIND_EXPORT)
-		adjust_export(subject);
+	adjust_settings(subject);
+}
+
+static void plan_without_file(const struct subject *subject, const struct config *config)
+{
+	const char *stray = stray_find(config, subject->kind, subject->name);
+
+	if (!config->prune && !state_flag(subject->running, "had_file"))
+		return;
+	if (stray)
+		add_step(subject, ACTION_KEEP, NULL, stray_explain(config, subject->kind, stray));
 	else
-		adjust_policy(subject);
+		remove_unless_used(subject, NULL);
 }
 
 static void plan_kind(struct plan *plan, const struct config *config, enum kind kind,
@@ -238,7 +291,7 @@ static void plan_kind(struct plan *plan, const struct config *config, enum kind 
 
 		if (config_covers(config, kind, subject.name) &&
 		    !config_find(config, kind, subject.name))
-			remove_unless_used(&subject, NULL);
+			plan_without_file(&subject, config);
 	}
 	for (size_t i = 0; i < config->count; i++) {
 		const struct entry *entry = &config->entries[i];
@@ -264,6 +317,24 @@ void plan_free(struct plan *plan)
 	free(plan->steps);
 }
 
+char *plan_name_differences(const struct entry *entry, struct json_object *running)
+{
+	const char *difference = entry->kind == KIND_EXPORT ? compare_export(entry, running) :
+							      compare_volume(entry, running);
+	struct plan plan = {};
+	struct subject subject = { &plan, entry->kind, entry->name, entry, running };
+	char *names = difference ? format("%s", difference) : NULL;
+
+	if (!difference && entry->kind == KIND_VOLUME &&
+	    !compare_paths_match(entry, json_object_object_get(running, "paths")))
+		names = format("its paths");
+	adjust_settings(&subject);
+	for (size_t i = 0; i < plan.count; i++)
+		append(&names, ", ", plan.steps[i].option);
+	plan_free(&plan);
+	return names;
+}
+
 char *plan_describe(const struct step *step)
 {
 	bool is_export = step->kind == KIND_EXPORT;
@@ -276,6 +347,8 @@ char *plan_describe(const struct step *step)
 			      *step->text ? step->text : "none");
 	case ACTION_CREATE:
 		return format("%s %s", is_export ? "export" : "attach", step->name);
+	case ACTION_RESUME:
+		return format("resume %s on %s", step->name, step->entry->found.device);
 	default:
 		return format("%s %s %s: %s", kind_name(step->kind), step->name,
 			      step->action == ACTION_WAIT ? "is not up" : "stays", step->text);

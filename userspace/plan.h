@@ -9,6 +9,7 @@ enum action {
 	ACTION_REMOVE,	/* text is its device */
 	ACTION_SET,	/* text is the value of the option */
 	ACTION_CREATE,
+	ACTION_RESUME,	/* on its disk, which is back */
 	ACTION_WAIT,	/* it cannot be made yet, and text says why */
 	ACTION_KEEP,	/* it stays unlike its file, and text says why */
 };
@@ -29,12 +30,15 @@ struct plan {
 };
 
 /*
- * @running has the "exports" and "volumes" of status --json, and in a volume
- * that is in use, the string "holders". @plan starts empty.
+ * @running has the "exports" and "volumes" of status --json, and in each what
+ * inquire_host() adds. @plan starts empty.
  */
 void plan_make(struct plan *plan, const struct config *config, struct json_object *running);
 
 void plan_free(struct plan *plan);
+
+/* Lists the settings in which @running is unlike @entry, for the caller to free, or NULL. */
+char *plan_name_differences(const struct entry *entry, struct json_object *running);
 
 /* Returns one line, for the caller to free. */
 char *plan_describe(const struct step *step);

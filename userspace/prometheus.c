@@ -4,8 +4,11 @@
  * names and labels: add to the tables, but never change or remove a row.
  */
 #include "message.h"
+#include "output.h"
 #include "prometheus.h"
 #include "state.h"
+
+#define PUBLIC_UUID_DIGITS	8
 
 enum metric_kind {
 	GAUGE,
@@ -21,7 +24,7 @@ struct metric {
 	const char *pointer;	/* to its value, as in RFC 6901 */
 	enum metric_kind kind;
 	const char *help;
-	const char *choices[4];
+	const char *choices[5];
 };
 
 /* A kind of object. Its series carry its parent's labels, then its own. */
@@ -31,6 +34,7 @@ struct subject {
 	struct {
 		const char *name;
 		const char *key;
+		char *(*show)(struct json_object *object, const char *key);	/* optional */
 	} labels[2];
 	const struct metric *metrics;
 	const struct subject *parent;
@@ -43,9 +47,10 @@ static const struct metric target_metrics[] = {
 };
 
 static const struct metric export_metrics[] = {
-	{ "state", "/state", ONE_OF, "State of the export", { "running", "stopping", "stopped" } },
-	{ "health", "/health", ONE_OF, "Health of the array that it is on",
-	  { "unknown", "clean", "rebuilding", "degraded" } },
+	{ "state", "/state", ONE_OF, "State of the export",
+	  { "running", "stopping", "stopped", "suspended", "starting" } },
+	{ "health", "/health", ONE_OF, "Health of the disk or array that it is on",
+	  { "unknown", "clean", "rebuilding", "degraded", "gone" } },
 	{ "size_bytes", "/size", GAUGE, "Size of its device" },
 	{ "reads_total", "/stats/reads", COUNTER, "Reads of its device" },
 	{ "writes_total", "/stats/writes", COUNTER, "Writes to its device" },
@@ -64,8 +69,8 @@ static const struct metric host_metrics[] = {
 static const struct metric volume_metrics[] = {
 	{ "state", "/state", ONE_OF, "State of the volume",
 	  { "live", "reconnecting", "offline", "failed" } },
-	{ "health", "/health", ONE_OF, "Health of the target's array",
-	  { "unknown", "clean", "rebuilding", "degraded" } },
+	{ "health", "/health", ONE_OF, "Health of the target's disk or array",
+	  { "unknown", "clean", "rebuilding", "degraded", "gone" } },
 	{ "size_bytes", "/size", GAUGE, "Size of its disk" },
 	{ "waiting_seconds", "/waiting_ms", GAUGE_FROM_MS, "Age of its oldest request" },
 	{ "reads_total", "/stats/reads", COUNTER, "Reads of its disk" },
@@ -80,6 +85,8 @@ static const struct metric volume_metrics[] = {
 	{ "queued_seconds_total", "/stats/queued_time_ns", COUNTER_FROM_NS,
 	  "The part spent waiting for the target's memory, or for a turn on its disks" },
 	{ "checksum_errors_total", "/stats/checksum_errors", COUNTER, "Damage that was found" },
+	{ "copy_retries_total", "/stats/copy_retries", COUNTER,
+	  "Requests sent again from a copy, as when a program changes its buffer" },
 	{}
 };
 
@@ -90,13 +97,28 @@ static const struct metric path_metrics[] = {
 	{}
 };
 
+static const struct metric file_metrics[] = {
+	{ "state", "/state", ONE_OF, "What is amiss with a file of the configuration",
+	  { "bad", "stray", "differs", "removed", "unproven" } },
+	{}
+};
+
+/* Metrics are public, and the whole uuid would let a local user join the attachment. */
+static char *show_attachment(struct json_object *object, const char *key)
+{
+	if (!*state_text(object, key))
+		return show_text(object, "attachment");
+	return format("%.*s", PUBLIC_UUID_DIGITS, state_text(object, key));
+}
+
 static const struct subject target = { "target", "target", {}, target_metrics };
 static const struct subject export = {
 	"export", "exports", { { "export", "name" } }, export_metrics,
 };
 
 static const struct subject host = {
-	"host", "hosts", { { "host", "name" }, { "uuid", "uuid" } }, host_metrics, &export,
+	"host", "hosts", { { "host", "name" }, { "uuid", "uuid", show_attachment } },
+	host_metrics, &export,
 };
 
 static const struct subject volume = {
@@ -107,6 +129,8 @@ static const struct subject path = {
 	"path", "paths", { { "address", "address" }, { "source", "source" } }, path_metrics,
 	&volume,
 };
+
+static const struct subject file = { "file", "drift", { { "path", "path" } }, file_metrics };
 
 static void add_label(char **labels, const char *name, const char *value)
 {
@@ -120,6 +144,17 @@ static void add_label(char **labels, const char *name, const char *value)
 		append(labels, "", *value == '\n' ? "n" : plain);
 	}
 	append(labels, "", "\"");
+}
+
+static void add_labels(char **labels, const struct subject *subject, struct json_object *object)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(subject->labels) && subject->labels[i].name; i++) {
+		const char *key = subject->labels[i].key;
+		char *value = (subject->labels[i].show ?: show_text)(object, key);
+
+		add_label(labels, subject->labels[i].name, value);
+		free(value);
+	}
 }
 
 /* Returns an object whose keys are label lists, each with what it names. */
@@ -138,10 +173,7 @@ static struct json_object *label_all(const struct subject *subject, struct json_
 			struct json_object *object = json_object_array_get_idx(objects, i);
 			char *labels = *inherited ? format("%s", inherited) : NULL;
 
-			for (size_t j = 0; j < ARRAY_SIZE(subject->labels); j++)
-				if (subject->labels[j].name)
-					add_label(&labels, subject->labels[j].name,
-						  state_text(object, subject->labels[j].key));
+			add_labels(&labels, subject, object);
 			json_object_object_add(labelled, labels, json_object_get(object));
 			free(labels);
 		}
@@ -204,7 +236,9 @@ static void print_subject(const struct subject *subject, struct json_object *top
 
 void prometheus_print(struct json_object *root)
 {
-	static const struct subject *const subjects[] = { &target, &export, &host, &volume, &path };
+	static const struct subject *const subjects[] = {
+		&target, &export, &host, &volume, &path, &file,
+	};
 	struct json_object *top = or_exit(json_object_new_object());
 
 	json_object_object_add(top, "", json_object_get(root));

@@ -4,14 +4,37 @@
 #include "path.h"
 #include "request.h"
 
+int request_parse_target(struct request *request, const char *text)
+{
+	struct rblk_reason why;
+
+	if (text[strcspn(text, "/,")] == '/')
+		return misuse("'%s' is not an ADDR; leave out the export's name", text);
+	if (rblk_spec_parse_target(text, &request->spec, &why))
+		return misuse("%s", why.text);
+	return EXIT_SUCCESS;
+}
+
+int request_choose_key(struct request *request, const char *given)
+{
+	if (!*request->spec.key)
+		request->key_file = key_choose(given);
+	else if (given)
+		return misuse("--key and key= exclude each other");
+
+	if (given || *request->spec.key)
+		request->key_origin = KEY_GIVEN;
+	else
+		request->key_origin = request->key_file ? KEY_DEFAULT : KEY_MISSING;
+	return EXIT_SUCCESS;
+}
+
 static int add_key_option(struct request *request)
 {
 	int status;
 
 	if (!request->key_file)
 		return EXIT_SUCCESS;
-	if (*request->spec.key)
-		return misuse("--key and key= exclude each other");
 	status = key_load(request->key_file, request->spec.key);
 	if (!status)
 		append(&request->tail, ",key=", request->spec.key);

@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A new option is one row of options[]. */
+/* A new option is one row of options[], and one in amend.c. */
+#include "amend.h"
 #include "attr.h"
 #include "command.h"
+#include "cutoff.h"
+#include "key.h"
+#include "lock.h"
 #include "message.h"
+#include "origin.h"
 #include "path.h"
+#include "pending.h"
 #include "setting.h"
 #include "state.h"
 #include "system.h"
 
 /* What NAME stands for. */
 struct subject {
-	const char *noun;
+	enum kind kind;
 	struct json_object *(*read_all)(void);
 	int (*write)(const char *name, const char *option, const char *text);
 };
@@ -28,7 +34,18 @@ struct set_option {
 struct change {
 	const struct set_option *option;
 	struct json_object *export;	/* the one named NAME, or NULL; valid while parsing */
+	const char *value;		/* as it was typed */
 	char *text;			/* the value, as the kernel takes it */
+};
+
+/* One run of the command. NAME may be both an export and a volume. */
+struct job {
+	const char *name;
+	const struct values *words;
+	struct change *changes;		/* one for each word */
+	bool touches[NR_KINDS];
+	struct lock locks[NR_KINDS];
+	struct amendment files[NR_KINDS];	/* with no path if there is none to change */
 };
 
 static int parse_policy(struct change *change, const char *value)
@@ -78,7 +95,7 @@ static int parse_allow(struct change *change, const char *value)
 /* It takes a word to remove the key, lest a script's unset variable do it. */
 static int parse_key(struct change *change, const char *value)
 {
-	if (strcmp(value, "none"))
+	if (!key_is_none(value))
 		return setting_add_key(change->export, value, &change->text);
 	change->text = format("%s", "");
 	return EXIT_SUCCESS;
@@ -89,8 +106,8 @@ static int parse_lease(struct change *change, const char *value)
 	return setting_parse_lease(change->option->name, value, &change->text);
 }
 
-static const struct subject volume = { "volume", state_read_volumes, set_volume_option };
-static const struct subject export = { "export", state_read_exports, set_export_option };
+static const struct subject volume = { KIND_VOLUME, state_read_volumes, set_volume_option };
+static const struct subject export = { KIND_EXPORT, state_read_exports, set_export_option };
 
 static const struct set_option options[] = {
 	{ "no_path",		&volume, parse_policy },
@@ -102,10 +119,10 @@ static const struct set_option options[] = {
 	{ "lease",		&export, parse_lease },
 };
 
-static const struct set_option *find_option(const char *name, size_t length)
+static const struct set_option *find_option(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (!strncmp(options[i].name, name, length) && !options[i].name[length])
+		if (amend_names_option(name, options[i].name))
 			return &options[i];
 	return NULL;
 }
@@ -117,7 +134,7 @@ static void name_options(const struct subject *subject)
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		if (options[i].subject == subject)
 			append(&names, ", ", options[i].name);
-	note("%s options: %s", subject->noun, names);
+	note("%s options: %s", kind_name(subject->kind), names);
 	free(names);
 }
 
@@ -133,7 +150,7 @@ static int explain_unknown(const char *name, int length)
 static int parse_change(const char *word, bool *seen, struct change *change)
 {
 	size_t length = strcspn(word, "=");
-	const struct set_option *option = find_option(word, length);
+	const struct set_option *option = find_option(word);
 
 	if (!option)
 		return explain_unknown(word, length);
@@ -143,82 +160,170 @@ static int parse_change(const char *word, bool *seen, struct change *change)
 		return misuse("option %s is given twice", option->name);
 	seen[option - options] = true;
 	change->option = option;
-	return option->parse(change, word + length + 1);
+	change->value = word + length + 1;
+	return option->parse(change, change->value);
 }
 
-static int parse_changes(const char *name, const struct values *words, struct change *changes)
+static int parse_changes(struct job *job)
 {
 	struct json_object *exports = state_read_exports();
 	bool seen[ARRAY_SIZE(options)] = {};
 	int status = EXIT_SUCCESS;
 
-	for (size_t i = 0; i < words->count && !status; i++) {
-		changes[i].export = state_find(exports, "name", name);
-		status = parse_change(words->items[i], seen, &changes[i]);
+	for (size_t i = 0; i < job->words->count && !status; i++) {
+		struct change *change = &job->changes[i];
+
+		change->export = state_find(exports, "name", job->name);
+		status = parse_change(job->words->items[i], seen, change);
+		if (!status)
+			job->touches[change->option->subject->kind] = true;
 	}
 	json_object_put(exports);
 	return status;
 }
 
-static int require_subjects(const char *name, const struct change *changes)
+static int take_locks(struct job *job)
+{
+	for (enum kind kind = 0; kind < NR_KINDS; kind++)
+		if (job->touches[kind] && lock_take(&job->locks[kind], kind_name(kind), job->name))
+			return EXIT_FAILURE;
+	return EXIT_SUCCESS;
+}
+
+static int explain_absence(const char *name, const struct set_option *option)
+{
+	enum kind kind = option->subject->kind;
+	char *path = origin_find_file(kind, name);
+
+	if (path)
+		note("%s %s is not up, so nothing was changed; edit %s", kind_name(kind), name,
+		     path);
+	else
+		note("no %s is named %s, and only %ss have %s", kind_name(kind), name,
+		     kind_name(kind), option->name);
+	free(path);
+	return EXIT_FAILURE;
+}
+
+static int require_subjects(const struct job *job)
 {
 	int status = EXIT_SUCCESS;
 
-	for (const struct change *change = changes; change->option && !status; change++) {
-		const struct subject *subject = change->option->subject;
-		struct json_object *all = subject->read_all();
+	for (size_t i = 0; i < job->words->count && !status; i++) {
+		const struct set_option *option = job->changes[i].option;
+		struct json_object *all = option->subject->read_all();
 
-		if (!state_find(all, "name", name))
-			status = fail("no %s is named %s, and only %ss have %s", subject->noun,
-				      name, subject->noun, change->option->name);
+		if (!state_find(all, "name", job->name))
+			status = explain_absence(job->name, option);
 		json_object_put(all);
 	}
 	return status;
 }
 
-static int apply_changes(const char *name, const struct values *words,
-			 const struct change *changes)
+/* Leaves the files as they were at first, but for the first @count changes. */
+static int store_changes(struct job *job, size_t count)
 {
-	for (size_t i = 0; changes[i].option; i++) {
-		const struct set_option *option = changes[i].option;
+	int status = EXIT_SUCCESS;
 
-		if (!option->subject->write(name, option->name, changes[i].text))
+	for (enum kind kind = 0; kind < NR_KINDS; kind++)
+		amend_restart(&job->files[kind]);
+	for (size_t i = 0; i < count && !status; i++) {
+		const struct set_option *option = job->changes[i].option;
+
+		status = amend_option(&job->files[option->subject->kind], option->name,
+				      job->changes[i].value);
+	}
+	for (enum kind kind = 0; kind < NR_KINDS && !status; kind++)
+		status = amend_store(&job->files[kind]);
+	return status;
+}
+
+static int open_file(struct job *job, enum kind kind)
+{
+	char *path = job->touches[kind] ? origin_find_file(kind, job->name) : NULL;
+	int status = path ? amend_open(&job->files[kind], kind, job->name, path) : EXIT_SUCCESS;
+
+	free(path);
+	return status;
+}
+
+/* The files go first, since they can be put back, and a host that was cut off cannot. */
+static int change_files(struct job *job)
+{
+	if (!open_file(job, KIND_EXPORT) && !open_file(job, KIND_VOLUME) &&
+	    !store_changes(job, job->words->count))
+		return EXIT_SUCCESS;
+	store_changes(job, 0);
+	return fail("nothing was changed; --runtime leaves the file alone, %s",
+		    "but the change then lasts only until a restart");
+}
+
+static int change_kernel(struct job *job)
+{
+	for (size_t i = 0; i < job->words->count; i++) {
+		const struct set_option *option = job->changes[i].option;
+
+		if (!option->subject->write(job->name, option->name, job->changes[i].text))
 			continue;
 		if (i)
-			note("only the options before %s were set", words->items[i]);
+			note("only the options before %s were set", job->words->items[i]);
+		store_changes(job, i);
 		return EXIT_FAILURE;
 	}
 	return EXIT_SUCCESS;
 }
 
+static int change_and_report(struct job *job)
+{
+	struct json_object *hosts = job->touches[KIND_EXPORT] ? cutoff_list_hosts(job->name) : NULL;
+	int status = change_kernel(job);
+
+	if (hosts)
+		cutoff_report(job->name, hosts);
+	for (enum kind kind = 0; kind < NR_KINDS; kind++)
+		if (job->files[kind].path)
+			pending_warn(kind, job->name);
+	return status;
+}
+
+static void job_free(struct job *job)
+{
+	for (enum kind kind = 0; kind < NR_KINDS; kind++) {
+		amend_close(&job->files[kind]);
+		lock_release(&job->locks[kind]);
+	}
+	for (size_t i = 0; i < job->words->count; i++)
+		free(job->changes[i].text);
+	free(job->changes);
+}
+
 static int run_set(const struct arguments *args)
 {
-	const char *name = args->operands[0];
+	struct job job = { .name = args->operands[0], .words = &args->rest };
 	struct rblk_reason why;
-	struct change *changes;
 	int status;
 
-	if (rblk_name_check(name, &why))
+	if (rblk_name_check(job.name, &why))
 		return misuse("%s", why.text);
 
-	/* An empty change ends the list. */
-	changes = or_exit(calloc(args->rest.count + 1, sizeof(*changes)));
-	status = parse_changes(name, &args->rest, changes) ?:
+	job.changes = or_exit(calloc(args->rest.count, sizeof(*job.changes)));
+	status = parse_changes(&job) ?:
 		 require_root("set") ?:
-		 require_subjects(name, changes) ?:
-		 apply_changes(name, &args->rest, changes);
-	for (size_t i = 0; i < args->rest.count; i++)
-		free(changes[i].text);
-	free(changes);
+		 take_locks(&job) ?:
+		 require_subjects(&job) ?:
+		 (args->runtime ? EXIT_SUCCESS : change_files(&job)) ?:
+		 change_and_report(&job);
+	job_free(&job);
 	return status;
 }
 
 const struct command set_command = {
 	.name = "set",
 	.operands = { "NAME", "OPTION=VALUE..." },
-	.summary = "change a live volume or export",
+	.summary = "change a volume or an export, and its file",
 	.details = "Change the volume or the export NAME, during an outage too. Every option is\n"
-		   "checked first, then they are set in order.\n\n"
+		   "checked first, then they are set in order. If it has a file, that is changed\n"
+		   "too, so that the change lasts; if the file cannot be changed, nothing is.\n\n"
 		   "Of a volume:\n"
 		   "  no_path=wait|SECONDS      how long I/O waits while no path is up\n"
 		   "  cache_loss=fail|writethrough\n"
@@ -229,8 +334,12 @@ const struct command set_command = {
 		   "Of an export:\n"
 		   "  allow=GRANT[,GRANT...]    replace the grants, each RANGE[+key=FILE][+ro]\n"
 		   "  key=FILE|none             the key of every grant that has none of its own\n"
-		   "  lease=SECONDS             how long a silent host keeps others out\n\n"
-		   "A host that loses its grant is disconnected at once. In place of FILE, give the\n"
-		   "name that status shows for a key that the export already has.",
+		   "  lease=SECONDS|none        after how long a writer may replace a silent one\n\n"
+		   "A host that loses its grant is disconnected at once, and named. In place of\n"
+		   "FILE, give the name that status shows for a key that the export already has.",
+	.options = {
+		{ "runtime", NULL, offsetof(struct arguments, runtime),
+		  "leave its file alone" },
+	},
 	.run = run_set,
 };

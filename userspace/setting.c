@@ -118,25 +118,52 @@ static int add_grant(struct json_object *export, const char *label, char *grant,
 	return status;
 }
 
+static int refuse_slip(const char *label, const char *grant)
+{
+	char *range = or_exit(strndup(grant, strcspn(grant, "+")));
+	int status = EXIT_SUCCESS;
+
+	if (address_is_range(range) && address_range_is_suspect(range))
+		status = misuse("%s: %s has bits beyond its prefix, and would admit %s", label,
+				range, "far more than one site; is a digit of the prefix missing?");
+	else if (!strcmp(range, "0.0.0.0") || !strcmp(range, "::"))
+		status = misuse("%s: no host has the address %s; 'any' admits all", label, range);
+	free(range);
+	return status;
+}
+
 int setting_add_allowed(struct json_object *export, const char *label, const char *given,
 			char **text)
 {
 	char *copy = format("%s", given);
 	int status = EXIT_SUCCESS;
 
-	for (char *rest = copy; rest && !status;)
-		status = add_grant(export, label, strsep(&rest, ","), text);
+	for (char *rest = copy; rest && !status;) {
+		char *grant = trim(strsep(&rest, ","));
+
+		status = refuse_slip(label, grant) ?: add_grant(export, label, grant, text);
+	}
 	free(copy);
+	return status;
+}
+
+int setting_add_stored_grant(const char *given, char **text)
+{
+	char *grant = format("%s", given);
+	int status = add_grant(NULL, "allow", grant, text);
+
+	free(grant);
 	return status;
 }
 
 int setting_parse_lease(const char *label, const char *given, char **text)
 {
+	const char *digits = strcasecmp(given, "none") ? given : __stringify(RBLK_NO_LEASE);
 	unsigned int seconds;
 
-	if (given[strspn(given, "0123456789")] || kstrtouint(given, 10, &seconds) ||
-	    seconds < RBLK_MIN_LEASE || seconds > RBLK_MAX_LEASE)
-		return misuse("%s must be from %d to %d seconds, not '%s'",
+	if (digits[strspn(digits, "0123456789")] || kstrtouint(digits, 10, &seconds) ||
+	    (seconds != RBLK_NO_LEASE && seconds < RBLK_MIN_LEASE) || seconds > RBLK_MAX_LEASE)
+		return misuse("%s must be from %d to %d seconds, or 'none', not '%s'",
 			      label, RBLK_MIN_LEASE, RBLK_MAX_LEASE, given);
 	*text = format("%u", seconds);
 	return EXIT_SUCCESS;

@@ -19,9 +19,13 @@ int setting_add_key(struct json_object *export, const char *given, char **text);
 int setting_add_allowed(struct json_object *export, const char *label, const char *given,
 			char **text);
 
+/* Likewise for one grant of a file, which keeps its meaning even if it looks mistyped. */
+int setting_add_stored_grant(const char *given, char **text);
+
 /* Finds the FILE of a grant's +key=FILE, and its *@length. Returns NULL if it has none. */
 const char *setting_find_key_file(const char *grant, size_t *length);
 
+/* "none" and "0" both give RBLK_NO_LEASE. */
 int setting_parse_lease(const char *label, const char *given, char **text);
 
 #endif

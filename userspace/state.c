@@ -15,6 +15,8 @@ struct field {
 	const char *key;
 	const char *file;
 	struct json_object *(*convert)(char *text);
+	/* Null if it is root's alone, or the module that is loaded is older than the tool. */
+	bool optional;
 };
 
 /* Returns the object that @dir describes, or NULL to leave it out. */
@@ -82,6 +84,7 @@ static const struct field export_fields[] = {
 	{ "allow",	"allow",	as_array },
 	{ "listen",	"listen",	as_array },
 	{ "id",		"id",		as_string_or_null },
+	{ "disk_id",	"disk_id",	as_string_or_null, .optional = true },
 	{ "shared",	"shared",	as_boolean },
 	{ "priority",	"priority",	as_boolean },
 	{ "disk_group",	"disk_group",	as_string_or_null },
@@ -95,7 +98,8 @@ static const struct field export_fields[] = {
 static const struct field host_fields[] = {
 	{ "name",	"host",		as_string },
 	{ "export",	"export",	as_string },
-	{ "uuid",	"uuid",		as_string },
+	{ "uuid",	"uuid",		as_string, .optional = true },
+	{ "host_id",	"host_id",	as_string_or_null, .optional = true },
 	{ "addresses",	"addresses",	as_array },
 	{ "read_only",	"read_only",	as_boolean },
 	{ "queues",	"queues",	as_number },
@@ -109,7 +113,9 @@ static const struct field volume_fields[] = {
 	{ "name",	"name",		as_string },
 	{ "export",	"export",	as_string },
 	{ "device",	"disk",		as_device_path },
-	{ "uuid",	"uuid",		as_string },
+	{ "uuid",	"uuid",		as_string, .optional = true },
+	{ "host_id",	"host_id",	as_string_or_null, .optional = true },
+	{ "host_id_name", "host_id_name", as_string_or_null, .optional = true },
 	{ "state",	"state",	as_string },
 	{ "size",	"size",		as_number },
 	{ "read_only",	"read_only",	as_boolean },
@@ -139,6 +145,7 @@ static const struct field stats_fields[] = {
 	{ "queued_time_ns",	"stats/queued_time_ns",	as_number },
 	{ "disk_time_ns",	"stats/disk_time_ns",	as_number },
 	{ "checksum_errors",	"stats/checksum_errors", as_number },
+	{ "copy_retries",	"stats/copy_retries",	as_number, .optional = true },
 	{}
 };
 
@@ -167,6 +174,10 @@ static struct json_object *add_fields(struct json_object *object, const char *di
 	for (const struct field *field = fields; field->key; field++) {
 		char *text = attr_read(dir, field->file);
 
+		if (!text && field->optional && (errno == EACCES || errno == ENOENT)) {
+			json_object_object_add(object, field->key, NULL);
+			continue;
+		}
 		if (!text) {
 			exit_unless_gone(dir);
 			json_object_put(object);
@@ -245,7 +256,11 @@ static struct json_object *read_entries(const char *parent, const char *prefix,
 
 static struct json_object *read_host(const char *dir, const char *name)
 {
-	return read_fields(dir, host_fields);
+	struct json_object *host = read_fields(dir, host_fields);
+
+	if (host)
+		state_add_text(host, "attachment", name);
+	return host;
 }
 
 static struct json_object *read_export_stats(struct json_object *export)
@@ -361,6 +376,14 @@ struct json_object *state_find(struct json_object *array, const char *key, const
 	return NULL;
 }
 
+struct json_object *state_keep_named(struct json_object *array, const char *name)
+{
+	for (size_t i = json_object_array_length(array); name && i--;)
+		if (strcmp(state_text(json_object_array_get_idx(array, i), "name"), name))
+			json_object_array_del_idx(array, i, 1);
+	return array;
+}
+
 char *state_join(struct json_object *strings)
 {
 	char *joined = NULL;
@@ -383,9 +406,10 @@ char *state_path_label(struct json_object *path)
 void state_note_host(const char *export_name, struct json_object *host)
 {
 	char *addresses = state_join(json_object_object_get(host, "addresses"));
+	const char *host_id = state_text(host, "host_id");
 
-	note("%s is attached by %s (%s), %s, uuid %s", export_name, state_text(host, "name"),
+	note("%s is attached by %s (%s), %s, uuid %s%s%s", export_name, state_text(host, "name"),
 	     *addresses ? addresses : "no known address", state_text(host, "state"),
-	     state_text(host, "uuid"));
+	     state_text(host, "uuid"), *host_id ? ", host id " : "", host_id);
 	free(addresses);
 }

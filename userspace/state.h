@@ -21,6 +21,9 @@ void state_read_discovered(struct json_object *exports);
 /* Returns the first element of @array whose @key is the string @value, or NULL. */
 struct json_object *state_find(struct json_object *array, const char *key, const char *value);
 
+/* Drops from @array all that is not called @name, unless that is NULL. Returns @array. */
+struct json_object *state_keep_named(struct json_object *array, const char *name);
+
 /* Returns an array of strings joined by spaces, for the caller to free. */
 char *state_join(struct json_object *strings);
 

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a command needs of this host. Each returns an exit status, and says what is amiss. */
+/* What a command needs of this host. Each int is an exit status, and says what is amiss. */
 #ifndef RBLK_TOOL_SYSTEM_H
 #define RBLK_TOOL_SYSTEM_H
+
+#include <stdbool.h>
 
 int require_root(const char *command_name);
 int require_rdma_device(void);
@@ -14,5 +16,11 @@ int require_configfs(void);
 
 /* Creates the directory of the loaded target's state files, unless it is there. */
 int require_state_dir(void);
+
+/* Returns that directory, even while the target is not loaded, for the caller to free. */
+char *state_dir_path(void);
+
+/* Would what is stored at @path, which need not exist yet, be lost at a reboot? */
+bool is_volatile(const char *path);
 
 #endif

@@ -5,7 +5,7 @@
 
 struct json_object;
 
-/* Among @volumes, by local name or by the path of its disk. */
+/* Among @volumes, by local name or by the name or path of its disk. */
 int volume_find(struct json_object *volumes, const char *given, struct json_object **volume);
 
 /* Never takes over. If the kernel refuses, *@err is its negative errno. */

@@ -49,9 +49,12 @@ static const struct column volume_columns[] = {
 	{}
 };
 
-static struct sample take_sample(void)
+static struct sample take_sample(const char *name)
 {
-	struct sample sample = { state_read_exports(), state_read_volumes() };
+	struct sample sample = {
+		.exports = state_keep_named(state_read_exports(), name),
+		.volumes = state_keep_named(state_read_volumes(), name),
+	};
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
@@ -174,15 +177,15 @@ static void print_interval(const struct sample *before, const struct sample *aft
 		advice_print_volume(json_object_array_get_idx(after->volumes, i));
 }
 
-int watch(unsigned int seconds, unsigned int count)
+int watch(const char *name, unsigned int seconds, unsigned int count)
 {
-	struct sample before = take_sample();
+	struct sample before = take_sample(name);
 
 	for (unsigned long done = 0; (!count || done < count) && !fflush(stdout); done++) {
 		struct sample after;
 
 		sleep(seconds);
-		after = take_sample();
+		after = take_sample(name);
 		if (isatty(STDOUT_FILENO))
 			fputs(CLEAR_SCREEN, stdout);
 		else if (done)

@@ -20,6 +20,35 @@
 #define bdev_rot(bdev) (!bdev_nonrot(bdev))
 #endif
 
+static inline struct address_space *rblk_bdev_mapping(struct block_device *bdev)
+{
+#ifdef RBLK_HAVE_BDEV_MAPPING
+	return bdev->bd_mapping;
+#else
+	return bdev->bd_inode->i_mapping;
+#endif
+}
+
+/* Takes only those of discard and write-zeroes from @limits. */
+static inline int rblk_set_erase_limits(struct request_queue *q, const struct queue_limits *limits)
+{
+#ifdef RBLK_HAVE_DISK_LIMITS
+	struct queue_limits all = queue_limits_start_update(q);
+
+	all.discard_granularity = limits->discard_granularity;
+	all.discard_alignment = limits->discard_alignment;
+	all.max_hw_discard_sectors = limits->max_hw_discard_sectors;
+	all.max_write_zeroes_sectors = limits->max_write_zeroes_sectors;
+	return queue_limits_commit_update(q, &all);
+#else
+	q->limits.discard_granularity = limits->discard_granularity;
+	q->limits.discard_alignment = limits->discard_alignment;
+	blk_queue_max_discard_sectors(q, limits->max_hw_discard_sectors);
+	blk_queue_max_write_zeroes_sectors(q, limits->max_write_zeroes_sectors);
+	return 0;
+#endif
+}
+
 #ifdef RBLK_HAVE_NODE_SIGNED
 #define rblk_node_id int
 #else
@@ -124,10 +153,7 @@ static inline struct gendisk *rblk_alloc_limited(struct blk_mq_tag_set *set,
 	blk_queue_max_segments(q, limits->max_segments);
 	blk_queue_virt_boundary(q, limits->virt_boundary_mask);
 	blk_queue_dma_alignment(q, (int)limits->dma_alignment);
-	blk_queue_max_discard_sectors(q, limits->max_hw_discard_sectors);
-	q->limits.discard_granularity = limits->discard_granularity;
-	q->limits.discard_alignment = limits->discard_alignment;
-	blk_queue_max_write_zeroes_sectors(q, limits->max_write_zeroes_sectors);
+	rblk_set_erase_limits(q, limits);
 	return disk;
 }
 #endif

@@ -1,16 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory that is mapped once, for the life of a queue. */
+/* Memory that is mapped once, for the life of a queue, and stashed between queues. */
 #include <linux/slab.h>
 
 #include "internal.h"
 
-int rblk_buffer_create(struct rblk_domain *domain, struct rblk_buffer *buffer,
+static_assert(BIT(RBLK_CHUNK_SHIFT) == RBLK_CHUNK_SIZE);
+
+/* A peer can choose a size that is too small for a link. */
+static unsigned int rblk_buffer_shift(u32 size)
+{
+	return order_base_2(max_t(u32, size, sizeof(struct llist_node)));
+}
+
+/* Either way it is aligned to its size, which a disk's DMA needs. */
+static void *rblk_memory_alloc(struct rblk_queue *queue, unsigned int shift)
+{
+	struct page *block;
+
+	if (shift <= PAGE_SHIFT)
+		return kzalloc_node(BIT(shift), GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN,
+				    rblk_domain_node(queue->domain));
+	block = rblk_block_alloc(queue, shift - PAGE_SHIFT);
+	return block ? page_address(block) : NULL;
+}
+
+static void rblk_memory_free(void *memory, unsigned int shift)
+{
+	if (shift <= PAGE_SHIFT)
+		kfree(memory);
+	else
+		__free_pages(virt_to_page(memory), shift - PAGE_SHIFT);
+}
+
+/* A stashed buffer holds its own link. */
+static void *rblk_stash_take(struct rblk_stash *stash, unsigned int shift)
+{
+	struct llist_node *link = llist_del_first(&stash->buffers[shift]);
+
+	return link ? memset(link, 0, sizeof(*link)) : NULL;
+}
+
+void rblk_stash_empty(struct rblk_stash *stash)
+{
+	unsigned int shift;
+	void *memory;
+
+	for (shift = 0; shift < ARRAY_SIZE(stash->buffers); shift++)
+		while ((memory = rblk_stash_take(stash, shift)))
+			rblk_memory_free(memory, shift);
+}
+EXPORT_SYMBOL_GPL(rblk_stash_empty);
+
+int rblk_buffer_create(struct rblk_queue *queue, struct rblk_buffer *buffer,
 		       u32 size, enum dma_data_direction direction)
 {
-	/* kmalloc aligns a power of two to its size, which a disk's DMA needs. */
-	buffer->data = kzalloc_node(roundup_pow_of_two(size),
-				    GFP_KERNEL | __GFP_RETRY_MAYFAIL |
-				    __GFP_NOWARN, rblk_domain_node(domain));
+	struct rblk_stash *stash = queue->config.stash;
+	struct rblk_domain *domain = queue->domain;
+	unsigned int shift = rblk_buffer_shift(size);
+
+	buffer->data = (stash ? rblk_stash_take(stash, shift) : NULL) ?:
+		       rblk_memory_alloc(queue, shift);
 	if (!buffer->data)
 		return -ENOMEM;
 
@@ -32,7 +81,15 @@ void rblk_buffer_unmap(struct rblk_domain *domain, struct rblk_buffer *buffer)
 	buffer->mapped = false;
 }
 
-void rblk_buffer_free(struct rblk_buffer *buffer)
+void rblk_buffer_free(struct rblk_queue *queue, struct rblk_buffer *buffer)
 {
-	kfree(buffer->data);
+	unsigned int shift = rblk_buffer_shift(buffer->size);
+	struct rblk_stash *stash = queue->config.stash;
+
+	if (!buffer->data)
+		return;
+	if (stash)
+		llist_add(buffer->data, &stash->buffers[shift]);
+	else
+		rblk_memory_free(buffer->data, shift);
 }

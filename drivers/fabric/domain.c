@@ -4,6 +4,7 @@
  * fails its domains, and waits until their owners have released them.
  */
 #include <linux/module.h>
+#include <linux/pci.h>
 #include <linux/slab.h>
 
 #include <rblk/release.h>
@@ -94,6 +95,33 @@ bool rblk_have_adapter(void)
 {
 	return !list_empty(&rblk_adapters);
 }
+
+/* Virtual functions and software devices come and go, and may get new GUIDs. */
+static bool rblk_adapter_lasting(struct ib_device *device)
+{
+	struct device *parent = device->dev.parent;
+
+	return parent && dev_is_pci(parent) && !to_pci_dev(parent)->is_virtfn;
+}
+
+/* The lowest GUID of this host's cards, or failing those of any adapter, or 0. */
+u64 rblk_first_guid(void)
+{
+	const struct rblk_adapter *adapter;
+	u64 of_cards = 0, of_all = 0;
+
+	mutex_lock(&rblk_adapters_lock);
+	list_for_each_entry(adapter, &rblk_adapters, entry) {
+		u64 guid = be64_to_cpu(adapter->device->node_guid);
+
+		of_all = min_not_zero(of_all, guid);
+		if (rblk_adapter_lasting(adapter->device))
+			of_cards = min_not_zero(of_cards, guid);
+	}
+	mutex_unlock(&rblk_adapters_lock);
+	return of_cards ?: of_all;
+}
+EXPORT_SYMBOL_GPL(rblk_first_guid);
 
 static struct rblk_adapter *rblk_adapter_find(const struct ib_device *device)
 {
@@ -190,9 +218,13 @@ static void rblk_adapter_remove(struct ib_device *device, void *client_data)
 
 	mutex_lock(&rblk_adapters_lock);
 	list_del(&adapter->entry);
-	list_for_each_entry(domain, &adapter->domains, entry)
+	list_for_each_entry(domain, &adapter->domains, entry) {
 		rblk_domain_fail(domain, -ENODEV, "%s was removed",
 				 dev_name(&device->dev));
+		WRITE_ONCE(domain->adapter_leaving, true);
+		if (domain->on_removal)
+			domain->on_removal(domain);
+	}
 	while (!list_empty(&adapter->domains)) {
 		mutex_unlock(&rblk_adapters_lock);
 		wait_event(rblk_domain_released, list_empty(&adapter->domains));
@@ -214,9 +246,18 @@ static int __init rblk_fabric_init(void)
 
 	if (err)
 		return err;
+	err = rblk_block_init();
+	if (err)
+		goto exit_cq;
 	err = ib_register_client(&rblk_client);
 	if (err)
-		rblk_cq_exit();
+		goto exit_block;
+	return 0;
+
+exit_block:
+	rblk_block_exit();
+exit_cq:
+	rblk_cq_exit();
 	return err;
 }
 module_init(rblk_fabric_init);
@@ -224,6 +265,7 @@ module_init(rblk_fabric_init);
 static void __exit rblk_fabric_exit(void)
 {
 	ib_unregister_client(&rblk_client);
+	rblk_block_exit();
 	rblk_cq_exit();
 	rblk_checksum_exit();
 }

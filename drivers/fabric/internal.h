@@ -7,6 +7,7 @@
 #define RBLK_MAX_SEND_SGES	16
 #define RBLK_REPOST_BATCH	4
 #define RBLK_SPAN_UNIT		SZ_4K
+#define RBLK_BLOCK_PATIENCE	(2UL * HZ)
 
 /* Less in a shallow queue, which then needs fewer messages. */
 static inline unsigned int rblk_signal_interval(unsigned int depth)
@@ -26,11 +27,15 @@ static inline __le32 rblk_tail_checksum(const void *tail, u32 length)
 	return rblk_checksum(tail, length + offsetof(struct rblk_wire_trailer, checksum));
 }
 
+/* block.c */
+int rblk_block_init(void);
+void rblk_block_exit(void);
+
 /* buffer.c */
-int rblk_buffer_create(struct rblk_domain *domain, struct rblk_buffer *buffer,
+int rblk_buffer_create(struct rblk_queue *queue, struct rblk_buffer *buffer,
 		       u32 size, enum dma_data_direction direction);
 void rblk_buffer_unmap(struct rblk_domain *domain, struct rblk_buffer *buffer);
-void rblk_buffer_free(struct rblk_buffer *buffer);
+void rblk_buffer_free(struct rblk_queue *queue, struct rblk_buffer *buffer);
 
 static inline void rblk_buffer_for_cpu(struct rblk_domain *domain,
 				       const struct rblk_buffer *buffer,

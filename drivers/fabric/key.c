@@ -12,42 +12,6 @@
 
 static const u8 rblk_no_signature[RBLK_PROOF_SIZE];
 
-static int rblk_key_take(struct rblk_key *key, struct key *source, struct rblk_reason *why)
-{
-	const struct user_key_payload *payload = user_key_payload_locked(source);
-
-	if (!payload)
-		return rblk_explain(why, -ENOKEY, "the key %s has been revoked",
-				    source->description);
-	if (payload->datalen != RBLK_KEY_SIZE)
-		return rblk_explain(why, -EINVAL, "the key %s has %u bytes, not %d",
-				    source->description, payload->datalen, RBLK_KEY_SIZE);
-	if (crypto_shash_setkey(key->hmac, (const u8 *)payload->data, RBLK_KEY_SIZE) ||
-	    crypto_shash_tfm_digest(key->hmac, NULL, 0, key->fingerprint))
-		return rblk_explain(why, -EINVAL, "HMAC-SHA256 refuses the key %s",
-				    source->description);
-	return 0;
-}
-
-static int rblk_key_fetch(struct rblk_key *key, struct rblk_reason *why)
-{
-	char description[sizeof(RBLK_KEY_PREFIX) + RBLK_NAME_SIZE];
-	struct key *source;
-	int err;
-
-	snprintf(description, sizeof(description), RBLK_KEY_PREFIX "%s", key->name);
-	source = request_key(&key_type_logon, description, NULL);
-	if (IS_ERR(source))
-		return rblk_explain(why, -ENOKEY,
-				    "this process's keyrings have no usable logon key %s: %pe",
-				    description, source);
-	down_read(&source->sem);
-	err = rblk_key_take(key, source, why);
-	up_read(&source->sem);
-	key_put(source);
-	return err;
-}
-
 static void rblk_key_release(struct kref *kref)
 {
 	struct rblk_key *key = container_of(kref, struct rblk_key, kref);
@@ -63,14 +27,12 @@ void rblk_key_put(struct rblk_key *key)
 }
 EXPORT_SYMBOL_GPL(rblk_key_put);
 
-/* Looks in the keyrings of the calling process. */
-struct rblk_key *rblk_key_load(const char *name, struct rblk_reason *why)
+/* @secret is RBLK_KEY_SIZE bytes. */
+struct rblk_key *rblk_key_create(const char *name, const u8 *secret, struct rblk_reason *why)
 {
 	struct rblk_key *key;
-	int err = rblk_name_check(name, why);
+	int err = 0;
 
-	if (err)
-		return ERR_PTR(err);
 	/* Early in a boot, a nonce could otherwise be an earlier boot's. */
 	if (wait_for_random_bytes())
 		return ERR_PTR(rblk_explain(why, -EINTR, "interrupted"));
@@ -85,12 +47,50 @@ struct rblk_key *rblk_key_load(const char *name, struct rblk_reason *why)
 		err = rblk_explain(why, -EOPNOTSUPP,
 				   "cannot use HMAC-SHA256 (%pe); load the modules hmac and sha256",
 				   key->hmac);
-	else
-		err = rblk_key_fetch(key, why);
+	else if (crypto_shash_setkey(key->hmac, secret, RBLK_KEY_SIZE) ||
+		 crypto_shash_tfm_digest(key->hmac, NULL, 0, key->fingerprint))
+		err = rblk_explain(why, -EINVAL, "HMAC-SHA256 refuses the key %s", name);
 	if (!err)
 		return key;
 	rblk_key_put(key);
 	return ERR_PTR(err);
+}
+EXPORT_SYMBOL_GPL(rblk_key_create);
+
+static struct rblk_key *rblk_key_take(const char *name, struct key *source, struct rblk_reason *why)
+{
+	const struct user_key_payload *payload = user_key_payload_locked(source);
+
+	if (!payload)
+		return ERR_PTR(rblk_explain(why, -ENOKEY, "the key %s has been revoked",
+					    source->description));
+	if (payload->datalen != RBLK_KEY_SIZE)
+		return ERR_PTR(rblk_explain(why, -EINVAL, "the key %s has %u bytes, not %d",
+					    source->description, payload->datalen, RBLK_KEY_SIZE));
+	return rblk_key_create(name, (const u8 *)payload->data, why);
+}
+
+/* Looks in the keyrings of the calling process. */
+struct rblk_key *rblk_key_load(const char *name, struct rblk_reason *why)
+{
+	char description[sizeof(RBLK_KEY_PREFIX) + RBLK_NAME_SIZE];
+	int err = rblk_name_check(name, why);
+	struct rblk_key *key;
+	struct key *source;
+
+	if (err)
+		return ERR_PTR(err);
+	snprintf(description, sizeof(description), RBLK_KEY_PREFIX "%s", name);
+	source = request_key(&key_type_logon, description, NULL);
+	if (IS_ERR(source))
+		return ERR_PTR(rblk_explain(why, -ENOKEY,
+					    "this process's keyrings have no usable logon key %s: %pe",
+					    description, source));
+	down_read(&source->sem);
+	key = rblk_key_take(name, source, why);
+	up_read(&source->sem);
+	key_put(source);
+	return key;
 }
 EXPORT_SYMBOL_GPL(rblk_key_load);
 

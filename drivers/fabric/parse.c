@@ -6,7 +6,7 @@ static_assert(sizeof(struct rblk_wire_connect) == 56);
 static_assert(sizeof(struct rblk_wire_accept) == 8);
 static_assert(sizeof(struct rblk_wire_reject) == 12);
 static_assert(sizeof(struct rblk_wire_trailer) == 16);
-static_assert(sizeof(struct rblk_wire_attach) == 360);
+static_assert(sizeof(struct rblk_wire_attach) == 380);
 static_assert(sizeof(struct rblk_wire_attached) == 320);
 static_assert(sizeof(struct rblk_wire_control) == 496);
 static_assert(sizeof(struct rblk_wire_command) == 40);
@@ -152,5 +152,6 @@ const char * const rblk_health_names[RBLK_NR_HEALTHS] = {
 	[RBLK_HEALTH_CLEAN]		= "clean",
 	[RBLK_HEALTH_REBUILDING]	= "rebuilding",
 	[RBLK_HEALTH_DEGRADED]		= "degraded",
+	[RBLK_HEALTH_GONE]		= "gone",
 };
 EXPORT_SYMBOL_GPL(rblk_health_names);

@@ -16,6 +16,7 @@ void rblk_queue_init(struct rblk_queue *queue, struct rblk_domain *domain,
 {
 	queue->domain = domain;
 	queue->config = *config;
+	queue->patience = RBLK_BLOCK_PATIENCE;
 }
 EXPORT_SYMBOL_GPL(rblk_queue_init);
 
@@ -165,6 +166,7 @@ void rblk_queue_stop(struct rblk_queue *queue)
 }
 EXPORT_SYMBOL_GPL(rblk_queue_stop);
 
+/* To do it again does nothing. */
 void rblk_queue_close(struct rblk_queue *queue)
 {
 	if (queue->qp)
@@ -176,6 +178,9 @@ void rblk_queue_close(struct rblk_queue *queue)
 	rblk_send_unmap(queue);
 	if (queue->cm_id)
 		rdma_destroy_id(queue->cm_id);
+	queue->qp = NULL;
+	queue->cq = NULL;
+	queue->cm_id = NULL;
 }
 EXPORT_SYMBOL_GPL(rblk_queue_close);
 

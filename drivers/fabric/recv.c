@@ -159,7 +159,7 @@ static int rblk_recv_add_part(struct rblk_queue *queue, struct rblk_recv *recv,
 
 	if (!size)
 		return 0;
-	err = rblk_buffer_create(queue->domain, buffer, size, DMA_FROM_DEVICE);
+	err = rblk_buffer_create(queue, buffer, size, DMA_FROM_DEVICE);
 	if (err)
 		return err;
 
@@ -218,7 +218,7 @@ void rblk_recv_free(struct rblk_queue *queue)
 
 	for (i = 0; i < queue->recv.ring_size; i++)
 		for (part = 0; part < RBLK_RECV_PARTS; part++)
-			rblk_buffer_free(&queue->recv.ring[i].parts[part]);
+			rblk_buffer_free(queue, &queue->recv.ring[i].parts[part]);
 	kvfree(queue->recv.ring);
 	kfree(queue->recv.scratch);
 }

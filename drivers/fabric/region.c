@@ -28,6 +28,7 @@ void rblk_region_destroy(struct rblk_queue *queue, struct rblk_region *region)
 {
 	if (region->wr.mr)
 		ib_dereg_mr(region->wr.mr);
+	region->wr.mr = NULL;
 	rblk_region_unmap(queue, region);
 }
 EXPORT_SYMBOL_GPL(rblk_region_destroy);

@@ -270,7 +270,7 @@ int rblk_send_create(struct rblk_queue *queue)
 
 		message->hold.release = rblk_message_release;
 		message->wr.sg_list = message->sges;
-		err = rblk_buffer_create(queue->domain, &message->tail,
+		err = rblk_buffer_create(queue, &message->tail,
 					 rblk_tail_size(&queue->config, queue->config.send_size),
 					 DMA_TO_DEVICE);
 		if (err)
@@ -292,6 +292,6 @@ void rblk_send_free(struct rblk_queue *queue)
 	unsigned int i;
 
 	for (i = 0; i < queue->send.ring_size; i++)
-		rblk_buffer_free(&queue->send.ring[i].tail);
+		rblk_buffer_free(queue, &queue->send.ring[i].tail);
 	kvfree(queue->send.ring);
 }

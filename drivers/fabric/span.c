@@ -113,7 +113,7 @@ int rblk_area_create(struct rblk_queue *queue)
 
 	for (i = 0; i < rblk_area_chunks(area); i++) {
 		u32 left = units * RBLK_SPAN_UNIT - i * RBLK_CHUNK_SIZE;
-		int err = rblk_buffer_create(queue->domain, &area->chunks[i],
+		int err = rblk_buffer_create(queue, &area->chunks[i],
 					     min_t(u32, left, RBLK_CHUNK_SIZE), DMA_TO_DEVICE);
 
 		if (err)
@@ -143,7 +143,7 @@ void rblk_area_free(struct rblk_queue *queue)
 	unsigned int i;
 
 	for (i = 0; i < rblk_area_chunks(area); i++)
-		rblk_buffer_free(&area->chunks[i]);
+		rblk_buffer_free(queue, &area->chunks[i]);
 	kfree(area->chunks);
 	kvfree(area->spans);
 	bitmap_free(area->busy);

@@ -144,9 +144,9 @@ static int rblk_do_set(char *text, char *name, struct rblk_reason *why)
 	if (IS_ERR(volume))
 		return PTR_ERR(volume);
 
-	if (strstarts(text, "add_path="))
+	if (strstarts(text, "add_path=") || strstarts(text, "add-path="))
 		err = rblk_set_path(volume, text, rblk_path_add, why);
-	else if (strstarts(text, "remove_path="))
+	else if (strstarts(text, "remove_path=") || strstarts(text, "remove-path="))
 		err = rblk_set_path(volume, text, rblk_path_remove, why);
 	else
 		err = rblk_set_policy(volume, text, why);

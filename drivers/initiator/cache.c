@@ -4,10 +4,13 @@
  * queue counts its cached writes before it ends them. A flush notes the sum as
  * it is sent, and covers that many if it succeeds.
  */
+#include <linux/module.h>
+
 #include "initiator.h"
 
 #define RBLK_IDLE_FLUSH_MS	400
-#define RBLK_LAST_FLUSH_MS	10000
+#define RBLK_LATE_FLUSH_MS	900
+#define RBLK_LAST_FLUSH_SECONDS	10
 
 bool rblk_cache_unflushed(const struct rblk_volume *volume)
 {
@@ -37,14 +40,41 @@ static void rblk_cache_flush_soon(struct rblk_volume *volume)
 }
 
 /* Nobody will be left to learn of a crash, so leave nothing for one to lose. */
-void rblk_cache_flush_before_detach(struct rblk_volume *volume)
+int rblk_cache_flush_before_detach(struct rblk_volume *volume, struct rblk_reason *why)
 {
+	long left;
+
 	rblk_cache_flush_soon(volume);
-	wait_event_killable_timeout(volume->wait,
-				    !rblk_cache_unflushed(volume) || READ_ONCE(volume->err),
-				    msecs_to_jiffies(RBLK_LAST_FLUSH_MS));
-	if (rblk_cache_unflushed(volume))
-		pr_warn("%s: its last writes could not be flushed\n", volume->spec.name);
+	left = wait_event_killable_timeout(volume->wait,
+					   !rblk_cache_unflushed(volume) || READ_ONCE(volume->err),
+					   RBLK_LAST_FLUSH_SECONDS * HZ);
+	if (!rblk_cache_unflushed(volume))
+		return 0;
+	if (left < 0)
+		return rblk_explain(why, -EINTR, "interrupted");
+	if (READ_ONCE(volume->err))
+		return rblk_explain(why, -EIO,
+				    "it failed before its last writes were flushed, so they may be lost");
+	return rblk_explain(why, -EIO,
+			    "its last writes could not be flushed in %d s, and may be lost if it is detached now",
+			    RBLK_LAST_FLUSH_SECONDS);
+}
+
+void rblk_cache_unpin_module(struct rblk_volume *volume)
+{
+	if (volume->pins_module)
+		module_put(THIS_MODULE);
+	volume->pins_module = false;
+}
+
+/* For the volume's watch. Unloading detaches, and can be refused only beforehand. */
+void rblk_cache_pin_module(struct rblk_volume *volume, enum rblk_volume_state state)
+{
+	if (!rblk_cache_unflushed(volume) ||
+	    (state == RBLK_LIVE && rblk_ms_since(volume->written) < RBLK_LATE_FLUSH_MS))
+		rblk_cache_unpin_module(volume);
+	else if (!volume->pins_module)
+		volume->pins_module = try_module_get(THIS_MODULE);
 }
 
 /* For the volume's watch. */

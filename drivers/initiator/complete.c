@@ -35,13 +35,28 @@ void rblk_count_damage(struct rblk_volume *volume)
 
 static void rblk_take_region_back(struct rblk_io_queue *queue, struct rblk_tag *tag)
 {
-	struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
+	struct rblk_volume *volume = queue->lane->volume;
+	struct scatterlist *sg = tag->region.sg;
 
 	rblk_region_unmap(&queue->fabric, &tag->region);
 	if (queue->fabric.config.checksum && req_op(tag->rq) == REQ_OP_READ &&
 	    tag->status == RBLK_STATUS_OK &&
-	    tag->checksum != rblk_checksum_sg(request->sg, tag->region.nents))
+	    tag->checksum != rblk_checksum_sg(sg, tag->region.nents))
 		tag->status = RBLK_STATUS_DAMAGED;
+	if (unlikely(tag->copied) && tag->status == RBLK_STATUS_OK)
+		rblk_copy_deliver(volume->copy, tag->rq);
+	rblk_copy_give_back(volume, tag);
+}
+
+/* Until a keyed request goes by way of the copy, its program may be the cause. */
+static void rblk_count_mismatch(struct rblk_volume *volume, const struct rblk_tag *tag)
+{
+	const struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
+
+	if (tag->route == RBLK_KEYED && !request->damaged)
+		atomic64_inc(&volume->copy_retries);
+	else
+		rblk_count_damage(volume);
 }
 
 /* Neither of the commands that are sent again took effect, so they need no fence. */
@@ -53,7 +68,6 @@ static void rblk_retry_or_fail(struct rblk_volume *volume, struct request *rq,
 	bool retry = status == RBLK_STATUS_AGAIN;
 
 	if (status == RBLK_STATUS_DAMAGED) {
-		rblk_count_damage(volume);
 		retry = request->damaged++ < RBLK_DAMAGE_RETRIES;
 		status = RBLK_STATUS_PROTECTION;
 	}
@@ -80,6 +94,8 @@ static void rblk_end_finished(struct rblk_io_queue *queue)
 		status = tag->status;
 		if (likely(status == RBLK_STATUS_OK))
 			rblk_track_cache(queue, tag);
+		else if (status == RBLK_STATUS_DAMAGED)
+			rblk_count_mismatch(queue->lane->volume, tag);
 		WRITE_ONCE(queue->nr_ended, queue->nr_ended + 1);
 		WRITE_ONCE(tag->rq, NULL);
 		if (unlikely(status != RBLK_STATUS_OK))
@@ -244,7 +260,10 @@ void rblk_io_take_back(struct rblk_io_queue *queue, struct list_head *requests)
 	for (i = 0; i < queue->fabric.config.depth; i++) {
 		struct rblk_tag *tag = &queue->tags[i];
 
-		rblk_region_destroy(&queue->fabric, &tag->region);
+		/* Only then may its key be valid. */
+		if (tag->region.sg)
+			rblk_region_destroy(&queue->fabric, &tag->region);
+		rblk_copy_give_back(queue->lane->volume, tag);
 		if (tag->rq) {
 			struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
 

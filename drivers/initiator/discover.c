@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Asking a target what it offers this host, over a control queue made for that. */
+#include <linux/sched/mm.h>
+
 #include "initiator.h"
 
 #define RBLK_MAX_LISTED		40
@@ -69,6 +71,8 @@ static int rblk_query_list(struct rblk_query *query, unsigned long deadline)
 static int rblk_query_run(struct rblk_query *query, struct rblk_reason *why)
 {
 	unsigned long deadline = jiffies + (unsigned long)query->spec.connect_timeout * HZ;
+	/* Connecting allocates under locks that a reconnect needs. */
+	unsigned int noio = memalloc_noio_save();
 	int err;
 
 	rblk_domain_init(&query->domain, rblk_query_failed);
@@ -83,6 +87,7 @@ static int rblk_query_run(struct rblk_query *query, struct rblk_reason *why)
 	rblk_queue_close(&query->control.fabric);
 	rblk_queue_free(&query->control.fabric);
 	rblk_domain_release(&query->domain);
+	memalloc_noio_restore(noio);
 	return err;
 }
 
@@ -102,7 +107,7 @@ static int rblk_query_parse(struct rblk_query *query, char *text, struct rblk_re
 	if (err || !query->spec.key[0])
 		return err;
 
-	key = rblk_key_load(query->spec.key, why);
+	key = rblk_key_find(query->spec.key, why);
 	if (IS_ERR(key))
 		return PTR_ERR(key);
 	query->key = key;

@@ -114,7 +114,9 @@ static int rblk_register_disk(struct rblk_volume *volume)
 	struct gendisk *disk;
 	int err;
 
+	spin_lock_bh(&volume->lock);
 	rblk_fill_limits(&limits, volume);
+	spin_unlock_bh(&volume->lock);
 	disk = rblk_alloc_disk(&volume->tag_set, &limits, rblk_disk_features(volume));
 	if (IS_ERR(disk))
 		return PTR_ERR(disk);
@@ -200,6 +202,54 @@ bool rblk_disk_bar_opens(struct rblk_volume *volume)
 	volume->closed = !disk_openers(disk);
 	mutex_unlock(&disk->open_mutex);
 	return volume->closed;
+}
+
+void rblk_disk_allow_opens(struct rblk_volume *volume)
+{
+	mutex_lock(&volume->disk->open_mutex);
+	volume->closed = false;
+	mutex_unlock(&volume->disk->open_mutex);
+}
+
+/*
+ * A disk can gain discard and write-zeroes, as an LV does when its snapshot goes. We
+ * never withdraw either: that needs a freeze, and the target refuses them meanwhile.
+ */
+void rblk_disk_learn(struct rblk_volume *volume, const struct rblk_wire_disk *now)
+{
+	struct rblk_wire_disk *geometry = &volume->geometry;
+
+	lockdep_assert_held(&volume->lock);
+
+	if (!volume->admitted)
+		return;
+	if (now->max_discard_sectors && !geometry->max_discard_sectors) {
+		geometry->max_discard_sectors = now->max_discard_sectors;
+		geometry->discard_granularity = now->discard_granularity;
+		geometry->discard_alignment = now->discard_alignment;
+		volume->learned = true;
+	}
+	if (now->max_write_zeroes_sectors && !geometry->max_write_zeroes_sectors) {
+		geometry->max_write_zeroes_sectors = now->max_write_zeroes_sectors;
+		volume->learned = true;
+	}
+}
+
+/* Not for the watch, since a write to the queue's sysfs files holds its limits across I/O. */
+void rblk_disk_limits_work(struct work_struct *work)
+{
+	struct rblk_volume *volume = container_of(work, struct rblk_volume, limits_work);
+	unsigned long read_ahead = volume->disk->bdi->ra_pages;
+	struct queue_limits limits;
+
+	spin_lock_bh(&volume->lock);
+	rblk_fill_limits(&limits, volume);
+	spin_unlock_bh(&volume->lock);
+
+	if (rblk_set_erase_limits(volume->disk->queue, &limits))
+		pr_warn("%s: cannot offer the discard that its disk now has\n", volume->spec.name);
+	/* That has set the default again. */
+	volume->disk->bdi->ra_pages = read_ahead;
 }
 
 /* The paths must have gone, so that nothing here waits on the target. */

@@ -10,6 +10,14 @@ static void rblk_epoch_failed(struct rblk_domain *domain)
 	rblk_path_kick(container_of(domain, struct rblk_epoch, domain)->path);
 }
 
+/* In case it is the volume's reserve. */
+static void rblk_epoch_losing_adapter(struct rblk_domain *domain)
+{
+	struct rblk_epoch *epoch = container_of(domain, struct rblk_epoch, domain);
+
+	queue_work(rblk_path_wq, &epoch->volume->reserve_work);
+}
+
 struct rblk_epoch *rblk_epoch_alloc(struct rblk_path *path)
 {
 	struct rblk_epoch *epoch = kzalloc(sizeof(*epoch), GFP_KERNEL);
@@ -24,8 +32,10 @@ struct rblk_epoch *rblk_epoch_alloc(struct rblk_path *path)
 	epoch->path = path;
 	epoch->volume = path->volume;
 	rblk_domain_init(&epoch->domain, rblk_epoch_failed);
+	epoch->domain.on_removal = rblk_epoch_losing_adapter;
 	epoch->domain.tos = path->volume->spec.tos;
 	rblk_control_setup(&epoch->control, &epoch->domain, &path->ends, path->volume->key);
+	epoch->control.fabric.config.stash = &path->stash;
 	rblk_heartbeat_init(epoch);
 	return epoch;
 }
@@ -49,6 +59,7 @@ static struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_epoch *epoch,
 		.ack_timeout	= RBLK_IO_ACK_TIMEOUT,
 		.span_room	= limits->depth * RBLK_SPAN_ROOM_PER_TAG,
 		.nr_regions	= limits->depth,
+		.stash		= &epoch->stash,
 	};
 	struct rblk_io_queue *queue;
 
@@ -60,6 +71,7 @@ static struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_epoch *epoch,
 	queue->lane = &epoch->volume->lanes[index];
 	queue->stats = queue->lane->stats[epoch->path->slot];
 	queue->has_cache = rblk_disk_flag(&epoch->grant.disk, RBLK_DISK_WRITE_CACHE);
+	queue->marks_unstable = config.checksum && rblk_epoch_has(epoch, RBLK_FEATURE_UNSTABLE);
 	rblk_queue_init(&queue->fabric, &epoch->domain, &config);
 	return queue;
 }
@@ -103,15 +115,21 @@ static int rblk_io_queue_connect(struct rblk_epoch *epoch, unsigned int index,
 
 int rblk_epoch_connect_io(struct rblk_epoch *epoch, unsigned long deadline)
 {
+	unsigned long before = current->flags & PF_MEMALLOC;
 	unsigned int i;
 	int err = 0;
 
+	rblk_reserve_take(epoch);
 	for (i = 0; i < epoch->limits.queues && !err; i++) {
+		/* A whole queue is too much to take from the kernel's reserve. */
+		if (!rblk_reserve_make_way(epoch))
+			current_restore_flags(0, PF_MEMALLOC);
 		err = rblk_io_queue_connect(epoch, i, deadline);
 		/* When all hosts return at once, to start again would only add work. */
 		if (rblk_volume_admitted(epoch->volume))
 			deadline = rblk_volume_deadline(epoch->volume);
 	}
+	current_restore_flags(before, PF_MEMALLOC);
 	return err;
 }
 
@@ -139,24 +157,81 @@ void rblk_epoch_drain(struct rblk_epoch *epoch, struct list_head *requests)
 		rblk_io_take_back(epoch->queues[i], requests);
 }
 
-/* Lets go of the adapter, after rblk_epoch_drain(). */
+/* After rblk_epoch_drain(). From here on it needs nothing of its path. */
+void rblk_epoch_end_control(struct rblk_epoch *epoch)
+{
+	/* It may be bound to another adapter, whose removal we would not hear of. */
+	if (epoch->nr_queues && !epoch->queues[epoch->nr_queues - 1]->fabric.qp)
+		rblk_queue_close(&epoch->queues[epoch->nr_queues - 1]->fabric);
+	rblk_queue_close(&epoch->control.fabric);
+	rblk_queue_free(&epoch->control.fabric);
+}
+
+/* For a drained epoch that is to be kept: in place of those that had to be destroyed. */
+void rblk_epoch_renew_regions(struct rblk_epoch *epoch)
+{
+	unsigned int i, tag;
+
+	for (i = 0; i < epoch->nr_queues && !epoch->closed; i++) {
+		struct rblk_io_queue *queue = epoch->queues[i];
+
+		for (tag = 0; tag < epoch->limits.depth; tag++)
+			if (!queue->tags[tag].region.wr.mr &&
+			    rblk_region_create(&queue->fabric, &queue->tags[tag].region,
+					       epoch->limits.max_io))
+				return;
+	}
+}
+
+static void rblk_io_queue_close(struct rblk_io_queue *queue)
+{
+	unsigned int i;
+
+	for (i = 0; i < queue->fabric.config.depth; i++)
+		rblk_region_destroy(&queue->fabric, &queue->tags[i].region);
+	rblk_queue_close(&queue->fabric);
+}
+
+/* Ends one of a drained epoch's I/O queues, if it has any. @stash, if any, gets its buffers. */
+void rblk_epoch_drop_queue(struct rblk_epoch *epoch, struct rblk_stash *stash)
+{
+	struct rblk_io_queue *queue;
+
+	if (!epoch->nr_queues)
+		return;
+	queue = epoch->queues[--epoch->nr_queues];
+	if (!epoch->closed)
+		rblk_io_queue_close(queue);
+	queue->fabric.config.stash = stash;
+	rblk_queue_free(&queue->fabric);
+	kvfree(queue);
+}
+
+/* Lets go of the adapter, once it is drained and its control queue has gone. */
 void rblk_epoch_close(struct rblk_epoch *epoch)
 {
 	unsigned int i;
 
-	for (i = 0; i < epoch->nr_queues; i++) {
-		rblk_queue_close(&epoch->queues[i]->fabric);
-		rblk_queue_free(&epoch->queues[i]->fabric);
-		kvfree(epoch->queues[i]);
-	}
-	rblk_queue_close(&epoch->control.fabric);
-	rblk_queue_free(&epoch->control.fabric);
+	if (epoch->closed)
+		return;
+	epoch->closed = true;
+	for (i = 0; i < epoch->nr_queues; i++)
+		rblk_io_queue_close(epoch->queues[i]);
 	rblk_domain_release(&epoch->domain);
 }
 
+/* With its reserve. It may be NULL, or never have connected. */
 void rblk_epoch_free(struct rblk_epoch *epoch)
 {
-	if (epoch)
+	while (epoch) {
+		struct rblk_epoch *next = epoch->reserve;
+
+		rblk_epoch_close(epoch);
+		while (epoch->nr_queues)
+			rblk_epoch_drop_queue(epoch, NULL);
+		rblk_stash_empty(&epoch->stash);
 		kfree(epoch->fence);
-	kfree_sensitive(epoch);
+		kfree_sensitive(epoch);
+		epoch = next;
+	}
 }

@@ -16,9 +16,12 @@ static_assert(RBLK_SPEC_MAX_INLINE == RBLK_MAX_SPAN);
 int rblk_epoch_greet(struct rblk_epoch *epoch, unsigned long connect_deadline,
 		     unsigned long deadline)
 {
-	u64 features = epoch->volume->spec.checksum ? RBLK_FEATURE_CHECKSUM : 0;
-	int err = rblk_greet(&epoch->control, features, connect_deadline, deadline);
+	u64 features = RBLK_FEATURE_HOST_ID;
+	int err;
 
+	if (epoch->volume->spec.checksum)
+		features |= RBLK_FEATURE_CHECKSUM | RBLK_FEATURE_UNSTABLE;
+	err = rblk_greet(&epoch->control, features, connect_deadline, deadline);
 	epoch->greeted = !err;
 	return err;
 }
@@ -40,9 +43,10 @@ static struct rblk_limits rblk_wanted_limits(const struct rblk_epoch *epoch)
 }
 
 static void rblk_fill_attach(struct rblk_wire_control *entry,
-			     const struct rblk_volume *volume,
+			     const struct rblk_epoch *epoch,
 			     const struct rblk_limits *wanted)
 {
+	const struct rblk_volume *volume = epoch->volume;
 	struct rblk_wire_attach *attach = &entry->attach;
 	u32 flags = volume->spec.read_only ? RBLK_ATTACH_READ_ONLY : 0;
 	const char *id = volume->spec.id;
@@ -63,6 +67,10 @@ static void rblk_fill_attach(struct rblk_wire_control *entry,
 	attach->limits = rblk_limits_to_wire(wanted);
 	attach->flags = cpu_to_le32(flags);
 	attach->silence_ms = cpu_to_le32(RBLK_SILENCE_MS);
+	if (rblk_epoch_has(epoch, RBLK_FEATURE_HOST_ID)) {
+		export_uuid(attach->host_id, &volume->host_id);
+		attach->abandoned = volume->admission.abandoned;
+	}
 }
 
 static int rblk_take_grant(struct rblk_epoch *epoch,
@@ -78,6 +86,8 @@ static int rblk_take_grant(struct rblk_epoch *epoch,
 	epoch->grant = *grant;
 	epoch->limits = rblk_limits_from_wire(&grant->limits);
 	epoch->sectors = le64_to_cpu(grant->disk.sectors);
+	if (rblk_disk_flag(&grant->disk, RBLK_DISK_GONE))
+		epoch->health = RBLK_HEALTH_GONE;
 	err = rblk_check_grant(epoch);
 	if (err)
 		return err;
@@ -96,7 +106,7 @@ int rblk_ask_to_attach(struct rblk_epoch *epoch, unsigned long deadline)
 	if (time_after(last, deadline - HZ / 2))
 		last = deadline - HZ / 2;
 	for (;;) {
-		rblk_fill_attach(&entry, epoch->volume, &wanted);
+		rblk_fill_attach(&entry, epoch, &wanted);
 		asked = jiffies;
 		err = rblk_signed_call(&epoch->control, &entry, deadline);
 		if (err)

@@ -20,6 +20,9 @@
 #include "spec.h"
 
 #define RBLK_DETACH_PATIENCE	(2 * HZ)
+#define RBLK_DISK_GONE_TEXT	"the target's disk is gone; I/O fails until it is back"
+/* What a SPEC calls the key of the module's parameter. */
+#define RBLK_KEY_FILE_NAME	"key_file"
 
 struct rblk_epoch;
 struct rblk_lane;
@@ -70,6 +73,7 @@ struct rblk_tag {
 	enum rblk_route route;
 	enum rblk_key_work key_work;
 	bool cached;			/* a write that will need a flush */
+	bool copied;			/* it has the volume's copy */
 	bool answered;
 	enum rblk_status status;
 	__le32 checksum;		/* of a write's data, or that a keyed read should have */
@@ -101,6 +105,7 @@ struct rblk_io_queue {
 	unsigned int nr_ended_at_beat;
 	unsigned int stuck_ms;
 	bool has_cache;
+	bool marks_unstable;		/* the target knows RBLK_COMMAND_UNSTABLE */
 	struct rblk_tag tags[];
 };
 
@@ -157,7 +162,8 @@ struct rblk_heartbeat {
 
 /*
  * One connection of a path, whose worker builds it, tears it down and frees it.
- * It ends when its domain fails, for whatever reason.
+ * It ends when its domain fails, for whatever reason. Its I/O queues may then live
+ * on as a reserve, and belong to whoever has taken that from the volume.
  */
 struct rblk_epoch {
 	struct rblk_domain domain;
@@ -166,6 +172,9 @@ struct rblk_epoch {
 	struct rblk_control control;
 	struct rblk_heartbeat heartbeat;
 	struct rblk_fence *fence;	/* set aside, since a teardown cannot fail */
+	struct rblk_epoch *reserve;	/* dead, and to make way for its I/O queues */
+	struct rblk_stash stash;	/* for those */
+	bool closed;			/* it has let go of the adapter */
 	bool greeted;
 	bool granted;
 	struct rblk_wire_attached grant;
@@ -198,11 +207,13 @@ struct rblk_path {
 	struct kobject kobj;
 	struct rblk_volume *volume;
 	unsigned int slot;
+	struct rblk_path_spec spec;
 	struct rblk_path_ends ends;
 	u64 earlier_commands;		/* of other paths in this slot */
 	struct delayed_work work;
 
 	struct rblk_backoff backoff;
+	struct rblk_stash stash;	/* for its control queue */
 
 	/* Under the volume's lock. */
 	bool removed;
@@ -245,6 +256,14 @@ struct rblk_admission {
 	unsigned long deadline;
 	bool held;			/* a holder has been in the way, */
 	unsigned long held_since;	/* since then */
+	__le32 abandoned;		/* the hint of a holder that this host once was, or 0 */
+};
+
+/* Pages that stand in for a request's, for one request at a time. Freed with the volume. */
+struct rblk_copy {
+	atomic_t taken;
+	struct page *pages[RBLK_MAX_IO / PAGE_SIZE];
+	struct scatterlist sg[RBLK_MAX_IO / PAGE_SIZE];
 };
 
 /*
@@ -259,8 +278,10 @@ struct rblk_volume {
 	bool closed;
 	int index;
 	uuid_t uuid;
+	uuid_t host_id;			/* set by its first ATTACH */
 	struct rblk_spec spec;		/* its policy changes, under the lock */
 	struct rblk_key *key;		/* or NULL */
+	struct rblk_copy *copy;		/* with checksums, or NULL */
 	struct rblk_admission admission;
 	struct blk_mq_tag_set tag_set;
 	struct gendisk *disk;
@@ -268,7 +289,7 @@ struct rblk_volume {
 	unsigned int nr_lanes;		/* as many as it asks for, */
 	unsigned int nr_polled_lanes;	/* and of those */
 
-	/* Constant once @admitted is set. */
+	/* Constant once @admitted is set, but for what rblk_disk_learn() adds. */
 	bool admitted;
 	char id[RBLK_ID_SIZE];
 	struct rblk_limits limits;
@@ -286,6 +307,8 @@ struct rblk_volume {
 	__le64 incarnation;
 	u64 covered;			/* cached writes that a flush has covered */
 	u64 sectors;
+	bool learned;			/* an ability that its disk has yet to offer */
+	struct rblk_epoch *reserve;	/* while no path is up */
 	struct list_head parked;
 	struct list_head fences;
 	int err;			/* not zero once it has failed */
@@ -296,13 +319,17 @@ struct rblk_volume {
 	atomic_t signs[RBLK_MAX_PATHS];	/* counts signs of life on each path */
 	unsigned long heard;		/* the latest of them, in jiffies */
 	atomic64_t checksum_errors;
+	atomic64_t copy_retries;
 
 	struct delayed_work watch_work;	/* the rest is its own */
 	enum rblk_volume_state announced;
 	enum rblk_health health;
 	u64 cached_writes;
 	unsigned long written;		/* when that last rose */
+	bool pins_module;
 	struct work_struct flush_work;
+	struct work_struct limits_work;
+	struct work_struct reserve_work;
 };
 
 enum rblk_detach_mode {
@@ -326,6 +353,12 @@ static inline bool rblk_disk_flag(const struct rblk_wire_disk *geometry,
 				  enum rblk_disk_flag flag)
 {
 	return le32_to_cpu(geometry->flags) & flag;
+}
+
+/* Once it has been greeted. */
+static inline bool rblk_epoch_has(const struct rblk_epoch *epoch, enum rblk_feature feature)
+{
+	return le64_to_cpu(epoch->control.greeting.answer.hello.features) & feature;
 }
 
 static inline bool rblk_volume_read_only(const struct rblk_volume *volume)
@@ -376,7 +409,9 @@ unsigned long rblk_backoff_hold(const struct rblk_backoff *backoff);
 bool rblk_cache_unflushed(const struct rblk_volume *volume);
 void rblk_cache_flushed(struct rblk_volume *volume, u64 covers);
 void rblk_cache_flush_if_idle(struct rblk_volume *volume);
-void rblk_cache_flush_before_detach(struct rblk_volume *volume);
+int rblk_cache_flush_before_detach(struct rblk_volume *volume, struct rblk_reason *why);
+void rblk_cache_pin_module(struct rblk_volume *volume, enum rblk_volume_state state);
+void rblk_cache_unpin_module(struct rblk_volume *volume);
 void rblk_cache_flush_work(struct work_struct *work);
 
 /* complete.c */
@@ -391,6 +426,13 @@ int rblk_control_call(struct rblk_control *control, struct rblk_wire_control *en
 		      u32 padding, unsigned long deadline);
 bool rblk_control_ping(struct rblk_control *control);
 
+/* copy.c */
+struct rblk_copy *rblk_copy_create(void);
+void rblk_copy_destroy(struct rblk_copy *copy);
+int rblk_copy_take(struct rblk_copy *copy, struct request *rq);
+void rblk_copy_deliver(struct rblk_copy *copy, struct request *rq);
+void rblk_copy_give_back(struct rblk_volume *volume, struct rblk_tag *tag);
+
 /* discover.c */
 int rblk_discover(char *text, struct rblk_reason *why);
 int rblk_discovered_show(char *buf);
@@ -398,6 +440,9 @@ int rblk_discovered_show(char *buf);
 /* disk.c */
 int rblk_disk_add(struct rblk_volume *volume, struct rblk_reason *why);
 bool rblk_disk_bar_opens(struct rblk_volume *volume);
+void rblk_disk_allow_opens(struct rblk_volume *volume);
+void rblk_disk_learn(struct rblk_volume *volume, const struct rblk_wire_disk *now);
+void rblk_disk_limits_work(struct work_struct *work);
 void rblk_disk_remove(struct rblk_volume *volume);
 
 /* epoch.c */
@@ -405,6 +450,9 @@ struct rblk_epoch *rblk_epoch_alloc(struct rblk_path *path);
 int rblk_epoch_connect_io(struct rblk_epoch *epoch, unsigned long deadline);
 void rblk_epoch_take_leave(struct rblk_epoch *epoch);
 void rblk_epoch_drain(struct rblk_epoch *epoch, struct list_head *requests);
+void rblk_epoch_end_control(struct rblk_epoch *epoch);
+void rblk_epoch_renew_regions(struct rblk_epoch *epoch);
+void rblk_epoch_drop_queue(struct rblk_epoch *epoch, struct rblk_stash *stash);
 void rblk_epoch_close(struct rblk_epoch *epoch);
 void rblk_epoch_free(struct rblk_epoch *epoch);
 
@@ -427,6 +475,18 @@ int rblk_ask_to_attach(struct rblk_epoch *epoch, unsigned long deadline);
 /* heartbeat.c */
 void rblk_heartbeat_init(struct rblk_epoch *epoch);
 void rblk_heartbeat_start(struct rblk_epoch *epoch);
+
+/* identity.c */
+int rblk_identity_create(struct rblk_volume *volume);
+void rblk_identity_destroy(struct rblk_volume *volume);
+bool rblk_identity_in_use(__le32 hint);
+void rblk_identify_host(struct rblk_volume *volume);
+
+/* key-file.c */
+int rblk_key_file_load(void);
+void rblk_key_file_unload(void);
+bool rblk_have_key_file(void);
+struct rblk_key *rblk_key_find(const char *name, struct rblk_reason *why);
 
 /* lane.c */
 int rblk_lanes_create(struct rblk_volume *volume);
@@ -472,6 +532,13 @@ int rblk_refused(struct rblk_epoch *epoch, const struct rblk_wire_control *answe
 		 unsigned long asked);
 void rblk_admission_refused(struct rblk_path *path);
 
+/* reserve.c */
+void rblk_reserve_take(struct rblk_epoch *epoch);
+bool rblk_reserve_make_way(struct rblk_epoch *epoch);
+void rblk_reserve_offer(struct rblk_epoch *epoch);
+void rblk_reserve_work(struct work_struct *work);
+void rblk_reserve_drop(struct rblk_volume *volume);
+
 /* resume.c */
 int rblk_check_grant(struct rblk_epoch *epoch);
 void rblk_check_pulse(struct rblk_epoch *epoch, const struct rblk_wire_control *answer);
@@ -480,6 +547,7 @@ bool rblk_adopt(struct rblk_epoch *epoch);
 /* state.c */
 enum rblk_volume_state rblk_volume_state(const struct rblk_volume *volume);
 const char *rblk_volume_state_name(const struct rblk_volume *volume);
+const char *rblk_volume_trouble(const struct rblk_volume *volume);
 void rblk_volume_fail_locked(struct rblk_volume *volume, int err,
 			     const struct rblk_reason *why);
 __printf(3, 4)

@@ -58,6 +58,7 @@ static void rblk_unload(void)
 	class_unregister(&rblk_class);
 	destroy_workqueue(rblk_watch_wq);
 	destroy_workqueue(rblk_path_wq);
+	rblk_key_file_unload();
 }
 
 static int __init rblk_init(void)
@@ -75,7 +76,7 @@ static int __init rblk_init(void)
 	if (err)
 		goto destroy_watch_wq;
 
-	err = rblk_attach_at_load();
+	err = rblk_key_file_load() ?: rblk_attach_at_load();
 	if (err) {
 		rblk_unload();
 		return err;

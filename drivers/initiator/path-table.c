@@ -51,6 +51,7 @@ static int rblk_path_register(struct rblk_path *path)
 }
 
 static struct rblk_path *rblk_path_alloc(struct rblk_volume *volume,
+					 const struct rblk_path_spec *spec,
 					 const struct rblk_path_ends *ends)
 {
 	struct rblk_path *path = kzalloc(sizeof(*path), GFP_KERNEL);
@@ -60,6 +61,7 @@ static struct rblk_path *rblk_path_alloc(struct rblk_volume *volume,
 	kobject_init(&path->kobj, &rblk_path_type);
 	INIT_DELAYED_WORK(&path->work, rblk_path_work);
 	path->volume = volume;
+	path->spec = *spec;
 	path->ends = *ends;
 	path->state = RBLK_PATH_CONNECTING;
 	path->backoff.changed = jiffies;
@@ -91,7 +93,7 @@ int rblk_path_add(struct rblk_volume *volume, const struct rblk_path_spec *spec,
 	if (volume->nr_paths == RBLK_MAX_PATHS)
 		return rblk_explain(why, -EINVAL, "a volume can have at most %d paths",
 				    RBLK_MAX_PATHS);
-	path = rblk_path_alloc(volume, &ends);
+	path = rblk_path_alloc(volume, spec, &ends);
 	if (!path)
 		return rblk_explain(why, -ENOMEM, "out of memory");
 
@@ -148,6 +150,7 @@ static void rblk_path_destroy(struct rblk_path *path)
 
 	wait_event(volume->wait, !READ_ONCE(path->epoch));
 	cancel_delayed_work_sync(&path->work);
+	rblk_stash_empty(&path->stash);
 	if (path->kobj.state_in_sysfs)
 		kobject_del(&path->kobj);
 	kobject_put(&path->kobj);

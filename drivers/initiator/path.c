@@ -58,6 +58,7 @@ static void rblk_path_rise(struct rblk_path *path)
 	rblk_parked_review(volume);
 	wake_up_all(&volume->wait);
 	rblk_path_announce(path);
+	rblk_reserve_drop(volume);
 }
 
 static void rblk_path_attach(struct rblk_path *path, unsigned long deadline)
@@ -81,12 +82,25 @@ static void rblk_path_attach_first(struct rblk_path *path)
 		return;
 	}
 	if (!rblk_volume_admitted(path->volume)) {
+		rblk_identify_host(path->volume);
 		rblk_path_attach(path, admission->deadline);
 		mutex_unlock(&admission->lock);
 		return;
 	}
 	mutex_unlock(&admission->lock);
 	rblk_path_attach(path, rblk_volume_deadline(path->volume));
+}
+
+/* An interface that is made anew, as when its driver is reloaded, has another index. */
+static void rblk_follow_scope(struct sockaddr_storage *address,
+			      const struct rblk_endpoint *endpoint)
+{
+	struct sockaddr_storage now;
+	struct rblk_reason why;
+
+	if (address->ss_family == AF_INET6 && !rblk_address_from_endpoint(&now, endpoint, &why))
+		((struct sockaddr_in6 *)address)->sin6_scope_id =
+			((struct sockaddr_in6 *)&now)->sin6_scope_id;
 }
 
 static void rblk_path_connect(struct rblk_path *path)
@@ -96,6 +110,8 @@ static void rblk_path_connect(struct rblk_path *path)
 	unsigned long deadline = rblk_volume_deadline(volume);
 	unsigned long connect_deadline = rblk_backoff_begin(&path->backoff);
 
+	rblk_follow_scope(&path->ends.target, &path->spec.target);
+	rblk_follow_scope(&path->ends.source, &path->spec.source);
 	spin_lock_bh(&volume->lock);
 	if (rblk_path_wanted(path)) {
 		path->epoch = epoch;
@@ -194,7 +210,7 @@ static void rblk_path_end_epoch(struct rblk_path *path)
 	rblk_parked_review(volume);
 	if (news)
 		rblk_path_announce(path);
-	rblk_epoch_close(epoch);
+	rblk_epoch_end_control(epoch);
 
 	spin_lock_bh(&volume->lock);
 	path->epoch = NULL;
@@ -205,7 +221,7 @@ static void rblk_path_end_epoch(struct rblk_path *path)
 				 rblk_backoff_delay(&path->backoff));
 	spin_unlock_bh(&volume->lock);
 	wake_up_all(&volume->wait);
-	rblk_epoch_free(epoch);
+	rblk_reserve_offer(epoch);
 }
 
 static void rblk_path_serve(struct rblk_path *path)
@@ -222,16 +238,28 @@ static void rblk_path_serve(struct rblk_path *path)
 		queue_delayed_work(rblk_path_wq, &path->work, delay);
 }
 
+/* Whether memory may come free only once this path is up again. */
+static bool rblk_path_vital(const struct rblk_path *path)
+{
+	return rblk_volume_admitted(path->volume) &&
+	       READ_ONCE(path->volume->nr_up) == (READ_ONCE(path->state) == RBLK_PATH_UP);
+}
+
 void rblk_path_work(struct work_struct *work)
 {
 	struct rblk_path *path = container_of(work, struct rblk_path, work.work);
+	unsigned int before = current->flags & PF_MEMALLOC;
 	unsigned int noio = memalloc_noio_save();
 
+	/* rdma_cm and the adapter's driver allocate, and know nothing of our reserve. */
+	if (rblk_path_vital(path))
+		memalloc_noreclaim_save();
 	if (!path->epoch)
 		rblk_path_connect(path);
 	if (path->epoch && !rblk_domain_error(&path->epoch->domain))
 		rblk_path_serve(path);
 	if (path->epoch && rblk_domain_error(&path->epoch->domain))
 		rblk_path_end_epoch(path);
+	current_restore_flags(before, PF_MEMALLOC);
 	memalloc_noio_restore(noio);
 }

@@ -6,28 +6,35 @@
 #define RBLK_SHORTEST_ATTEMPT	(HZ * 7 / 10)
 /* When a holder was heard, and when we first asked, are each rounded to one. */
 #define RBLK_ROUNDING_JIFFIES	2
+#define RBLK_NOTABLE_SILENCE	5	/* seconds */
 
 /*
  * A holder is known to be alive only once it has been heard since we first
- * asked. Until then it may have crashed, and the attach waits out its lease.
- * Returns -EBUSY to give up, or -EAGAIN to wait.
+ * asked. Until then it may have crashed, and the attach waits out its lease, if
+ * it has one. Returns -EBUSY to give up, or -EAGAIN to wait.
  */
 static int rblk_outwait_holder(struct rblk_volume *volume, const struct rblk_wire_held *held,
 			       unsigned long asked)
 {
-	u32 lease_ms = min_t(u32, le32_to_cpu(held->lease_ms), RBLK_MAX_LEASE_MS);
-	u32 silent_ms = min(le32_to_cpu(held->silent_ms), lease_ms);
-	unsigned long heard = asked - msecs_to_jiffies(silent_ms);
+	u32 lease_ms = le32_to_cpu(held->lease_ms), silent_ms = le32_to_cpu(held->silent_ms);
+	u32 left_ms = min_t(u32, lease_ms - min(lease_ms, silent_ms), RBLK_MAX_LEASE_MS);
+	unsigned long heard = asked - msecs_to_jiffies(min_t(u32, silent_ms, RBLK_MAX_LEASE_MS));
 	struct rblk_admission *admission = &volume->admission;
 
+	/* It was this host's, before a crash or a forced detach. The next ATTACH says so. */
+	if (held->hint && held->hint != admission->abandoned && !rblk_identity_in_use(held->hint)) {
+		admission->abandoned = held->hint;
+		return -EAGAIN;
+	}
+	if (!lease_ms)
+		return -EBUSY;
 	if (admission->held)
 		return time_after(heard, admission->held_since + RBLK_ROUNDING_JIFFIES) ?
 		       -EBUSY : -EAGAIN;
 
 	admission->held = true;
 	admission->held_since = jiffies;
-	WRITE_ONCE(admission->deadline,
-		   rblk_volume_deadline(volume) + msecs_to_jiffies(lease_ms - silent_ms));
+	WRITE_ONCE(admission->deadline, rblk_volume_deadline(volume) + msecs_to_jiffies(left_ms));
 	return -EAGAIN;
 }
 
@@ -36,20 +43,26 @@ static int rblk_held(struct rblk_epoch *epoch, const struct rblk_wire_held *held
 {
 	struct rblk_volume *volume = epoch->volume;
 	int err = rblk_volume_admitted(volume) ? -EBUSY : rblk_outwait_holder(volume, held, asked);
-	char holder[RBLK_NAME_SIZE];
+	u32 silent = le32_to_cpu(held->silent_ms) / MSEC_PER_SEC;
+	char holder[RBLK_NAME_SIZE], silence[32] = "";
 
 	rblk_name_from_wire(holder, held->host_name);
+	if (silent >= RBLK_NOTABLE_SILENCE)
+		snprintf(silence, sizeof(silence), ", silent for %u s", silent);
 	return rblk_domain_fail(&epoch->domain, err,
-				"export '%s' is attached %s by %s; it takes one writer or many readers",
+				"export '%s' is attached %s by %s%s; it takes one writer or many readers",
 				volume->spec.export,
 				le32_to_cpu(held->flags) & RBLK_ATTACH_READ_ONLY ?
-				"read-only" : "read-write", holder);
+				"read-only" : "read-write", holder, silence);
 }
 
 static int rblk_revoked(struct rblk_epoch *epoch, const struct rblk_wire_held *held)
 {
 	char holder[RBLK_NAME_SIZE];
 
+	if (le32_to_cpu(held->cause) == RBLK_CAUSE_DISK_WRITTEN)
+		return rblk_domain_fail(&epoch->domain, -EKEYREVOKED,
+					"the disk was written or replaced while its export was stopped; unmount and detach the volume");
 	rblk_name_from_wire(holder, held->host_name);
 	if (*holder)
 		return rblk_domain_fail(&epoch->domain, -EKEYREVOKED,
@@ -80,8 +93,10 @@ int rblk_refused(struct rblk_epoch *epoch, const struct rblk_wire_control *answe
 					export, self);
 	case RBLK_CONTROL_NEEDS_KEY:
 		return rblk_domain_fail(domain, -ENOKEY,
-					"export '%s' needs a key from this host (%pISc); attach it with --key",
-					export, self);
+					"export '%s' needs a key from this host (%pISc); %s",
+					export, self, rblk_volume_admitted(epoch->volume) ?
+					"detach this volume, or set key=none on the target" :
+					"attach it with --key, or with key_file= for insmod");
 	case RBLK_CONTROL_WRONG_KEY:
 		return rblk_domain_fail(domain, -EKEYREJECTED,
 					"export '%s' does not take this key from this host (%pISc); it has another key, or none",
@@ -102,7 +117,14 @@ int rblk_refused(struct rblk_epoch *epoch, const struct rblk_wire_control *answe
 		return rblk_domain_fail(domain, -EMEDIUMTYPE,
 					"export '%s' is a different disk, with the id '%.80s'; export the right one, with its id",
 					export, answer->attached.disk_id);
+	case RBLK_CONTROL_DISK_GONE:
+		return rblk_domain_fail(domain, -ENOMEDIUM, "the disk of export '%s' is gone",
+					export);
 	case RBLK_CONTROL_TRY_AGAIN:
+		if (le32_to_cpu(answer->held.cause) == RBLK_CAUSE_RECORDING)
+			return rblk_domain_fail(domain, -EINPROGRESS,
+						"%pISpc is stuck writing its state file; is the file system of its /var/lib/rblk frozen or hung?",
+						target);
 		return rblk_domain_fail(domain, -EAGAIN,
 					"export '%s' is waiting for its disk to finish the I/O of earlier connections",
 					export);
@@ -121,14 +143,21 @@ int rblk_refused(struct rblk_epoch *epoch, const struct rblk_wire_control *answe
 	}
 }
 
-static bool rblk_worth_waiting(const struct rblk_admission *admission, int err)
+static bool rblk_worth_waiting(const struct rblk_path *path)
 {
+	const struct rblk_admission *admission = &path->volume->admission;
+
 	if (time_after(jiffies + RBLK_SHORTEST_ATTEMPT, READ_ONCE(admission->deadline)))
 		return false;
 
-	switch (err) {
+	switch (path->err) {
 	case -EAGAIN:
+	case -EINPROGRESS:
 		return true;
+	/* A queue that either end could not make has set that end's kernel freeing memory. */
+	case -ENOMEM:
+	case -ENOBUFS:
+		return path->epoch->granted;
 	case -ENODEV:
 	case -ENETUNREACH:
 	case -EHOSTUNREACH:
@@ -140,6 +169,14 @@ static bool rblk_worth_waiting(const struct rblk_admission *admission, int err)
 	}
 }
 
+/* What it comes to when a wait runs out. */
+static int rblk_final_error(int err)
+{
+	if (err == -EINPROGRESS)
+		return -EIO;
+	return err == -EAGAIN ? -EBUSY : err;
+}
+
 /* The attach fails once every path has, for the target's reason if there is one. */
 void rblk_admission_refused(struct rblk_path *path)
 {
@@ -148,7 +185,7 @@ void rblk_admission_refused(struct rblk_path *path)
 
 	lockdep_assert_held(&volume->lock);
 
-	if (rblk_worth_waiting(&volume->admission, path->err))
+	if (rblk_worth_waiting(path))
 		return;
 	path->gave_up = true;
 
@@ -159,5 +196,5 @@ void rblk_admission_refused(struct rblk_path *path)
 		if (other->answered && !best->answered)
 			best = other;
 	}
-	rblk_volume_fail_locked(volume, best->err == -EAGAIN ? -EBUSY : best->err, &best->error);
+	rblk_volume_fail_locked(volume, rblk_final_error(best->err), &best->error);
 }

@@ -59,7 +59,8 @@ void rblk_check_pulse(struct rblk_epoch *epoch, const struct rblk_wire_control *
 	else if (answer->status || sectors > RBLK_MAX_SECTORS)
 		rblk_domain_fail(&epoch->domain, -EPROTO, "the target sent a bad heartbeat");
 	else if (answer->pulse.incarnation != epoch->grant.incarnation)
-		rblk_domain_fail(&epoch->domain, -ESTALE, "the target's disk failed to flush");
+		rblk_domain_fail(&epoch->domain, -ESTALE, "the target's disk %s",
+				 health == RBLK_HEALTH_GONE ? "is gone" : "failed to flush");
 	else if (sectors < epoch->sectors)
 		rblk_shrunk(epoch, sectors, epoch->sectors);
 
@@ -68,6 +69,9 @@ void rblk_check_pulse(struct rblk_epoch *epoch, const struct rblk_wire_control *
 	WRITE_ONCE(epoch->sectors, sectors);
 	WRITE_ONCE(epoch->idle_queues, le64_to_cpu(answer->pulse.idle_queues));
 	WRITE_ONCE(epoch->health, health < RBLK_NR_HEALTHS ? health : RBLK_HEALTH_UNKNOWN);
+	spin_lock(&epoch->volume->lock);
+	rblk_disk_learn(epoch->volume, &answer->pulse.disk);
+	spin_unlock(&epoch->volume->lock);
 }
 
 static void rblk_adopt_first(struct rblk_epoch *epoch)
@@ -106,7 +110,10 @@ bool rblk_adopt(struct rblk_epoch *epoch)
 	}
 	if (!same_cache && rblk_cache_unflushed(volume)) {
 		rblk_explain(&why, 0,
-			     "the target crashed or its disk failed to flush, and may have lost writes that had completed; unmount, detach, attach again and check the file system");
+			     "%s, and may have lost writes that had completed; unmount, detach with --force, attach again and check the file system",
+			     rblk_disk_flag(&grant->disk, RBLK_DISK_GONE) ?
+			     "the target's disk is gone" :
+			     "the target crashed or its disk failed to flush");
 		rblk_volume_fail_locked(volume, -EIO, &why);
 		return false;
 	}
@@ -115,5 +122,6 @@ bool rblk_adopt(struct rblk_epoch *epoch)
 	volume->incarnation = grant->incarnation;
 	if (!volume->admitted)
 		rblk_adopt_first(epoch);
+	rblk_disk_learn(volume, &grant->disk);
 	return true;
 }

@@ -109,6 +109,7 @@ static const struct spec_option options[] = {
 	  offsetof(struct rblk_spec, inline_size), 0, RBLK_SPEC_MAX_INLINE, 512 },
 	{ "id", "ID", parse_id, offsetof(struct rblk_spec, id) },
 	{ "key", "NAME", parse_name, offsetof(struct rblk_spec, key) },
+	{ "host_id", "NAME", parse_name, offsetof(struct rblk_spec, host_id) },
 	{ "checksum", NULL, parse_flag, offsetof(struct rblk_spec, checksum) },
 	{ "tos", "N", parse_number, offsetof(struct rblk_spec, tos), 0, RBLK_MAX_TOS, 1 },
 	/* The policy comes last, as it does in struct rblk_spec. */
@@ -230,12 +231,22 @@ static int parse_export(struct cursor *cursor, struct rblk_spec *spec,
 	return err;
 }
 
+/* Flags have dashes, so people type them here too. */
+static bool same_option(const char *known, const char *given)
+{
+	while (*known && *known == (*given == '-' ? '_' : *given)) {
+		known++;
+		given++;
+	}
+	return !*known && !*given;
+}
+
 static const struct spec_option *find_option(const char *name)
 {
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(options); i++)
-		if (!strcmp(options[i].name, name))
+		if (same_option(options[i].name, name))
 			return &options[i];
 	return NULL;
 }

@@ -47,6 +47,7 @@ struct rblk_spec {
 	char name[RBLK_NAME_SIZE];	/* as=, or else the export's */
 	char id[RBLK_ID_SIZE];		/* empty if not given */
 	char key[RBLK_NAME_SIZE];	/* likewise */
+	char host_id[RBLK_NAME_SIZE];	/* likewise */
 	bool read_only;			/* ro */
 	bool checksum;
 	unsigned int tos;		/* RBLK_DEFAULT_TOS if not given */

@@ -14,6 +14,17 @@ static const char * const rblk_state_names[] = {
 	[RBLK_FAILED]		= "failed",
 };
 
+static enum rblk_health rblk_volume_health(const struct rblk_volume *volume)
+{
+	enum rblk_health health = RBLK_HEALTH_UNKNOWN;
+	struct rblk_path *path;
+
+	rblk_for_each_path(path, volume)
+		if (!volume->err && path->state == RBLK_PATH_UP)
+			health = max(health, READ_ONCE(path->epoch->health));
+	return health;
+}
+
 enum rblk_volume_state rblk_volume_state(const struct rblk_volume *volume)
 {
 	lockdep_assert_held(&volume->lock);
@@ -21,13 +32,22 @@ enum rblk_volume_state rblk_volume_state(const struct rblk_volume *volume)
 	if (volume->err)
 		return RBLK_FAILED;
 	if (volume->nr_up)
-		return RBLK_LIVE;
+		return rblk_volume_health(volume) == RBLK_HEALTH_GONE ? RBLK_OFFLINE : RBLK_LIVE;
 	return rblk_overdue(volume, volume->down_since) ? RBLK_OFFLINE : RBLK_RECONNECTING;
 }
 
 const char *rblk_volume_state_name(const struct rblk_volume *volume)
 {
 	return rblk_state_names[rblk_volume_state(volume)];
+}
+
+/* Why its I/O fails, if no path's error says that. */
+const char *rblk_volume_trouble(const struct rblk_volume *volume)
+{
+	lockdep_assert_held(&volume->lock);
+
+	return rblk_volume_health(volume) == RBLK_HEALTH_GONE ? RBLK_DISK_GONE_TEXT :
+	       volume->error.text;
 }
 
 /* Only the first failure counts. Parked requests fail at the next review. */
@@ -43,12 +63,17 @@ void rblk_volume_fail_locked(struct rblk_volume *volume, int err,
 	volume->error = *why;
 	WRITE_ONCE(volume->err, err);
 
-	/* A path that holds the export lives on, to give it back. */
 	rblk_for_each_path(path, volume) {
+		/* It will not try again, so its last error would pass for the cause. */
+		if (volume->admitted)
+			path->error.text[0] = '\0';
+		/* A path that holds the export lives on, to give it back. */
 		if (path->epoch && !READ_ONCE(path->epoch->granted))
 			rblk_domain_fail(&path->epoch->domain, -ESHUTDOWN, "given up");
 		rblk_path_kick(path);
 	}
+	if (volume->reserve)
+		queue_work(rblk_path_wq, &volume->reserve_work);
 	rblk_watch_kick(volume);
 	wake_up_all(&volume->wait);
 }
@@ -93,6 +118,8 @@ static void rblk_announce(struct rblk_volume *volume, enum rblk_volume_state sta
 
 	if (state == RBLK_FAILED)
 		pr_err("%s: failed: %s\n", name, volume->error.text);
+	else if (state == RBLK_OFFLINE && volume->health == RBLK_HEALTH_GONE)
+		pr_err("%s: " RBLK_DISK_GONE_TEXT "\n", name);
 	else if (state == RBLK_OFFLINE)
 		pr_err("%s: no path within no_path; I/O fails until one is up\n", name);
 	else if (state == RBLK_RECONNECTING)
@@ -117,21 +144,13 @@ static void rblk_follow_size(struct rblk_volume *volume)
 		set_capacity_and_notify(volume->disk, sectors);
 }
 
-static void rblk_follow_health(struct rblk_volume *volume, enum rblk_volume_state state)
+static void rblk_follow_health(struct rblk_volume *volume, enum rblk_volume_state state,
+			       enum rblk_health health)
 {
-	enum rblk_health health = RBLK_HEALTH_UNKNOWN;
-	struct rblk_path *path;
-
-	spin_lock_bh(&volume->lock);
-	rblk_for_each_path(path, volume)
-		if (state == RBLK_LIVE && path->state == RBLK_PATH_UP)
-			health = max(health, READ_ONCE(path->epoch->health));
-	spin_unlock_bh(&volume->lock);
-
 	if (health == volume->health)
 		return;
 	WRITE_ONCE(volume->health, health);
-	if (health > RBLK_HEALTH_CLEAN)
+	if (health == RBLK_HEALTH_REBUILDING || health == RBLK_HEALTH_DEGRADED)
 		pr_warn_ratelimited("%s: the target's array is %s\n", volume->spec.name,
 				    rblk_health_names[health]);
 	rblk_uevent(&volume->dev, "RBLK_NAME=%s RBLK_STATE=%s RBLK_HEALTH=%s", volume->spec.name,
@@ -143,21 +162,27 @@ void rblk_watch_work(struct work_struct *work)
 	struct rblk_volume *volume = container_of(work, struct rblk_volume, watch_work.work);
 	unsigned int noio = memalloc_noio_save();
 	enum rblk_volume_state state;
+	enum rblk_health health;
 
 	spin_lock_bh(&volume->lock);
 	state = rblk_volume_state(volume);
+	health = rblk_volume_health(volume);
+	if (volume->learned)
+		queue_work(system_long_wq, &volume->limits_work);
+	volume->learned = false;
 	if (volume->watched && state != RBLK_FAILED)
 		queue_delayed_work(rblk_watch_wq, &volume->watch_work, RBLK_WATCH_INTERVAL);
 	spin_unlock_bh(&volume->lock);
 
+	rblk_follow_health(volume, state, health);
 	rblk_announce(volume, state);
-	rblk_follow_health(volume, state);
 	rblk_lanes_enforce_no_path(volume);
 	rblk_parked_review(volume);
 	if (state == RBLK_LIVE) {
 		rblk_follow_size(volume);
 		rblk_cache_flush_if_idle(volume);
 	}
+	rblk_cache_pin_module(volume, state);
 	memalloc_noio_restore(noio);
 }
 
@@ -184,4 +209,5 @@ void rblk_watch_stop(struct rblk_volume *volume)
 	volume->watched = false;
 	spin_unlock_bh(&volume->lock);
 	cancel_delayed_work_sync(&volume->watch_work);
+	rblk_cache_unpin_module(volume);
 }

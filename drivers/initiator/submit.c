@@ -64,14 +64,26 @@ static blk_status_t rblk_add_region(struct rblk_io_queue *queue,
 {
 	struct rblk_request *request = blk_mq_rq_to_pdu(rq);
 	struct scatterlist *sg = request->sg;
-	int nents = rblk_rq_map_sg(rq, sg);
-	int err;
+	struct rblk_volume *volume = queue->lane->volume;
+	int nents, err;
+
+	if (unlikely(request->damaged && volume->copy)) {
+		sg = volume->copy->sg;
+		nents = rblk_copy_take(volume->copy, rq);
+		if (!nents)
+			return BLK_STS_RESOURCE;
+		tag->copied = true;
+	} else {
+		nents = rblk_rq_map_sg(rq, sg);
+	}
 
 	if (queue->fabric.config.checksum && req_op(rq) == REQ_OP_WRITE)
 		tag->checksum = rblk_checksum_sg(sg, nents);
 	err = rblk_region_expose(&queue->fabric, &tag->region, sg, nents, rq_dma_dir(rq));
-	if (unlikely(err))
+	if (unlikely(err)) {
+		rblk_copy_give_back(volume, tag);
 		return err == -ENOMEM ? BLK_STS_RESOURCE : BLK_STS_IOERR;
+	}
 	queue->stats[RBLK_STAT_REGISTRATIONS]++;
 	return BLK_STS_OK;
 }
@@ -113,6 +125,8 @@ rblk_add_command(struct rblk_io_queue *queue, enum rblk_op op, const struct rblk
 		command->flags |= RBLK_COMMAND_NO_UNMAP;
 	if (tag->route == RBLK_KEYED) {
 		command->flags |= RBLK_COMMAND_KEYED;
+		if (queue->marks_unstable && op == RBLK_OP_WRITE && !tag->copied)
+			command->flags |= RBLK_COMMAND_UNSTABLE;
 		command->key = cpu_to_le32(tag->region.wr.key);
 		command->address = cpu_to_le64(tag->region.wr.mr->iova);
 	}

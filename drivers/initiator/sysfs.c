@@ -144,13 +144,31 @@ static ssize_t waiting_ms_show(struct device *dev, struct device_attribute *attr
 }
 static DEVICE_ATTR_RO(waiting_ms);
 
+/* These are root's, since whoever knows them can pose as this host. */
+static ssize_t uuid_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%pUb\n", &to_volume(dev)->uuid);
+}
+static DEVICE_ATTR_ADMIN_RO(uuid);
+
+static ssize_t host_id_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%pUb\n", &to_volume(dev)->host_id);
+}
+static DEVICE_ATTR_ADMIN_RO(host_id);
+
+static ssize_t host_id_name_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", to_volume(dev)->spec.host_id);
+}
+static DEVICE_ATTR_ADMIN_RO(host_id_name);
+
 RBLK_ATTR(name, "name", "%s\n", volume->spec.name);
 RBLK_ATTR(export, "export", "%s\n", volume->spec.export);
 RBLK_ATTR(id, "id", "%s\n", volume->id);
 RBLK_ATTR(disk, "disk", "rblk%d\n", volume->index);
-RBLK_ATTR(uuid, "uuid", "%pUb\n", &volume->uuid);
 RBLK_ATTR(state, "state", "%s\n", rblk_volume_state_name(volume));
-RBLK_ATTR(error, "error", "%s\n", volume->error.text);
+RBLK_ATTR(error, "error", "%s\n", rblk_volume_trouble(volume));
 RBLK_ATTR(size, "size", "%llu\n", volume->sectors << SECTOR_SHIFT);
 RBLK_ATTR(read_only, "read_only", "%d\n", rblk_volume_read_only(volume));
 RBLK_ATTR(cache_loss, "cache_loss", "%s\n",
@@ -171,6 +189,8 @@ static struct attribute *rblk_volume_attrs[] = {
 	&dev_attr_id.attr,
 	&dev_attr_disk.attr,
 	&dev_attr_uuid.attr,
+	&dev_attr_host_id.attr,
+	&dev_attr_host_id_name.attr,
 	&dev_attr_state.attr,
 	&dev_attr_error.attr,
 	&dev_attr_size.attr,
@@ -201,6 +221,7 @@ RBLK_ATTR(queued_time, "queued_time_ns", "%llu\n",
 	  rblk_volume_stat(volume, RBLK_STAT_QUEUED_TIME));
 RBLK_ATTR(disk_time, "disk_time_ns", "%llu\n", rblk_volume_stat(volume, RBLK_STAT_DISK_TIME));
 RBLK_ATTR(checksum_errors, "checksum_errors", "%lld\n", atomic64_read(&volume->checksum_errors));
+RBLK_ATTR(copy_retries, "copy_retries", "%lld\n", atomic64_read(&volume->copy_retries));
 
 static struct attribute *rblk_stats_attrs[] = {
 	&dev_attr_commands.attr,
@@ -211,6 +232,7 @@ static struct attribute *rblk_stats_attrs[] = {
 	&dev_attr_queued_time.attr,
 	&dev_attr_disk_time.attr,
 	&dev_attr_checksum_errors.attr,
+	&dev_attr_copy_retries.attr,
 	NULL,
 };
 

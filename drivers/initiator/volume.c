@@ -31,6 +31,7 @@ static void rblk_volume_release(struct device *dev)
 		ida_free(&rblk_indexes, volume->index);
 	rblk_fence_forget_all(volume);
 	rblk_key_put(volume->key);
+	rblk_copy_destroy(volume->copy);
 	kfree(volume->lanes);
 	kfree(volume);
 	if (atomic_dec_and_test(&rblk_nr_volumes))
@@ -52,7 +53,6 @@ static struct rblk_volume *rblk_volume_alloc(void)
 	INIT_LIST_HEAD(&volume->entry);
 	volume->stage = RBLK_VOLUME_ATTACHING;
 	volume->index = -1;
-	uuid_gen(&volume->uuid);
 	mutex_init(&volume->admission.lock);
 	spin_lock_init(&volume->lock);
 	INIT_LIST_HEAD(&volume->parked);
@@ -60,6 +60,8 @@ static struct rblk_volume *rblk_volume_alloc(void)
 	init_waitqueue_head(&volume->wait);
 	INIT_DELAYED_WORK(&volume->watch_work, rblk_watch_work);
 	INIT_WORK(&volume->flush_work, rblk_cache_flush_work);
+	INIT_WORK(&volume->reserve_work, rblk_reserve_work);
+	INIT_WORK(&volume->limits_work, rblk_disk_limits_work);
 	return volume;
 }
 
@@ -69,7 +71,11 @@ static void rblk_volume_remove(struct rblk_volume *volume)
 	rblk_watch_stop(volume);
 	rblk_volume_fail(volume, -ESHUTDOWN, "it was detached");
 	rblk_paths_destroy(volume);
+	rblk_reserve_drop(volume);
+	cancel_work_sync(&volume->reserve_work);
+	rblk_identity_destroy(volume);
 	cancel_work_sync(&volume->flush_work);
+	cancel_work_sync(&volume->limits_work);
 	if (volume->disk)
 		rblk_disk_remove(volume);
 	if (volume->stage != RBLK_VOLUME_ATTACHING)
@@ -86,10 +92,16 @@ static void rblk_volume_remove(struct rblk_volume *volume)
 static int rblk_volume_enlist(struct rblk_volume *volume,
 			      struct rblk_reason *why)
 {
+	const struct rblk_volume *other;
 	int err = 0;
 
 	mutex_lock(&rblk_volumes_lock);
-	if (rblk_volume_find(volume->spec.name))
+	other = rblk_volume_find(volume->spec.name);
+	if (other && other->stage == RBLK_VOLUME_ATTACHED && READ_ONCE(other->err))
+		err = rblk_explain(why, -EEXIST,
+				   "the volume named '%s' has failed; unmount and detach it first",
+				   volume->spec.name);
+	else if (other)
 		err = rblk_explain(why, -EEXIST,
 				   "a volume named '%s' is already attached; give this one another name with as=",
 				   volume->spec.name);
@@ -103,13 +115,18 @@ static int rblk_volume_enlist(struct rblk_volume *volume,
 static int rblk_volume_load_crypto(struct rblk_volume *volume, struct rblk_reason *why)
 {
 	if (volume->spec.key[0]) {
-		struct rblk_key *key = rblk_key_load(volume->spec.key, why);
+		struct rblk_key *key = rblk_key_find(volume->spec.key, why);
 
 		if (IS_ERR(key))
 			return PTR_ERR(key);
 		volume->key = key;
 	}
-	return volume->spec.checksum ? rblk_checksum_prepare(why) : 0;
+	if (!volume->spec.checksum)
+		return 0;
+	volume->copy = rblk_copy_create();
+	if (!volume->copy)
+		return rblk_explain(why, -ENOMEM, "out of memory");
+	return rblk_checksum_prepare(why);
 }
 
 static int rblk_volume_add_paths(struct rblk_volume *volume, struct rblk_reason *why)
@@ -117,7 +134,7 @@ static int rblk_volume_add_paths(struct rblk_volume *volume, struct rblk_reason 
 	unsigned int i;
 	int err = 0;
 
-	if (rblk_lanes_create(volume))
+	if (rblk_identity_create(volume) || rblk_lanes_create(volume))
 		return rblk_explain(why, -ENOMEM, "out of memory");
 	for (i = 0; i < volume->spec.nr_paths && !err; i++)
 		err = rblk_path_add(volume, &volume->spec.paths[i], why);
@@ -153,6 +170,8 @@ struct rblk_volume *rblk_volume_connect(const char *spec, enum rblk_attach_mode 
 	err = rblk_spec_parse(spec, &volume->spec, why);
 	if (!err) {
 		strscpy(name, volume->spec.name, RBLK_NAME_SIZE);
+		if (mode == RBLK_ATTACH_AT_BOOT && !volume->spec.key[0] && rblk_have_key_file())
+			strscpy(volume->spec.key, RBLK_KEY_FILE_NAME, sizeof(volume->spec.key));
 		err = rblk_volume_load_crypto(volume, why) ?:
 		      rblk_volume_add_paths(volume, why) ?:
 		      rblk_volume_enlist(volume, why) ?:
@@ -182,6 +201,13 @@ static int rblk_volume_register(struct rblk_volume *volume,
 	return 0;
 }
 
+static void rblk_volume_mark_attached(struct rblk_volume *volume)
+{
+	mutex_lock(&rblk_volumes_lock);
+	volume->stage = RBLK_VOLUME_ATTACHED;
+	mutex_unlock(&rblk_volumes_lock);
+}
+
 /* Gives a connected volume its disk, or else removes it. */
 int rblk_volume_publish(struct rblk_volume *volume, struct rblk_reason *why)
 {
@@ -196,9 +222,7 @@ int rblk_volume_publish(struct rblk_volume *volume, struct rblk_reason *why)
 	pr_info("%s: attached the export %s as %s%s\n", volume->spec.name, volume->spec.export,
 		volume->disk->disk_name,
 		rblk_volume_read_only(volume) ? ", read-only" : "");
-	mutex_lock(&rblk_volumes_lock);
-	volume->stage = RBLK_VOLUME_ATTACHED;
-	mutex_unlock(&rblk_volumes_lock);
+	rblk_volume_mark_attached(volume);
 	return 0;
 }
 
@@ -266,7 +290,14 @@ int rblk_volume_detach(const char *name, enum rblk_detach_mode mode,
 	if (err)
 		return err;
 	if (mode == RBLK_DETACH_IF_CLOSED)
-		rblk_cache_flush_before_detach(volume);
+		err = rblk_cache_flush_before_detach(volume, why);
+	if (err) {
+		rblk_disk_allow_opens(volume);
+		rblk_volume_mark_attached(volume);
+		return err;
+	}
+	if (rblk_cache_unflushed(volume))
+		pr_warn("%s: its last writes were not flushed, and may be lost\n", name);
 	rblk_volume_remove(volume);
 	return 0;
 }
@@ -275,10 +306,13 @@ int rblk_volume_detach(const char *name, enum rblk_detach_mode mode,
 void rblk_volume_remove_all(void)
 {
 	struct rblk_volume *volume, *next;
+	struct rblk_reason why;
 
 	list_for_each_entry_safe(volume, next, &rblk_volumes, entry) {
-		if (volume->stage == RBLK_VOLUME_ATTACHED)
-			rblk_cache_flush_before_detach(volume);
+		if (volume->stage == RBLK_VOLUME_ATTACHED &&
+		    rblk_cache_flush_before_detach(volume, &why))
+			pr_err("%s: its last writes could not be flushed, and may be lost\n",
+			       volume->spec.name);
 		rblk_volume_remove(volume);
 	}
 	/* Whoever still has a disk, or is opening one, will call this module. */

@@ -20,71 +20,13 @@ static bool rblkt_flag(const struct rblk_wire_attach *request,
 	return le32_to_cpu(request->flags) & flag;
 }
 
-static bool rblkt_lease_over(const struct rblkt_attachment *holder)
+static uuid_t rblkt_host_id(const struct rblkt_epoch *epoch, const struct rblk_wire_attach *request)
 {
-	return rblkt_silent_ms(holder) > holder->export->settings.lease * MSEC_PER_SEC;
-}
+	uuid_t host_id = {};
 
-static bool rblkt_excludes(const struct rblkt_attachment *holder, bool read_only)
-{
-	return !holder->leaving && !holder->export->settings.shared &&
-	       !(holder->read_only && read_only);
-}
-
-/* Of those that exclude a newcomer, finds the one that was heard last. */
-static const struct rblkt_attachment *rblkt_find_holder(struct rblkt_export *export,
-							bool read_only)
-{
-	const struct rblkt_attachment *each, *holder = NULL;
-
-	list_for_each_entry(each, &export->attachments, entry)
-		if (rblkt_excludes(each, read_only) &&
-		    (!holder || rblkt_silent_ms(each) < rblkt_silent_ms(holder)))
-			holder = each;
-	return holder;
-}
-
-static void rblkt_name_holder(const struct rblkt_attachment *holder,
-			      struct rblk_wire_held *held)
-{
-	if (!holder)
-		return;
-	memcpy(held->host_name, holder->host, RBLK_NAME_SIZE);
-	held->flags = cpu_to_le32(holder->read_only ? RBLK_ATTACH_READ_ONLY : 0);
-	held->silent_ms = cpu_to_le32(rblkt_silent_ms(holder));
-	held->lease_ms = cpu_to_le32(holder->export->settings.lease * MSEC_PER_SEC);
-}
-
-/* Tells a host that was revoked who has the export now, if anyone. */
-void rblkt_name_successor(const struct rblkt_attachment *revoked, struct rblk_wire_held *held)
-{
-	rblkt_take_lock();
-	rblkt_name_holder(rblkt_find_holder(revoked->export, revoked->read_only), held);
-	rblkt_drop_lock();
-}
-
-static enum rblk_control_status
-rblkt_make_room(struct rblkt_export *export, const struct rblk_wire_attach *request,
-		bool read_only, struct rblk_wire_held *held)
-{
-	const struct rblkt_attachment *holder = rblkt_find_holder(export, read_only);
-	bool full = export->nr_attachments >= RBLKT_MAX_ATTACHMENTS;
-	struct rblkt_attachment *each, *next;
-
-	if (holder && !rblkt_lease_over(holder) &&
-	    !rblkt_flag(request, RBLK_ATTACH_TAKEOVER)) {
-		rblkt_name_holder(holder, held);
-		return RBLK_CONTROL_HELD;
-	}
-
-	list_for_each_entry_safe(each, next, &export->attachments, entry) {
-		if (rblkt_lease_over(each) && (full || rblkt_excludes(each, read_only)))
-			rblkt_attachment_revoke(each, "was silent past its lease");
-		else if (rblkt_excludes(each, read_only))
-			rblkt_attachment_revoke(each, "was taken over");
-	}
-	return export->nr_attachments < RBLKT_MAX_ATTACHMENTS ?
-	       RBLK_CONTROL_OK : RBLK_CONTROL_NO_RESOURCES;
+	if (epoch->features & RBLK_FEATURE_HOST_ID)
+		import_uuid(&host_id, request->host_id);
+	return host_id;
 }
 
 static enum rblk_control_status
@@ -107,14 +49,26 @@ static enum rblk_control_status
 rblkt_create(struct rblkt_epoch *epoch, struct rblkt_export *export,
 	     const struct rblk_wire_attach *request, struct rblk_wire_held *held)
 {
+	const struct rblkt_newcomer newcomer = {
+		.host_id	= rblkt_host_id(epoch, request),
+		.abandoned	= request->abandoned,
+		.read_only	= epoch->terms.read_only,
+		.takes_over	= rblkt_flag(request, RBLK_ATTACH_TAKEOVER),
+	};
+	struct rblk_state_host host = {
+		.flags = cpu_to_le32(newcomer.read_only ? RBLK_ATTACH_READ_ONLY : 0),
+	};
 	struct rblkt_attachment *attachment;
 	enum rblk_control_status status;
 
-	status = rblkt_make_room(export, request, epoch->terms.read_only, held);
+	status = rblkt_make_room(export, epoch, &newcomer, held);
 	if (status != RBLK_CONTROL_OK)
 		return status;
-	attachment = rblkt_attachment_create(export, request->uuid, request->host_name,
-					     epoch->terms.read_only);
+
+	memcpy(host.uuid, request->uuid, RBLK_UUID_SIZE);
+	memcpy(host.name, request->host_name, RBLK_NAME_SIZE);
+	export_uuid(host.host_id, &newcomer.host_id);
+	attachment = rblkt_attachment_create(export, &host);
 	if (!attachment)
 		return RBLK_CONTROL_NO_RESOURCES;
 	attachment->version = rblkt_record_soon(export);
@@ -122,8 +76,18 @@ rblkt_create(struct rblkt_epoch *epoch, struct rblkt_export *export,
 	return RBLK_CONTROL_OK;
 }
 
+/* For an attachment that was made through a target which kept none. */
+static void rblkt_learn_host_id(struct rblkt_attachment *attachment, uuid_t host_id)
+{
+	if (!uuid_is_null(&attachment->host_id) || uuid_is_null(&host_id))
+		return;
+	attachment->host_id = host_id;
+	rblkt_record_soon(attachment->export);
+}
+
 static enum rblk_control_status rblkt_resume(struct rblkt_epoch *epoch,
-					     struct rblkt_attachment *attachment)
+					     struct rblkt_attachment *attachment,
+					     const struct rblk_wire_attach *request)
 {
 	/* An epoch can fence the attachment's others, or detach it. */
 	if (!attachment->read_only && rblkt_right(attachment->export, epoch) != RBLKT_MAY_WRITE)
@@ -137,6 +101,7 @@ static enum rblk_control_status rblkt_resume(struct rblkt_epoch *epoch,
 	if (!rblkt_charge_queues(epoch, attachment))
 		return rblkt_turn_away(epoch, attachment->export, RBLK_CONTROL_MEMORY_CAP);
 	epoch->terms.read_only |= attachment->read_only;
+	rblkt_learn_host_id(attachment, rblkt_host_id(epoch, request));
 	rblkt_attachment_add_epoch(attachment, epoch);
 	return RBLK_CONTROL_OK;
 }
@@ -158,11 +123,15 @@ rblkt_enrol(struct rblkt_epoch *epoch, struct rblkt_export *export,
 	import_uuid(&uuid, request->uuid);
 	attachment = rblkt_attachment_find(export, &uuid);
 	if (attachment)
-		return rblkt_resume(epoch, attachment);
+		return rblkt_resume(epoch, attachment, request);
 	if (rblkt_flag(request, RBLK_ATTACH_RESUME) || rblkt_revoked_lately(&uuid)) {
-		rblkt_name_holder(rblkt_find_holder(export, epoch->terms.read_only), held);
+		rblkt_name_successor(export, epoch->terms.read_only, held);
+		if (rblkt_record_outdated(export, &uuid))
+			held->cause = cpu_to_le32(RBLK_CAUSE_DISK_WRITTEN);
 		return RBLK_CONTROL_REVOKED;
 	}
+	if (rblkt_disk_gone(export))
+		return RBLK_CONTROL_DISK_GONE;
 
 	/* The memory comes first, so that nobody is taken over in vain. */
 	if (!rblkt_charge_queues(epoch, NULL))
@@ -203,18 +172,22 @@ rblkt_join(struct rblkt_epoch *epoch, const struct rblk_wire_control *entry,
 	return rblkt_enrol(epoch, export, request, &answer->held);
 }
 
-static enum rblk_control_status rblkt_may_start(const struct rblkt_attachment *newcomer)
+static enum rblk_control_status rblkt_may_start(const struct rblkt_attachment *newcomer,
+						struct rblk_wire_held *held)
 {
 	const struct rblkt_export *export = newcomer->export;
 	const struct rblkt_attachment *each;
+	enum rblk_control_status status;
 
-	if (newcomer->leaving)
+	if (newcomer->leaving) {
+		rblkt_name_successor(export, newcomer->read_only, held);
 		return RBLK_CONTROL_REVOKED;
+	}
 	if (newcomer->established)
 		return RBLK_CONTROL_OK;
-	if (export->version_recorded < newcomer->version)
-		return export->version_tried < newcomer->version ?
-		       RBLK_CONTROL_TRY_AGAIN : RBLK_CONTROL_CANNOT_RECORD;
+	status = rblkt_record_status(export, newcomer->version, held);
+	if (status != RBLK_CONTROL_OK)
+		return status;
 
 	list_for_each_entry(each, &export->attachments, entry)
 		if (each->leaving && !(each->read_only && newcomer->read_only))
@@ -240,10 +213,7 @@ rblkt_admit_locked(struct rblkt_epoch *epoch, const struct rblk_wire_control *re
 		return RBLK_CONTROL_WRONG_KEY;
 	}
 	WRITE_ONCE(epoch->attachment->heard, jiffies);
-	status = rblkt_may_start(epoch->attachment);
-	if (status == RBLK_CONTROL_REVOKED)
-		rblkt_name_holder(rblkt_find_holder(epoch->attachment->export,
-						    epoch->attachment->read_only), &answer->held);
+	status = rblkt_may_start(epoch->attachment, &answer->held);
 	if (status != RBLK_CONTROL_OK)
 		return status;
 

@@ -21,8 +21,7 @@ static void rblkt_attachment_release(struct device *dev)
 }
 
 struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
-						 const u8 *uuid, const u8 *host,
-						 bool read_only)
+						 const struct rblk_state_host *host)
 {
 	struct rblkt_attachment *attachment = kzalloc(sizeof(*attachment), GFP_KERNEL);
 
@@ -34,10 +33,12 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 	attachment->dev.class = &rblkt_class;
 	attachment->dev.release = rblkt_attachment_release;
 	attachment->export = export;
-	attachment->read_only = read_only;
+	attachment->read_only = le32_to_cpu(host->flags) & RBLK_ATTACH_READ_ONLY;
 	attachment->heard = jiffies;
-	import_uuid(&attachment->uuid, uuid);
-	rblk_name_from_wire(attachment->host, host);
+	attachment->contested_until = jiffies;
+	import_uuid(&attachment->uuid, host->uuid);
+	import_uuid(&attachment->host_id, host->host_id);
+	rblk_name_from_wire(attachment->host, host->name);
 	spin_lock_init(&attachment->lock);
 	INIT_LIST_HEAD(&attachment->epochs);
 	rblkt_flows_init(attachment->flows);
@@ -126,8 +127,8 @@ static void rblkt_attachment_send_away(struct rblkt_attachment *attachment, cons
 	struct rblkt_epoch *epoch;
 
 	WRITE_ONCE(attachment->leaving, true);
-	pr_info_ratelimited("%s: %s (%pUb) %s\n", rblkt_export_name(attachment->export),
-			    attachment->host, &attachment->uuid, why);
+	pr_info_ratelimited("%s: %s %s\n", rblkt_export_name(attachment->export),
+			    attachment->host, why);
 	rblkt_record_soon(attachment->export);
 	rblkt_attachment_announce(attachment);
 
@@ -166,8 +167,7 @@ void rblkt_attachment_add_epoch(struct rblkt_attachment *attachment,
 	spin_unlock(&attachment->lock);
 
 	attachment->nr_epochs++;
-	WRITE_ONCE(attachment->nr_connected, attachment->nr_connected + 1);
-	if (attachment->nr_connected == 1)
+	if (++attachment->nr_connected == 1)
 		rblkt_attachment_announce(attachment);
 }
 
@@ -192,7 +192,7 @@ void rblkt_attachment_lose_epoch(struct rblkt_epoch *epoch)
 
 	lockdep_assert_held(&rblkt_lock);
 
-	WRITE_ONCE(attachment->nr_connected, attachment->nr_connected - 1);
+	attachment->nr_connected--;
 	if (attachment->leaving)
 		return;
 	pr_info_ratelimited("%s: lost a connection of %s (%pISc): %s\n",

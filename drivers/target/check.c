@@ -6,7 +6,7 @@
 
 static const u8 rblkt_op_flags[] = {
 	[RBLK_OP_READ]		= RBLK_COMMAND_KEYED,
-	[RBLK_OP_WRITE]		= RBLK_COMMAND_KEYED | RBLK_COMMAND_FUA,
+	[RBLK_OP_WRITE]		= RBLK_COMMAND_KEYED | RBLK_COMMAND_FUA | RBLK_COMMAND_UNSTABLE,
 	[RBLK_OP_FLUSH]		= 0,
 	[RBLK_OP_DISCARD]	= RBLK_COMMAND_FUA,
 	[RBLK_OP_WRITE_ZEROES]	= RBLK_COMMAND_FUA | RBLK_COMMAND_NO_UNMAP,
@@ -46,23 +46,12 @@ static bool rblkt_in_range(const struct rblkt_terms *terms,
 enum rblk_status rblkt_check_command(const struct rblkt_terms *terms,
 				     const struct rblk_wire_command *wire, u64 size)
 {
-	const struct rblk_wire_disk *disk = &terms->geometry;
-	u32 sectors = le32_to_cpu(wire->length) >> SECTOR_SHIFT;
-
 	if (!wire->op || wire->op >= ARRAY_SIZE(rblkt_op_flags) ||
 	    (wire->flags & ~rblkt_op_flags[wire->op]))
 		return RBLK_STATUS_NOT_SUPPORTED;
-	if (terms->read_only && wire->op != RBLK_OP_READ &&
-	    wire->op != RBLK_OP_FLUSH)
+	if (terms->read_only && rblkt_writes(wire))
 		return RBLK_STATUS_READ_ONLY;
-	if (!rblkt_in_range(terms, wire, size))
-		return RBLK_STATUS_OUT_OF_RANGE;
-	if ((wire->op == RBLK_OP_DISCARD &&
-	     sectors > le32_to_cpu(disk->max_discard_sectors)) ||
-	    (wire->op == RBLK_OP_WRITE_ZEROES &&
-	     sectors > le32_to_cpu(disk->max_write_zeroes_sectors)))
-		return RBLK_STATUS_NOT_SUPPORTED;
-	return RBLK_STATUS_OK;
+	return rblkt_in_range(terms, wire, size) ? RBLK_STATUS_OK : RBLK_STATUS_OUT_OF_RANGE;
 }
 
 /* All of it first, since one bad length would give other writes the wrong data. */

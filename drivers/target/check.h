@@ -23,6 +23,11 @@ static inline bool rblkt_keyed(const struct rblk_wire_command *wire)
 	return wire->flags & RBLK_COMMAND_KEYED;
 }
 
+static inline bool rblkt_writes(const struct rblk_wire_command *wire)
+{
+	return wire->op != RBLK_OP_READ && wire->op != RBLK_OP_FLUSH;
+}
+
 /* How much of its message's payload is this command's. */
 static inline u32 rblkt_payload_length(const struct rblk_wire_command *wire)
 {
@@ -36,7 +41,10 @@ const char *rblkt_check_message(const struct rblkt_terms *terms,
 				const struct rblk_wire_command *wires, unsigned int count,
 				u32 payload_length);
 
-/* For a command of a message that has passed, on a disk that now has @size sectors. */
+/*
+ * For a command of a message that has passed, on a disk that now has @size sectors.
+ * The block layer holds a discard or a write-zeroes to the disk's present limits.
+ */
 enum rblk_status rblkt_check_command(const struct rblkt_terms *terms,
 				     const struct rblk_wire_command *wire, u64 size);
 

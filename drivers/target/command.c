@@ -39,7 +39,8 @@ static void rblkt_verify_write(struct rblkt_command *command, __le32 checksum)
 	if (likely(checksum == command->wire.checksum))
 		return;
 	command->status = RBLK_STATUS_DAMAGED;
-	rblkt_count_damage(rblkt_queue_epoch(command->queue));
+	if (!(command->wire.flags & RBLK_COMMAND_UNSTABLE))
+		rblkt_count_damage(rblkt_queue_epoch(command->queue));
 }
 
 static enum rblk_status rblkt_transfer_status(int err)
@@ -69,6 +70,19 @@ void rblkt_resume_held(struct list_head *commands)
 	}
 }
 
+static enum rblk_status rblkt_judge(const struct rblkt_terms *terms,
+				    const struct rblk_wire_command *wire)
+{
+	struct block_device *bdev = terms->export->disk.bdev;
+
+	if (unlikely(rblkt_disk_gone(terms->export)))
+		return RBLK_STATUS_IO_ERROR;
+	/* The block layer would only warn, and write. */
+	if (unlikely(bdev_read_only(bdev)) && rblkt_writes(wire))
+		return RBLK_STATUS_READ_ONLY;
+	return rblkt_check_command(terms, wire, bdev_nr_sectors(bdev));
+}
+
 static void rblkt_begin(struct rblkt_command *command,
 			const struct rblk_frame *frame, u32 offset)
 {
@@ -82,8 +96,7 @@ static void rblkt_begin(struct rblkt_command *command,
 	command->since_ns = queue->now_ns;
 	command->queued_time_ns = 0;
 	command->disk_time_ns = 0;
-	command->status = rblkt_check_command(terms, wire,
-					      bdev_nr_sectors(terms->export->disk.bdev));
+	command->status = rblkt_judge(terms, wire);
 	if (terms->checksum && length && command->status == RBLK_STATUS_OK)
 		rblkt_verify_write(command, rblk_checksum(frame->payload + offset, length));
 	trace_rblk_target_command(command);

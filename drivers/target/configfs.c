@@ -9,7 +9,7 @@
 
 /* One file of an export. A writable one has set(), for a setting, or act(). */
 struct rblkt_file {
-	int (*show)(const struct rblkt_export *export, char *page);
+	int (*show)(struct rblkt_export *export, char *page);
 	int (*set)(struct rblkt_settings *settings, char *text,
 		   struct rblk_reason *why);
 	int (*act)(struct rblkt_export *export, const char *text,
@@ -141,7 +141,7 @@ static struct configfs_attribute _name##_attr = {				\
 	.store		= _name##_store,					\
 }
 
-static int show_device(const struct rblkt_export *export, char *page)
+static int show_device(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%s\n", export->settings.path);
 }
@@ -157,7 +157,7 @@ static int set_device(struct rblkt_settings *settings, char *text,
 	return 0;
 }
 
-static int show_allow(const struct rblkt_export *export, char *page)
+static int show_allow(struct rblkt_export *export, char *page)
 {
 	return rblkt_allow_show(&export->settings.allow, page);
 }
@@ -168,7 +168,7 @@ static int set_allow(struct rblkt_settings *settings, char *text,
 	return rblkt_allow_parse(&settings->allow, text, why);
 }
 
-static int show_key(const struct rblkt_export *export, char *page)
+static int show_key(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%s\n", export->settings.allow.key);
 }
@@ -180,7 +180,7 @@ static int set_key(struct rblkt_settings *settings, char *text,
 	return *text ? rblk_name_check(text, why) : 0;
 }
 
-static int show_listen(const struct rblkt_export *export, char *page)
+static int show_listen(struct rblkt_export *export, char *page)
 {
 	return rblkt_listen_show(&export->settings.listen, page);
 }
@@ -191,7 +191,7 @@ static int set_listen(struct rblkt_settings *settings, char *text,
 	return rblkt_listen_parse(&settings->listen, text, why);
 }
 
-static int show_read_only(const struct rblkt_export *export, char *page)
+static int show_read_only(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%d\n", export->settings.read_only);
 }
@@ -202,7 +202,7 @@ static int set_read_only(struct rblkt_settings *settings, char *text,
 	return rblkt_parse_bool(text, &settings->read_only, why);
 }
 
-static int show_id(const struct rblkt_export *export, char *page)
+static int show_id(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%s\n", export->state == RBLKT_STOPPED ?
 			  export->settings.id : export->id);
@@ -215,7 +215,19 @@ static int set_id(struct rblkt_settings *settings, char *text,
 	return *text ? rblk_id_check(text, why) : 0;
 }
 
-static int show_shared(const struct rblkt_export *export, char *page)
+static int show_disk_id(struct rblkt_export *export, char *page)
+{
+	return sysfs_emit(page, "%s\n", export->settings.disk_id);
+}
+
+static int set_disk_id(struct rblkt_settings *settings, char *text,
+		       struct rblk_reason *why)
+{
+	strscpy(settings->disk_id, text, sizeof(settings->disk_id));
+	return *text ? rblk_id_check(text, why) : 0;
+}
+
+static int show_shared(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%d\n", export->settings.shared);
 }
@@ -226,7 +238,7 @@ static int set_shared(struct rblkt_settings *settings, char *text,
 	return rblkt_parse_bool(text, &settings->shared, why);
 }
 
-static int show_priority(const struct rblkt_export *export, char *page)
+static int show_priority(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%d\n", export->settings.priority);
 }
@@ -237,7 +249,7 @@ static int set_priority(struct rblkt_settings *settings, char *text,
 	return rblkt_parse_bool(text, &settings->priority, why);
 }
 
-static int show_disk_group(const struct rblkt_export *export, char *page)
+static int show_disk_group(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%s\n",
 			  export->arbiter ? export->arbiter->name : export->settings.disk_group);
@@ -250,7 +262,7 @@ static int set_disk_group(struct rblkt_settings *settings, char *text,
 	return *text ? rblk_name_check(text, why) : 0;
 }
 
-static int show_cache(const struct rblkt_export *export, char *page)
+static int show_cache(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%s\n", export->settings.power_safe ? "none" : "auto");
 }
@@ -264,7 +276,7 @@ static int set_cache(struct rblkt_settings *settings, char *text,
 	return 0;
 }
 
-static int show_lease(const struct rblkt_export *export, char *page)
+static int show_lease(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%u\n", export->settings.lease);
 }
@@ -272,15 +284,17 @@ static int show_lease(const struct rblkt_export *export, char *page)
 static int set_lease(struct rblkt_settings *settings, char *text,
 		     struct rblk_reason *why)
 {
-	if (kstrtouint(text, 10, &settings->lease) ||
-	    settings->lease < RBLK_MIN_LEASE || settings->lease > RBLK_MAX_LEASE)
+	if (!strcmp(text, "none"))
+		settings->lease = RBLK_NO_LEASE;
+	else if (kstrtouint(text, 10, &settings->lease) || settings->lease > RBLK_MAX_LEASE ||
+		 (settings->lease != RBLK_NO_LEASE && settings->lease < RBLK_MIN_LEASE))
 		return rblk_explain(why, -EINVAL,
-				    "the lease must be from %d to %d seconds, not '%.32s'",
+				    "the lease must be none, or from %d to %d seconds, not '%.32s'",
 				    RBLK_MIN_LEASE, RBLK_MAX_LEASE, text);
 	return 0;
 }
 
-static int show_enable(const struct rblkt_export *export, char *page)
+static int show_enable(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%d\n", export->state == RBLKT_RUNNING);
 }
@@ -329,10 +343,11 @@ static int act_evict(struct rblkt_export *export, const char *text,
 	return rblkt_evict(export, &uuid, why);
 }
 
-static int show_state(const struct rblkt_export *export, char *page)
+static int show_state(struct rblkt_export *export, char *page)
 {
 	static const char * const names[] = {
 		[RBLKT_STOPPED]		= "stopped",
+		[RBLKT_STARTING]	= "starting",
 		[RBLKT_RUNNING]		= "running",
 		[RBLKT_STOPPING]	= "stopping",
 	};
@@ -340,20 +355,25 @@ static int show_state(const struct rblkt_export *export, char *page)
 	return sysfs_emit(page, "%s\n", names[export->state]);
 }
 
-static int show_size(const struct rblkt_export *export, char *page)
+static int show_size(struct rblkt_export *export, char *page)
 {
-	return sysfs_emit(page, "%lld\n", export->state == RBLKT_RUNNING ?
-			  bdev_nr_bytes(export->disk.bdev) : 0);
+	return sysfs_emit(page, "%llu\n", export->state == RBLKT_RUNNING ?
+			  rblkt_disk_sectors(export) << SECTOR_SHIFT : 0);
 }
 
-static int show_error(const struct rblkt_export *export, char *page)
+static int show_error(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%s\n", export->error.text);
 }
 
 static ssize_t health_show(struct config_item *item, char *page)
 {
-	return sysfs_emit(page, "%s\n", rblk_health_names[rblkt_export_health(to_export(item))]);
+	enum rblk_health health;
+
+	rblkt_take_lock();
+	health = rblkt_disk_health(to_export(item));
+	rblkt_drop_lock();
+	return sysfs_emit(page, "%s\n", rblk_health_names[health]);
 }
 
 /* A daemon writes this at any time, so it must leave the "error" file alone. */
@@ -362,8 +382,8 @@ static ssize_t health_store(struct config_item *item, const char *page, size_t c
 	int health = sysfs_match_string(rblk_health_names, page);
 	struct rblkt_export *export = to_export(item);
 
-	if (health < 0)
-		return health;
+	if (health < 0 || health == RBLK_HEALTH_GONE)
+		return -EINVAL;
 	WRITE_ONCE(export->health, health);
 	WRITE_ONCE(export->health_lapses, ktime_get_seconds() + RBLKT_HEALTH_SECONDS);
 	return (ssize_t)count;
@@ -383,6 +403,7 @@ RBLKT_FILE(key, 0644, .show = show_key, .set = set_key, .live = true, .grants = 
 RBLKT_FILE(listen, 0644, .show = show_listen, .set = set_listen);
 RBLKT_FILE(read_only, 0644, .show = show_read_only, .set = set_read_only);
 RBLKT_FILE(id, 0644, .show = show_id, .set = set_id);
+RBLKT_FILE(disk_id, 0644, .show = show_disk_id, .set = set_disk_id);
 RBLKT_FILE(shared, 0644, .show = show_shared, .set = set_shared);
 RBLKT_FILE(priority, 0644, .show = show_priority, .set = set_priority);
 RBLKT_FILE(disk_group, 0644, .show = show_disk_group, .set = set_disk_group);
@@ -403,6 +424,7 @@ static struct configfs_attribute *rblkt_export_attrs[] = {
 	&listen_attr,
 	&read_only_attr,
 	&id_attr,
+	&disk_id_attr,
 	&shared_attr,
 	&priority_attr,
 	&disk_group_attr,
@@ -459,7 +481,7 @@ static void rblkt_export_drop(struct config_group *parent,
 {
 	struct rblk_reason why;
 
-	rblkt_export_stop(to_export(item), RBLKT_STOP_SUSPEND, RBLKT_RMDIR_PATIENCE, &why);
+	rblkt_export_stop(to_export(item), RBLKT_STOP_REMOVE, RBLKT_RMDIR_PATIENCE, &why);
 	config_item_put(item);
 }
 

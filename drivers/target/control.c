@@ -24,6 +24,7 @@ rblkt_hello(struct rblkt_epoch *epoch, const struct rblk_wire_control *request,
 	get_random_bytes(answer->hello.nonce, RBLK_NONCE_SIZE);
 	epoch->greeting.request = *request;
 	epoch->greeting.answer = *answer;
+	epoch->features = features;
 	epoch->terms.checksum = features & RBLK_FEATURE_CHECKSUM;
 	epoch->greeted = true;
 	return RBLK_CONTROL_OK;
@@ -33,7 +34,7 @@ static enum rblk_control_status
 rblkt_discover(struct rblkt_epoch *epoch, const struct rblk_wire_control *request,
 	       struct rblk_wire_listing *listing)
 {
-	const struct rblkt_export *export;
+	struct rblkt_export *export;
 
 	if (!epoch->greeted || epoch->attachment ||
 	    request->listing.export_name[RBLK_NAME_SIZE - 1])
@@ -43,7 +44,7 @@ rblkt_discover(struct rblkt_epoch *epoch, const struct rblk_wire_control *reques
 	export = rblkt_export_next((const char *)request->listing.export_name, epoch, request);
 	if (export) {
 		strscpy((char *)listing->export_name, rblkt_export_name(export), RBLK_NAME_SIZE);
-		listing->sectors = cpu_to_le64(bdev_nr_sectors(export->disk.bdev));
+		listing->sectors = cpu_to_le64(rblkt_disk_sectors(export));
 		if (export->settings.read_only || rblkt_right(export, epoch) != RBLKT_MAY_WRITE)
 			listing->flags = cpu_to_le32(RBLK_DISK_READ_ONLY);
 	}
@@ -101,12 +102,19 @@ static enum rblk_control_status rblkt_ping(struct rblkt_epoch *epoch,
 	if (!epoch->admitted)
 		return RBLK_CONTROL_OK;
 	if (READ_ONCE(epoch->attachment->leaving)) {
-		rblkt_name_successor(epoch->attachment, &answer->held);
+		rblkt_take_lock();
+		rblkt_name_successor(export, epoch->attachment->read_only, &answer->held);
+		rblkt_drop_lock();
 		return RBLK_CONTROL_REVOKED;
 	}
-	pulse->sectors = cpu_to_le64(bdev_nr_sectors(export->disk.bdev));
+	pulse->disk = rblkt_disk_describe(export, epoch->terms.read_only);
+	/* Its commands are held to the old size. Its host learns why as it resumes. */
+	if (pulse->disk.logical_block_size != epoch->terms.geometry.logical_block_size &&
+	    !rblkt_disk_gone(export))
+		rblk_domain_fail(&epoch->domain, -EMEDIUMTYPE, "the disk's sectors changed size");
+	pulse->sectors = pulse->disk.sectors;
 	pulse->incarnation = cpu_to_le64(atomic64_read(&export->incarnation));
-	pulse->health = cpu_to_le32(rblkt_export_health(export));
+	pulse->health = cpu_to_le32(rblkt_disk_health(export));
 	pulse->idle_queues = cpu_to_le64(rblkt_idle_queues(epoch));
 	return RBLK_CONTROL_OK;
 }

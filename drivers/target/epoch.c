@@ -5,6 +5,7 @@
  * domain.
  */
 #include <crypto/algapi.h>
+#include <linux/pagemap.h>
 #include <linux/random.h>
 #include <linux/sched/mm.h>
 
@@ -46,6 +47,9 @@ static void rblkt_epoch_drain_work(struct work_struct *work)
 	for (i = 0; i < RBLK_MAX_QUEUES; i++)
 		if (epoch->queues[i])
 			rblkt_queue_destroy(epoch->queues[i]);
+	/* A read on this host may have raced with one of its writes. */
+	if (READ_ONCE(epoch->attachment->leaving) && !epoch->attachment->read_only)
+		invalidate_inode_pages2(rblk_bdev_mapping(epoch->attachment->export->disk.bdev));
 	rblkt_take_lock();
 	rblkt_attachment_remove_epoch(epoch);
 	rblkt_drop_lock();

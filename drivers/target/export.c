@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Starting and stopping an export. The disk is closed by a worker, after the
- * last epoch, so whoever asks for the stop can be killed while a hung
- * disk holds it up.
+ * Starting and stopping an export. Workers do all that waits for its disk or its
+ * state file, so whoever asks can be killed while either holds them up.
  */
 #include <linux/module.h>
 #include <linux/random.h>
@@ -133,6 +132,9 @@ static void rblkt_export_delist(struct rblkt_export *export)
 	list_for_each_entry_safe(attachment, next, &export->attachments, entry)
 		rblkt_attachment_destroy(attachment);
 	list_del_init(&export->entry);
+	kvfree(export->outdated);
+	export->outdated = NULL;
+	export->nr_outdated = 0;
 	rblkt_arbiter_leave(export);
 }
 
@@ -170,8 +172,6 @@ static int rblkt_export_open(struct rblkt_export *export, struct rblk_reason *wh
 	err = rblkt_export_enlist(export, why) ?: rblkt_arbiter_join(export, why);
 	rblkt_drop_lock();
 	if (!err)
-		err = rblkt_record_open(export, why);
-	if (!err)
 		return 0;
 
 	rblkt_take_lock();
@@ -180,6 +180,74 @@ static int rblkt_export_open(struct rblkt_export *export, struct rblk_reason *wh
 	rblkt_export_destroy_workers(export);
 close_disk:
 	rblk_claim_close(&export->disk);
+	return err;
+}
+
+/* For the worker that has closed the disk. @why says what went wrong, if @err. */
+static void rblkt_export_end(struct rblkt_export *export, int err, const struct rblk_reason *why)
+{
+	/* Early, for an rmmod that follows at once; it waits for this work. */
+	module_put(THIS_MODULE);
+	rblkt_take_lock();
+	rblkt_export_delist(export);
+	export->end_err = err;
+	export->end_error = *why;
+	WRITE_ONCE(export->health, RBLK_HEALTH_UNKNOWN);
+	WRITE_ONCE(export->state, RBLKT_STOPPED);
+	rblkt_drop_lock();
+	wake_up_all(&export->changed);
+	config_item_put(&export->group.cg_item);
+}
+
+static void rblkt_export_start_work(struct work_struct *work)
+{
+	struct rblkt_export *export = container_of(work, struct rblkt_export, start_work);
+	struct rblk_reason why;
+	int err;
+
+	err = rblkt_disk_sync(export, &why) ?: rblkt_record_open(export, &why);
+	if (err) {
+		rblkt_disk_close(export);
+		rblkt_export_destroy_workers(export);
+		rblkt_export_end(export, err, &why);
+		return;
+	}
+
+	rblkt_take_lock();
+	if (export->state == RBLKT_STARTING) {
+		WRITE_ONCE(export->state, RBLKT_RUNNING);
+		pr_info("%s: exporting %pg%s\n", rblkt_export_name(export), export->disk.bdev,
+			export->settings.read_only ? ", read-only" : "");
+	}
+	rblkt_export_close_if_idle(export);
+	wake_up_all(&export->changed);
+	rblkt_drop_lock();
+}
+
+/* Has a worker finish the start of an open export. If we are killed, that stops it again. */
+static int rblkt_export_launch(struct rblkt_export *export, struct rblk_reason *why)
+{
+	int err = 0;
+
+	__module_get(THIS_MODULE);
+	config_item_get(&export->group.cg_item);
+	rblkt_take_lock();
+	WRITE_ONCE(export->state, RBLKT_STARTING);
+	rblkt_drop_lock();
+	queue_work(rblkt_admin_wq, &export->start_work);
+	wait_event_killable(export->changed, READ_ONCE(export->state) != RBLKT_STARTING);
+
+	rblkt_take_lock();
+	if (export->state == RBLKT_STARTING) {
+		export->suspending = true;
+		WRITE_ONCE(export->state, RBLKT_STOPPING);
+		err = rblk_explain(why, -EINTR,
+				   "interrupted while waiting for its disk or its state file");
+	} else if (export->state == RBLKT_STOPPED) {
+		err = export->end_err;
+		*why = export->end_error;
+	}
+	rblkt_drop_lock();
 	return err;
 }
 
@@ -198,20 +266,11 @@ static int rblkt_export_start_locked(struct rblkt_export *export,
 	if (!export->settings.allow.count)
 		return rblk_explain(why, -EINVAL, "no host is allowed");
 
-	err = rblkt_export_listen(export, why) ?: rblkt_export_open(export, why);
-	if (err) {
+	err = rblkt_export_listen(export, why) ?: rblkt_export_open(export, why) ?:
+	      rblkt_export_launch(export, why);
+	if (err)
 		rblkt_export_unlisten(export);
-		return err;
-	}
-
-	__module_get(THIS_MODULE);
-	config_item_get(&export->group.cg_item);
-	rblkt_take_lock();
-	WRITE_ONCE(export->state, RBLKT_RUNNING);
-	rblkt_drop_lock();
-	pr_info("%s: exporting %pg%s\n", rblkt_export_name(export),
-		export->disk.bdev, export->settings.read_only ? ", read-only" : "");
-	return 0;
+	return err;
 }
 
 int rblkt_export_start(struct rblkt_export *export, struct rblk_reason *why)
@@ -227,30 +286,32 @@ int rblkt_export_start(struct rblkt_export *export, struct rblk_reason *why)
 
 static void rblkt_export_close_work(struct work_struct *work)
 {
-	struct rblkt_export *export =
-		container_of(work, struct rblkt_export, close_work);
-	int err = rblkt_disk_close(export);
+	struct rblkt_export *export = container_of(work, struct rblkt_export, close_work);
+	int flush_err = rblkt_disk_flush(export);
+	u32 flags = flush_err ? 0 : RBLK_STATE_FLUSHED;
 	struct rblk_reason why = {};
+	int err;
 
+	/* It reads the seal. */
+	cancel_delayed_work_sync(&export->record_work);
+	cancel_delayed_work_sync(&export->lapse_work);
+	if (rblkt_seal_close(export) && !flush_err)
+		flags |= RBLK_STATE_SEALED;
+	rblkt_disk_close(export);
 	rblkt_export_destroy_workers(export);
-	rblkt_record_close(export, err ? 0 : RBLKT_STATE_FLUSHED, &why);
+
+	err = rblkt_record_close(export, flags, &why);
 	if (err)
-		rblk_explain(&why, err, "its disk failed to flush; recent writes may be lost");
-	if (why.text[0])
+		rblkt_seal_remember(export);
+	/* That a disk is gone is no news, and its hosts know what they have lost. */
+	if (flush_err && !atomic_read(&export->disk_gone))
+		err = rblk_explain(&why, -EIO,
+				   "its disk failed to flush; recent writes may be lost");
+	if (err)
 		pr_err("%s: stopped, but %s\n", rblkt_export_name(export), why.text);
 	else
 		pr_info("%s: stopped\n", rblkt_export_name(export));
-
-	/* Early, for an rmmod that follows at once; it waits for this work. */
-	module_put(THIS_MODULE);
-	rblkt_take_lock();
-	rblkt_export_delist(export);
-	export->stop_error = why;
-	WRITE_ONCE(export->health, RBLK_HEALTH_UNKNOWN);
-	WRITE_ONCE(export->state, RBLKT_STOPPED);
-	rblkt_drop_lock();
-	wake_up_all(&export->changed);
-	config_item_put(&export->group.cg_item);
+	rblkt_export_end(export, err, &why);
 }
 
 void rblkt_export_close_if_idle(struct rblkt_export *export)
@@ -276,7 +337,7 @@ static int rblkt_export_begin_stop(struct rblkt_export *export,
 	lockdep_assert_held(&rblkt_lock);
 
 	if (export->state == RBLKT_STOPPED)
-		export->stop_error.text[0] = '\0';
+		export->end_err = 0;
 	/* Its hosts may be in the state file for good by now. */
 	if (export->state == RBLKT_STOPPING && export->suspending && mode == RBLKT_STOP_FORCE)
 		return rblk_explain(why, -EBUSY,
@@ -287,13 +348,16 @@ static int rblkt_export_begin_stop(struct rblkt_export *export,
 	list_for_each_entry_safe(attachment, next, &export->attachments, entry) {
 		if (mode == RBLKT_STOP_FORCE)
 			rblkt_attachment_revoke(attachment, "was evicted");
-		else if (mode == RBLKT_STOP_SUSPEND)
+		else if (mode == RBLKT_STOP_REMOVE ||
+			 (mode == RBLKT_STOP_SUSPEND && export->has_state_file))
 			rblkt_attachment_hang_up(attachment, "the export was suspended");
 		else if (!attachment->leaving)
-			return rblk_explain(why, -EBUSY, "%s is attached", attachment->host);
+			return rblk_explain(why, -EBUSY, "%s is attached%s", attachment->host,
+					    mode != RBLKT_STOP_SUSPEND ? "" :
+					    ", and could not resume, since the export has no id");
 	}
 
-	export->suspending = mode == RBLKT_STOP_SUSPEND;
+	export->suspending = mode == RBLKT_STOP_SUSPEND || mode == RBLKT_STOP_REMOVE;
 	WRITE_ONCE(export->state, RBLKT_STOPPING);
 	rblkt_export_close_if_idle(export);
 	return 0;
@@ -305,8 +369,9 @@ int rblkt_export_stop(struct rblkt_export *export, enum rblkt_stop_mode mode,
 {
 	int err;
 
-	/* Not killable: after an rmdir nobody could ask again. */
-	mutex_lock(&export->config_lock);
+	/* An rmdir gets it at once, since configfs has seen every write out by then. */
+	if (mutex_lock_killable(&export->config_lock))
+		return rblk_explain(why, -EINTR, "interrupted");
 	rblkt_take_lock();
 	err = rblkt_export_begin_stop(export, mode, why);
 	rblkt_drop_lock();
@@ -320,12 +385,12 @@ int rblkt_export_stop(struct rblkt_export *export, enum rblkt_stop_mode mode,
 					READ_ONCE(export->state) != RBLKT_STOPPING,
 					patience) <= 0)
 		return rblk_explain(why, -EINTR,
-				    "interrupted; the export will stop once its disk has finished its I/O");
+				    "interrupted; the export will stop once its disk and its state file have finished their I/O");
 
 	rblkt_take_lock();
-	if (export->stop_error.text[0])
+	if (export->end_err)
 		err = rblk_explain(why, -EIO, "the export has stopped, but %s",
-				   export->stop_error.text);
+				   export->end_error.text);
 	rblkt_drop_lock();
 	return err;
 }
@@ -333,6 +398,8 @@ int rblkt_export_stop(struct rblkt_export *export, enum rblkt_stop_mode mode,
 void rblkt_export_init(struct rblkt_export *export)
 {
 	mutex_init(&export->config_lock);
+	INIT_WORK(&export->start_work, rblkt_export_start_work);
+	INIT_DELAYED_WORK(&export->lapse_work, rblkt_lapse_work);
 	INIT_WORK(&export->close_work, rblkt_export_close_work);
 	INIT_DELAYED_WORK(&export->record_work, rblkt_record_work);
 	init_waitqueue_head(&export->changed);
@@ -340,6 +407,6 @@ void rblkt_export_init(struct rblkt_export *export)
 	INIT_LIST_HEAD(&export->entry);
 	INIT_LIST_HEAD(&export->attachments);
 	rblkt_listen_default(&export->settings.listen);
-	export->settings.lease = RBLK_DEFAULT_LEASE;
+	export->settings.lease = RBLK_NO_LEASE;
 	export->state = RBLKT_STOPPED;
 }

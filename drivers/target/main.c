@@ -12,7 +12,7 @@ DEFINE_MUTEX(rblkt_lock);
 static unsigned int rblkt_holder_noio;
 
 /* What HELLO offers. */
-u64 rblkt_features;
+u64 rblkt_features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE;
 
 /* Bound and of high priority like the CQs' own, so one worker runs both. */
 struct workqueue_struct *rblkt_io_wq;
@@ -80,6 +80,7 @@ static void __exit rblkt_exit(void)
 	destroy_workqueue(rblkt_end_wq);
 	destroy_workqueue(rblkt_admin_wq);
 	destroy_workqueue(rblkt_io_wq);
+	rblkt_seal_exit();
 	rblkt_configfs_exit();
 	class_unregister(&rblkt_class);
 }

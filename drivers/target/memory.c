@@ -2,7 +2,7 @@
 /*
  * The cap on what hosts can make the target hold. Load cannot take what a
  * newcomer needs, nor a newcomer what an attached host needs for one path: the
- * charge for its last epoch is kept for its next.
+ * charge for its last epoch is kept for its next, for as long as it keeps others out.
  */
 #include <linux/module.h>
 
@@ -48,7 +48,7 @@ bool rblkt_charge_queues(struct rblkt_epoch *epoch, struct rblkt_attachment *att
 {
 	size_t bytes = epoch->terms.limits.queues * rblkt_queue_footprint(epoch);
 	size_t kept = attachment ? min(attachment->set_aside, bytes) : 0;
-	/* One from the state file has had no epoch to keep anything from. */
+	/* It is from the state file, or what it had kept has lapsed. */
 	bool restored = attachment && !attachment->nr_epochs && !attachment->set_aside;
 
 	lockdep_assert_held(&rblkt_lock);
@@ -67,8 +67,38 @@ void rblkt_uncharge_queues(struct rblkt_epoch *epoch, struct rblkt_attachment *k
 {
 	lockdep_assert_held(&rblkt_lock);
 
-	if (keeper)
+	if (keeper) {
 		swap(keeper->set_aside, epoch->queues_charge);
+		queue_delayed_work(rblkt_admin_wq, &keeper->export->lapse_work, HZ);
+	}
 	rblkt_memory_uncharge(epoch->queues_charge);
 	epoch->queues_charge = 0;
+}
+
+/* Returns 0 for never. That is only for a sole writer, so such charges cannot pile up. */
+static unsigned int rblkt_lapse_ms(const struct rblkt_attachment *attachment)
+{
+	if (attachment->export->settings.shared)
+		return rblkt_lease_ms(attachment) ?: RBLK_DEFAULT_LEASE * MSEC_PER_SEC;
+	return rblkt_lease_ms(attachment);
+}
+
+/* Runs for as long as anything is set aside, since the lease can change. */
+void rblkt_lapse_work(struct work_struct *work)
+{
+	struct rblkt_export *export = container_of(work, struct rblkt_export, lapse_work.work);
+	struct rblkt_attachment *attachment;
+
+	rblkt_take_lock();
+	list_for_each_entry(attachment, &export->attachments, entry) {
+		unsigned int lapse_ms = rblkt_lapse_ms(attachment);
+
+		if (lapse_ms && rblkt_silent_ms(attachment) > lapse_ms) {
+			rblkt_memory_uncharge(attachment->set_aside);
+			attachment->set_aside = 0;
+		}
+		if (attachment->set_aside)
+			queue_delayed_work(rblkt_admin_wq, &export->lapse_work, HZ);
+	}
+	rblkt_drop_lock();
 }

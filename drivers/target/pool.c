@@ -12,7 +12,7 @@
 #define RBLKT_CHUNK_ORDER	get_order(RBLK_CHUNK_SIZE)
 /* Whole pages, or the list would have gaps that no memory region can take. */
 #define RBLKT_CHUNK_BYTES	(PAGE_SIZE << RBLKT_CHUNK_ORDER)
-#define RBLKT_CHUNK_GFP		(__GFP_COMP | __GFP_ZERO | __GFP_NOWARN)
+#define RBLKT_BORROW_GFP	(GFP_NOIO | __GFP_NORETRY | __GFP_COMP | __GFP_ZERO | __GFP_NOWARN)
 
 static unsigned int pool_mib = 256;
 module_param(pool_mib, uint, 0644);
@@ -35,11 +35,8 @@ static struct page *rblkt_pool_pop(struct rblkt_pool *pool)
 	return chunk;
 }
 
-static bool rblkt_pool_grow(struct rblkt_pool *pool, gfp_t gfp)
+static bool rblkt_pool_grow(struct rblkt_pool *pool, struct page *chunk)
 {
-	struct page *chunk = alloc_pages_node(pool->node, gfp | RBLKT_CHUNK_GFP,
-					      RBLKT_CHUNK_ORDER);
-
 	if (chunk)
 		rblkt_pool_push(pool, chunk);
 	return chunk;
@@ -58,7 +55,8 @@ static bool rblkt_pool_borrow(struct rblkt_pool *pool)
 	if (!rblkt_memory_charge(RBLKT_CHUNK_BYTES, RBLKT_FOR_SPEED))
 		return false;
 	if (atomic_long_inc_return(&rblkt_nr_borrowed) > cap ||
-	    !rblkt_pool_grow(pool, GFP_NOIO | __GFP_NORETRY)) {
+	    !rblkt_pool_grow(pool, alloc_pages_node(pool->node, RBLKT_BORROW_GFP,
+						    RBLKT_CHUNK_ORDER))) {
 		rblkt_pool_repay(1);
 		return false;
 	}
@@ -116,12 +114,12 @@ void rblkt_pool_trim(struct rblkt_pool *pool)
 	pool->fewest_free = pool->nr_free;
 }
 
-int rblkt_pool_create(struct rblkt_pool *pool, u32 reserve, int node)
+int rblkt_pool_create(struct rblkt_pool *pool, struct rblk_queue *queue, u32 reserve)
 {
 	INIT_LIST_HEAD(&pool->free);
-	pool->node = node;
+	pool->node = rblk_domain_node(queue->domain);
 	while (pool->nr_free < DIV_ROUND_UP(reserve, RBLKT_CHUNK_BYTES)) {
-		if (!rblkt_pool_grow(pool, GFP_KERNEL | __GFP_RETRY_MAYFAIL)) {
+		if (!rblkt_pool_grow(pool, rblk_block_alloc(queue, RBLKT_CHUNK_ORDER))) {
 			rblkt_pool_destroy(pool);
 			return -ENOMEM;
 		}

@@ -263,13 +263,16 @@ struct rblkt_queue *rblkt_queue_create(struct rblkt_epoch *epoch)
 			     GFP_KERNEL, node);
 	if (!queue)
 		return NULL;
-	if (rblkt_queue_alloc_tags(queue, limits->depth, node) ||
-	    rblkt_pool_create(&queue->pool, limits->max_io, node)) {
-		rblkt_queue_free(queue, limits->depth);
-		return NULL;
-	}
+	if (rblkt_queue_alloc_tags(queue, limits->depth, node))
+		goto free_queue;
 	rblkt_queue_init(queue, epoch);
+	if (rblkt_pool_create(&queue->pool, &queue->fabric, limits->max_io))
+		goto free_queue;
 	return queue;
+
+free_queue:
+	rblkt_queue_free(queue, limits->depth);
+	return NULL;
 }
 
 /* Lets go of the adapter, once the domain has failed. Bios may remain. */

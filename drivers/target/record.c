@@ -13,7 +13,7 @@
 static u64 rblkt_record_gather(struct rblkt_export *export, struct rblkt_state *state)
 {
 	const struct rblkt_attachment *attachment;
-	struct rblkt_state_host *host = state->hosts;
+	struct rblk_state_host *host = state->hosts;
 	u64 version;
 
 	rblkt_take_lock();
@@ -21,6 +21,7 @@ static u64 rblkt_record_gather(struct rblkt_export *export, struct rblkt_state *
 		if (attachment->leaving)
 			continue;
 		export_uuid(host->uuid, &attachment->uuid);
+		export_uuid(host->host_id, &attachment->host_id);
 		memcpy(host->name, attachment->host, RBLK_NAME_SIZE);
 		host->flags = cpu_to_le32(attachment->read_only ? RBLK_ATTACH_READ_ONLY : 0);
 		host++;
@@ -28,8 +29,9 @@ static u64 rblkt_record_gather(struct rblkt_export *export, struct rblkt_state *
 	version = export->version;
 	rblkt_drop_lock();
 
-	state->nr_hosts = cpu_to_le32(host - state->hosts);
-	state->incarnation = cpu_to_le64(atomic64_read(&export->incarnation));
+	state->disk = export->seal;
+	state->head.nr_hosts = cpu_to_le32(host - state->hosts);
+	state->head.incarnation = cpu_to_le64(atomic64_read(&export->incarnation));
 	return version;
 }
 
@@ -41,7 +43,7 @@ static int rblkt_record(struct rblkt_export *export, u32 flags, struct rblk_reas
 
 	if (state) {
 		version = rblkt_record_gather(export, state);
-		state->flags = cpu_to_le32(flags);
+		state->head.flags = cpu_to_le32(flags);
 		err = rblkt_state_write(export->id, state, why);
 		kvfree(state);
 	} else {
@@ -81,89 +83,120 @@ u64 rblkt_record_soon(struct rblkt_export *export)
 	return export->version;
 }
 
-/* Hosts that shared the export cannot all keep it once it is not shared. */
-static bool rblkt_state_fits(const struct rblkt_export *export,
-			     const struct rblkt_state *state)
+/* What to tell a host that must wait for @version. */
+enum rblk_control_status rblkt_record_status(const struct rblkt_export *export, u64 version,
+					     struct rblk_wire_held *held)
 {
-	unsigned int i, count = le32_to_cpu(state->nr_hosts);
+	lockdep_assert_held(&rblkt_lock);
 
-	if (export->settings.shared || count == 1)
-		return true;
-	for (i = 0; i < count; i++)
-		if (!(le32_to_cpu(state->hosts[i].flags) & RBLK_ATTACH_READ_ONLY))
-			return false;
-	return true;
+	if (export->version_recorded >= version)
+		return RBLK_CONTROL_OK;
+	if (export->version_tried >= version)
+		return RBLK_CONTROL_CANNOT_RECORD;
+	held->cause = cpu_to_le32(RBLK_CAUSE_RECORDING);
+	return RBLK_CONTROL_TRY_AGAIN;
 }
 
-static int rblkt_record_restore(struct rblkt_export *export,
-				const struct rblkt_state *state, struct rblk_reason *why)
+/* Hosts that shared the export cannot all keep it once it is not shared. */
+static int rblkt_check_sharing(const struct rblkt_export *export,
+			       const struct rblkt_state *state, struct rblk_reason *why)
 {
-	const struct rblkt_state_host *host = state->hosts;
-	unsigned int left = le32_to_cpu(state->nr_hosts);
+	unsigned int i, count = le32_to_cpu(state->head.nr_hosts);
 
-	if (le32_to_cpu(state->flags) & RBLKT_STATE_FLUSHED)
-		atomic64_set(&export->incarnation, le64_to_cpu(state->incarnation));
-	if (!rblkt_state_fits(export, state)) {
-		pr_warn("%s: no longer shared, so none of its hosts can resume\n",
-			rblkt_export_name(export));
+	if (export->settings.shared || count == 1)
 		return 0;
-	}
+	for (i = 0; i < count; i++)
+		if (!(le32_to_cpu(state->hosts[i].flags) & RBLK_ATTACH_READ_ONLY))
+			return rblk_explain(why, -EUSERS,
+					    "%u hosts that shared this disk are waiting for it, so it must be shared again",
+					    count);
+	return 0;
+}
+
+/* They are kept only so that each can be told why. */
+static int rblkt_outdate_hosts(struct rblkt_export *export, const struct rblkt_state *state)
+{
+	unsigned int i, count = le32_to_cpu(state->head.nr_hosts);
+
+	pr_warn("%s: its disk was written while it was stopped, so none of its hosts can resume\n",
+		rblkt_export_name(export));
+	export->outdated = kvmalloc_array(count, sizeof(*export->outdated), GFP_KERNEL);
+	if (!export->outdated)
+		return -ENOMEM;
+	for (i = 0; i < count; i++)
+		import_uuid(&export->outdated[i], state->hosts[i].uuid);
+	export->nr_outdated = count;
+	return 0;
+}
+
+bool rblkt_record_outdated(const struct rblkt_export *export, const uuid_t *uuid)
+{
+	unsigned int i;
+
+	for (i = 0; i < export->nr_outdated; i++)
+		if (uuid_equal(&export->outdated[i], uuid))
+			return true;
+	return false;
+}
+
+static int rblkt_restore_hosts(struct rblkt_export *export, const struct rblkt_state *state)
+{
+	unsigned int i, count = le32_to_cpu(state->head.nr_hosts);
 
 	rblkt_take_lock();
-	for (; left; left--, host++) {
-		bool read_only = le32_to_cpu(host->flags) & RBLK_ATTACH_READ_ONLY;
+	for (i = 0; i < count; i++) {
 		struct rblkt_attachment *attachment;
 
-		attachment = rblkt_attachment_create(export, host->uuid, host->name, read_only);
+		attachment = rblkt_attachment_create(export, &state->hosts[i]);
 		if (!attachment)
 			break;
 		attachment->established = true;
 	}
 	rblkt_drop_lock();
-	return left ? rblk_explain(why, -ENOMEM, "out of memory") : 0;
+	return i < count ? -ENOMEM : 0;
 }
 
-struct rblkt_load {
-	struct work_struct work;
-	struct rblkt_export *export;
-	struct rblkt_state *state;
-	struct rblk_reason *why;
-	int err;
-};
-
-/* Writing it back takes out RBLKT_STATE_FLUSHED, before any host can write. */
-static void rblkt_load_work(struct work_struct *work)
+static int rblkt_record_restore(struct rblkt_export *export,
+				const struct rblkt_state *state, struct rblk_reason *why)
 {
-	struct rblkt_load *load = container_of(work, struct rblkt_load, work);
+	int err;
 
-	load->err = rblkt_state_read(load->export->id, load->state, load->why) ?:
-		    rblkt_record_restore(load->export, load->state, load->why) ?:
-		    rblkt_record(load->export, 0, load->why);
+	if (!state->head.nr_hosts)
+		return 0;
+	if (le32_to_cpu(state->head.flags) & RBLK_STATE_FLUSHED)
+		atomic64_set(&export->incarnation, le64_to_cpu(state->head.incarnation));
+
+	err = rblkt_check_sharing(export, state, why) ?: rblkt_seal_check(export, state, why);
+	if (err && err != -ESTALE)
+		return err;
+	err = err ? rblkt_outdate_hosts(export, state) : rblkt_restore_hosts(export, state);
+	return err ? rblk_explain(why, err, "out of memory") : 0;
 }
 
-/* Gives a starting export its incarnation, and the hosts that may resume. */
+/* For a worker. Gives a starting export its incarnation, and the hosts that may resume. */
 int rblkt_record_open(struct rblkt_export *export, struct rblk_reason *why)
 {
-	struct rblkt_load load = { .export = export, .why = why };
+	struct rblkt_state *state;
+	int err;
 
 	atomic64_set(&export->incarnation, get_random_u64());
 	if (!export->has_state_file)
 		return 0;
-	load.state = kvmalloc(sizeof(*load.state), GFP_KERNEL);
-	if (!load.state)
+	state = kvmalloc(sizeof(*state), GFP_KERNEL);
+	if (!state)
 		return rblk_explain(why, -ENOMEM, "out of memory");
 
-	INIT_WORK_ONSTACK(&load.work, rblkt_load_work);
-	queue_work(rblkt_admin_wq, &load.work);
-	flush_work(&load.work);
-	destroy_work_on_stack(&load.work);
-	kvfree(load.state);
-	return load.err;
+	rblkt_seal_describe(export);
+	/* Writing it back takes out the marks of an orderly stop, before any host can write. */
+	err = rblkt_state_read(export->id, state, why) ?:
+	      rblkt_record_restore(export, state, why) ?:
+	      rblkt_record(export, 0, why);
+	kvfree(state);
+	return err;
 }
 
-/* For a worker, once the export has no epoch. */
+/* For a worker, once the export has no epoch and its record_work is cancelled. */
 int rblkt_record_close(struct rblkt_export *export, u32 flags, struct rblk_reason *why)
 {
-	cancel_delayed_work_sync(&export->record_work);
 	return export->has_state_file ? rblkt_record(export, flags, why) : 0;
 }

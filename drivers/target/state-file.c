@@ -8,9 +8,12 @@
 
 #include "target.h"
 
-static_assert(offsetof(struct rblkt_state, hosts) == 32);
-static_assert(sizeof(struct rblkt_state_host) == 88);
-static_assert(sizeof(struct rblkt_state) <= RBLKT_STATE_STRIDE);
+#define RBLKT_FORMAT_1_HOST	offsetof(struct rblk_state_host, host_id)
+
+static_assert(sizeof(struct rblk_state_head) == 32);
+static_assert(offsetof(struct rblkt_state, hosts) == 312);
+static_assert(RBLKT_FORMAT_1_HOST == 88 && sizeof(struct rblk_state_host) == 104);
+static_assert(sizeof(struct rblkt_state) <= RBLK_STATE_STRIDE);
 
 static char *state_dir = "/var/lib/rblk";
 module_param(state_dir, charp, 0444);
@@ -36,16 +39,35 @@ static int rblkt_state_failed(const char *id, int err, struct rblk_reason *why)
 
 static size_t rblkt_state_length(const struct rblkt_state *state)
 {
-	return offsetof(struct rblkt_state, hosts) +
-	       le32_to_cpu(state->nr_hosts) * sizeof(*state->hosts);
+	size_t count = le32_to_cpu(state->head.nr_hosts);
+
+	if (le32_to_cpu(state->head.format) == 1)
+		return sizeof(state->head) + count * RBLKT_FORMAT_1_HOST;
+	return offsetof(struct rblkt_state, hosts) + count * sizeof(*state->hosts);
 }
 
 static __le32 rblkt_state_crc(const struct rblkt_state *state)
 {
-	size_t start = offsetofend(struct rblkt_state, crc);
+	size_t start = offsetofend(struct rblkt_state, head.crc);
 
 	return cpu_to_le32(~crc32_le(~0, (const u8 *)state + start,
 				     rblkt_state_length(state) - start));
+}
+
+/* From the last host back, since each moves further on. */
+static void rblkt_migrate_format_1(struct rblkt_state *state)
+{
+	const u8 *hosts = (const u8 *)state + sizeof(state->head);
+	size_t i = le32_to_cpu(state->head.nr_hosts);
+
+	while (i--) {
+		struct rblk_state_host host = {};
+
+		memcpy(&host, hosts + i * RBLKT_FORMAT_1_HOST, RBLKT_FORMAT_1_HOST);
+		state->hosts[i] = host;
+	}
+	memset(&state->disk, 0, sizeof(state->disk));
+	state->head.flags &= cpu_to_le32(RBLK_STATE_FLUSHED);
 }
 
 /* Returns -EUCLEAN for a copy that is missing or damaged. */
@@ -58,13 +80,15 @@ static int rblkt_read_copy(struct file *file, loff_t position,
 	length = kernel_read(file, state, sizeof(*state), &position);
 	if (length < 0)
 		return length;
-	if (le64_to_cpu(state->magic) != RBLKT_STATE_MAGIC)
+	if (le64_to_cpu(state->head.magic) != RBLK_STATE_MAGIC)
 		return -EUCLEAN;
-	if (le32_to_cpu(state->format) > RBLKT_STATE_FORMAT)
+	if (le32_to_cpu(state->head.format) > RBLK_STATE_FORMAT)
 		return -EPROTONOSUPPORT;
-	if (le32_to_cpu(state->nr_hosts) > RBLKT_MAX_ATTACHMENTS ||
-	    state->crc != rblkt_state_crc(state))
+	if (le32_to_cpu(state->head.nr_hosts) > RBLK_STATE_MAX_HOSTS ||
+	    state->head.crc != rblkt_state_crc(state))
 		return -EUCLEAN;
+	if (le32_to_cpu(state->head.format) == 1)
+		rblkt_migrate_format_1(state);
 	return 0;
 }
 
@@ -73,8 +97,8 @@ static int rblkt_read_any_copy(struct file *file, struct rblkt_state *state)
 {
 	int copy, worst = -EUCLEAN;
 
-	for (copy = 0; copy < RBLKT_STATE_COPIES; copy++) {
-		int err = rblkt_read_copy(file, copy * RBLKT_STATE_STRIDE, state);
+	for (copy = 0; copy < RBLK_STATE_COPIES; copy++) {
+		int err = rblkt_read_copy(file, copy * RBLK_STATE_STRIDE, state);
 
 		if (!err || err == -EPROTONOSUPPORT)
 			return err;
@@ -113,17 +137,18 @@ int rblkt_state_write(const char *id, struct rblkt_state *state,
 		      struct rblk_reason *why)
 {
 	struct file *file = rblkt_state_open(id);
-	size_t length = rblkt_state_length(state);
 	int copy, err = 0;
+	size_t length;
 
 	if (IS_ERR(file))
 		return rblkt_state_failed(id, PTR_ERR(file), why);
 
-	state->magic = cpu_to_le64(RBLKT_STATE_MAGIC);
-	state->format = cpu_to_le32(RBLKT_STATE_FORMAT);
-	state->crc = rblkt_state_crc(state);
-	for (copy = 0; copy < RBLKT_STATE_COPIES && !err; copy++) {
-		loff_t position = copy * RBLKT_STATE_STRIDE;
+	state->head.magic = cpu_to_le64(RBLK_STATE_MAGIC);
+	state->head.format = cpu_to_le32(RBLK_STATE_FORMAT);
+	state->head.crc = rblkt_state_crc(state);
+	length = rblkt_state_length(state);
+	for (copy = 0; copy < RBLK_STATE_COPIES && !err; copy++) {
+		loff_t position = copy * RBLK_STATE_STRIDE;
 		ssize_t written = kernel_write(file, state, length, &position);
 
 		if (written != length)

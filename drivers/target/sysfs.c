@@ -7,11 +7,19 @@
 #include "target.h"
 #include "trace.h"
 
-static const char *rblkt_state_name(const struct rblkt_attachment *attachment)
+/* By the epochs themselves, so that it is true as soon as one has been cut off. */
+static const char *rblkt_state_name(struct rblkt_attachment *attachment)
 {
+	const struct rblkt_epoch *epoch;
+	bool connected = false;
+
 	if (READ_ONCE(attachment->leaving))
 		return "leaving";
-	return READ_ONCE(attachment->nr_connected) ? "connected" : "away";
+	spin_lock(&attachment->lock);
+	list_for_each_entry(epoch, &attachment->epochs, attachment_entry)
+		connected |= !rblk_domain_error(&epoch->domain);
+	spin_unlock(&attachment->lock);
+	return connected ? "connected" : "away";
 }
 
 void rblkt_attachment_announce(struct rblkt_attachment *attachment)
@@ -47,12 +55,27 @@ static ssize_t addresses_show(struct device *dev, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(addresses);
 
+/* These two are root's, since whoever knows them can pose as the host. */
+static ssize_t uuid_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%pUb\n", &to_attachment(dev)->uuid);
+}
+static DEVICE_ATTR_ADMIN_RO(uuid);
+
+static ssize_t host_id_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	const uuid_t *host_id = &to_attachment(dev)->host_id;
+
+	return uuid_is_null(host_id) ? sysfs_emit(buf, "\n") : sysfs_emit(buf, "%pUb\n", host_id);
+}
+static DEVICE_ATTR_ADMIN_RO(host_id);
+
 /* @_value is an expression of "attachment". */
 #define RBLKT_ATTR(_name, _format, _value)				\
 static ssize_t _name##_show(struct device *dev,				\
 			    struct device_attribute *attr, char *buf)	\
 {									\
-	const struct rblkt_attachment *attachment = to_attachment(dev);	\
+	struct rblkt_attachment *attachment = to_attachment(dev);	\
 									\
 	return sysfs_emit(buf, _format "\n", _value);			\
 }									\
@@ -60,7 +83,6 @@ static DEVICE_ATTR_RO(_name)
 
 RBLKT_ATTR(export, "%s", rblkt_export_name(attachment->export));
 RBLKT_ATTR(host, "%s", attachment->host);
-RBLKT_ATTR(uuid, "%pUb", &attachment->uuid);
 RBLKT_ATTR(state, "%s", rblkt_state_name(attachment));
 RBLKT_ATTR(silent_ms, "%u", rblkt_silent_ms(attachment));
 RBLKT_ATTR(read_only, "%d", attachment->read_only);
@@ -71,6 +93,7 @@ static struct attribute *rblkt_attachment_attrs[] = {
 	&dev_attr_export.attr,
 	&dev_attr_host.attr,
 	&dev_attr_uuid.attr,
+	&dev_attr_host_id.attr,
 	&dev_attr_state.attr,
 	&dev_attr_silent_ms.attr,
 	&dev_attr_addresses.attr,

@@ -78,10 +78,11 @@ struct rblkt_listen {
 struct rblkt_settings {
 	char path[RBLKT_PATH_SIZE];
 	char id[RBLK_ID_SIZE];		/* empty for a random one */
+	char disk_id[RBLK_ID_SIZE];	/* the disk's own, or empty */
 	char disk_group[RBLK_NAME_SIZE]; /* empty for the name of the whole disk */
 	struct rblkt_allow allow;
 	struct rblkt_listen listen;
-	unsigned int lease;		/* seconds */
+	unsigned int lease;		/* seconds, or RBLK_NO_LEASE */
 	bool read_only;
 	bool shared;
 	bool priority;
@@ -95,9 +96,10 @@ struct rblkt_flushes {
 	struct list_head ended;		/* and not yet judged */
 };
 
-/* An export goes round these in order. */
+/* An export goes round these in order. A start that fails or is killed skips ahead. */
 enum rblkt_export_state {
 	RBLKT_STOPPED,
+	RBLKT_STARTING,
 	RBLKT_RUNNING,
 	RBLKT_STOPPING,
 };
@@ -111,6 +113,10 @@ struct rblkt_export {
 	struct mutex config_lock;	/* serialises settings, start and stop */
 	struct rblkt_port *ports[RBLKT_MAX_LISTEN];
 	struct rblk_claim disk;
+	u64 diskseq;			/* tells its medium from a later one */
+	u64 sectors;			/* as last seen */
+	atomic_t disk_gone;		/* for good, until the next start */
+	struct rblk_state_disk seal;	/* for the state file, as of the start or the stop */
 	struct rblkt_arbiter *arbiter;
 	char id[RBLK_ID_SIZE];
 	bool has_state_file;
@@ -120,8 +126,10 @@ struct rblkt_export {
 	time64_t health_lapses;
 	struct rblkt_flushes flushes;
 	struct delayed_work record_work;
+	struct delayed_work lapse_work;
+	struct work_struct start_work;
 	struct work_struct close_work;
-	wait_queue_head_t changed;	/* an attachment went, or a record or a stop ended */
+	wait_queue_head_t changed;	/* an attachment went, a record ended, or @state changed */
 
 	/* These wait for its disk, which so holds up no other if it hangs. */
 	struct workqueue_struct *submit_wq;
@@ -135,17 +143,21 @@ struct rblkt_export {
 	struct list_head entry;
 	struct list_head attachments;
 	unsigned int nr_attachments;
+	uuid_t *outdated;		/* hosts under whom the disk was written */
+	unsigned int nr_outdated;
 	u64 version;			/* of the attachments */
 	u64 version_tried;
 	u64 version_recorded;
-	struct rblk_reason stop_error;	/* or empty */
+	int end_err;			/* of the start or the stop that left it stopped */
+	struct rblk_reason end_error;
 	struct rblk_reason error;
 };
 
 enum rblkt_stop_mode {
 	RBLKT_STOP_IF_UNUSED,
 	RBLKT_STOP_FORCE,	/* evicts the hosts */
-	RBLKT_STOP_SUSPEND,	/* lets them resume */
+	RBLKT_STOP_SUSPEND,	/* lets them resume, and is refused if they could not */
+	RBLKT_STOP_REMOVE,	/* likewise, but is never refused */
 };
 
 /* What the exports make of a peer that has yet to name one. */
@@ -165,6 +177,7 @@ struct rblkt_attachment {
 	struct rblkt_export *export;
 	int index;
 	char host[RBLK_NAME_SIZE];
+	uuid_t host_id;			/* null if the host gave none */
 	uuid_t uuid;
 	bool read_only;
 
@@ -177,6 +190,8 @@ struct rblkt_attachment {
 	struct list_head revoked_entry;	/* with a reference, for a while */
 	unsigned long revoked_at;
 	unsigned long heard;		/* in jiffies; needs no lock */
+	unsigned long contested_since;	/* rivals have kept asking from then */
+	unsigned long contested_until;	/* and the next is due by then */
 	atomic64_t checksum_errors;
 	unsigned int nr_epochs;
 	unsigned int nr_connected;
@@ -206,6 +221,8 @@ struct rblkt_epoch {
 	/* Only its completion handler sends on it, so it needs no lock. */
 	struct rblk_queue control;
 	bool greeted;
+	u64 features;
+	u64 trial_version;		/* of the state file, before it replaces anyone */
 	unsigned int nr_refusals;
 	struct rblk_greeting greeting;
 	struct rblk_key *key;		/* that it has proved; constant once it has an attachment */
@@ -224,6 +241,14 @@ struct rblkt_epoch {
 	struct rblkt_terms terms;
 	unsigned int nr_queues;
 	struct rblkt_queue *queues[RBLK_MAX_QUEUES];
+};
+
+/* An ATTACH that would make an attachment. */
+struct rblkt_newcomer {
+	uuid_t host_id;
+	__le32 abandoned;
+	bool read_only;
+	bool takes_over;
 };
 
 /* The chunks of one queue, under that queue's lock. */
@@ -325,14 +350,6 @@ static inline unsigned int rblkt_silent_ms(const struct rblkt_attachment *attach
 	return rblk_ms_since(READ_ONCE(attachment->heard));
 }
 
-/* It lapses, so that an array that nobody watches is not taken for clean. */
-static inline enum rblk_health rblkt_export_health(const struct rblkt_export *export)
-{
-	if (ktime_get_seconds() >= READ_ONCE(export->health_lapses))
-		return RBLK_HEALTH_UNKNOWN;
-	return READ_ONCE(export->health);
-}
-
 static inline struct rblkt_epoch *rblkt_queue_epoch(const struct rblkt_queue *queue)
 {
 	return container_of(queue->fabric.domain, struct rblkt_epoch, domain);
@@ -369,12 +386,10 @@ bool rblkt_listen_covers(const struct rblkt_listen *listen,
 enum rblk_control_status rblkt_admit(struct rblkt_epoch *epoch,
 				     const struct rblk_wire_control *request,
 				     struct rblk_wire_control *answer);
-void rblkt_name_successor(const struct rblkt_attachment *revoked, struct rblk_wire_held *held);
 
 /* attachment.c */
 struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
-						 const u8 *uuid, const u8 *host,
-						 bool read_only);
+						 const struct rblk_state_host *host);
 void rblkt_attachment_destroy(struct rblkt_attachment *attachment);
 struct rblkt_attachment *rblkt_attachment_find(struct rblkt_export *export,
 					       const uuid_t *uuid);
@@ -388,6 +403,9 @@ void rblkt_attachment_establish(struct rblkt_epoch *epoch);
 void rblkt_attachment_lose_epoch(struct rblkt_epoch *epoch);
 void rblkt_attachment_remove_epoch(struct rblkt_epoch *epoch);
 bool rblkt_attachment_fence(struct rblkt_attachment *attachment, __le64 id);
+
+/* bio.c */
+void rblkt_submit_work(struct work_struct *work);
 
 /* command.c */
 const char *rblkt_take_commands(struct rblkt_queue *queue,
@@ -403,9 +421,14 @@ void rblkt_configfs_exit(void);
 
 /* disk.c */
 int rblkt_disk_open(struct rblkt_export *export, struct rblk_reason *why);
-int rblkt_disk_close(struct rblkt_export *export);
+int rblkt_disk_sync(struct rblkt_export *export, struct rblk_reason *why);
+int rblkt_disk_flush(struct rblkt_export *export);
+void rblkt_disk_close(struct rblkt_export *export);
+bool rblkt_disk_gone(struct rblkt_export *export);
+u64 rblkt_disk_sectors(struct rblkt_export *export);
+enum rblk_health rblkt_disk_health(struct rblkt_export *export);
+struct rblk_wire_disk rblkt_disk_describe(struct rblkt_export *export, bool read_only);
 void rblkt_disk_terms(struct rblkt_export *export, struct rblkt_terms *terms);
-void rblkt_submit_work(struct work_struct *work);
 
 /* epoch.c */
 enum rblk_reject_reason rblkt_connect_request(struct rblk_connect_request *request);
@@ -456,9 +479,18 @@ bool rblkt_memory_charge(size_t bytes, enum rblkt_need need);
 void rblkt_memory_uncharge(size_t bytes);
 bool rblkt_charge_queues(struct rblkt_epoch *epoch, struct rblkt_attachment *attachment);
 void rblkt_uncharge_queues(struct rblkt_epoch *epoch, struct rblkt_attachment *keeper);
+void rblkt_lapse_work(struct work_struct *work);
+
+/* ownership.c */
+unsigned int rblkt_lease_ms(const struct rblkt_attachment *holder);
+void rblkt_name_successor(const struct rblkt_export *export, bool read_only,
+			  struct rblk_wire_held *held);
+enum rblk_control_status rblkt_make_room(struct rblkt_export *export, struct rblkt_epoch *epoch,
+					 const struct rblkt_newcomer *newcomer,
+					 struct rblk_wire_held *held);
 
 /* pool.c */
-int rblkt_pool_create(struct rblkt_pool *pool, u32 reserve, int node);
+int rblkt_pool_create(struct rblkt_pool *pool, struct rblk_queue *queue, u32 reserve);
 void rblkt_pool_destroy(struct rblkt_pool *pool);
 bool rblkt_pool_fill(struct rblkt_pool *pool, struct rblkt_buffer *buffer,
 		     u32 length);
@@ -480,9 +512,20 @@ void rblkt_queue_destroy(struct rblkt_queue *queue);
 
 /* record.c */
 int rblkt_record_open(struct rblkt_export *export, struct rblk_reason *why);
+bool rblkt_record_outdated(const struct rblkt_export *export, const uuid_t *uuid);
 u64 rblkt_record_soon(struct rblkt_export *export);
+enum rblk_control_status rblkt_record_status(const struct rblkt_export *export, u64 version,
+					     struct rblk_wire_held *held);
 void rblkt_record_work(struct work_struct *work);
 int rblkt_record_close(struct rblkt_export *export, u32 flags, struct rblk_reason *why);
+
+/* seal.c */
+void rblkt_seal_describe(struct rblkt_export *export);
+bool rblkt_seal_close(struct rblkt_export *export);
+void rblkt_seal_remember(struct rblkt_export *export);
+void rblkt_seal_exit(void);
+int rblkt_seal_check(struct rblkt_export *export, const struct rblkt_state *state,
+		     struct rblk_reason *why);
 
 /* sysfs.c */
 void rblkt_attachment_announce(struct rblkt_attachment *attachment);

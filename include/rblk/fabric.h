@@ -16,7 +16,9 @@
 #ifndef RBLK_FABRIC_H
 #define RBLK_FABRIC_H
 
+#include <linux/llist.h>
 #include <linux/sizes.h>
+#include <linux/uuid.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_cm.h>
 #include <rdma/rw.h>
@@ -25,6 +27,7 @@
 
 /* The largest allocation that the page allocator does not count as costly. */
 #define RBLK_CHUNK_SIZE		SZ_32K
+#define RBLK_CHUNK_SHIFT	15
 #define RBLK_MAX_QUEUES		64
 #define RBLK_MAX_DEPTH		256
 #define RBLK_MAX_IO		SZ_1M
@@ -56,6 +59,9 @@ struct rblk_recv;
  * @tos: for the connecting end to set, or RBLK_DEFAULT_TOS
  * @on_failure: called once, in any context and under @lock; must only
  *	schedule the teardown
+ * @on_removal: for an owner that keeps a failed domain, or NULL; must only
+ *	schedule its release
+ * @adapter_leaving: set before that is called
  * @lock: elects the first failure
  * @error: zero, or that failure's errno
  * @reason: that failure's text; only the owner may change it after that
@@ -67,10 +73,20 @@ struct rblk_domain {
 	struct list_head entry;
 	unsigned int tos;
 	void (*on_failure)(struct rblk_domain *domain);
+	void (*on_removal)(struct rblk_domain *domain);
+	bool adapter_leaving;
 	spinlock_t lock;	/* guards the setting of error and reason */
 	int error;
 	struct rblk_reason reason;
 	wait_queue_head_t wait;
+};
+
+/*
+ * Buffers that queues have left, for those that take their place. It starts as all
+ * zeroes, has one owner at a time, and is moved by assignment.
+ */
+struct rblk_stash {
+	struct llist_head buffers[RBLK_CHUNK_SHIFT + 1];	/* by size */
 };
 
 /* Memory that stays mapped for the life of its queue. */
@@ -152,6 +168,7 @@ struct rblk_queue_config {
 	unsigned int span_room;		/* bytes, for all spans together */
 	unsigned int nr_regions;
 	unsigned int nr_transfers;
+	struct rblk_stash *stash;	/* where its buffers come from and go, or NULL */
 };
 
 struct rblk_send_side {
@@ -211,6 +228,7 @@ struct rblk_queue {
 	struct ib_cq *cq;
 	struct ib_qp *qp;
 	unsigned long last_poll;	/* a cookie of RCU's */
+	unsigned long patience;		/* jiffies that it may yet wait for memory */
 	struct rblk_spinner spinner;
 	bool address_resolved;
 	bool route_resolved;
@@ -254,12 +272,27 @@ static inline unsigned int rblk_ms_since(unsigned long then)
 	return jiffies_to_msecs(clamp_t(long, (long)(jiffies - then), 0, 20L * 24 * 3600 * HZ));
 }
 
+/* What stands for a uuid where that must stay secret. */
+static inline __le32 rblk_uuid_hint(const uuid_t *uuid)
+{
+	__le32 hint;
+
+	memcpy(&hint, uuid, sizeof(hint));
+	return hint;
+}
+
 /* address.c */
 int rblk_address_from_endpoint(struct sockaddr_storage *address,
 			       const struct rblk_endpoint *endpoint,
 			       struct rblk_reason *why);
 u16 rblk_address_port(const struct sockaddr_storage *address);
 void rblk_address_set_port(struct sockaddr_storage *address, u16 port);
+
+/* block.c */
+struct page *rblk_block_alloc(struct rblk_queue *queue, unsigned int order);
+
+/* buffer.c */
+void rblk_stash_empty(struct rblk_stash *stash);
 
 /* checksum.c */
 int rblk_checksum_prepare(struct rblk_reason *why);
@@ -282,6 +315,7 @@ int rblk_domain_fail(struct rblk_domain *domain, int err, const char *fmt, ...);
 int rblk_domain_wait(struct rblk_domain *domain, const bool *done,
 		     unsigned long deadline);
 void rblk_domain_signal(struct rblk_domain *domain, bool *done);
+u64 rblk_first_guid(void);
 
 static inline int rblk_domain_error(const struct rblk_domain *domain)
 {
@@ -295,6 +329,7 @@ static inline int rblk_domain_node(const struct rblk_domain *domain)
 }
 
 /* key.c */
+struct rblk_key *rblk_key_create(const char *name, const u8 *secret, struct rblk_reason *why);
 struct rblk_key *rblk_key_load(const char *name, struct rblk_reason *why);
 void rblk_key_put(struct rblk_key *key);
 bool rblk_key_same(const struct rblk_key *a, const struct rblk_key *b);

@@ -42,7 +42,7 @@ bool rblk_limits_valid(const struct rblk_limits *limits);
 enum rblk_status rblk_status_from_errno(int err);
 int rblk_status_to_errno(u16 status);
 
-#define RBLK_NR_HEALTHS	(RBLK_HEALTH_DEGRADED + 1)
+#define RBLK_NR_HEALTHS	(RBLK_HEALTH_GONE + 1)
 
 extern const char * const rblk_health_names[RBLK_NR_HEALTHS];
 

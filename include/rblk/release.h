@@ -2,6 +2,6 @@
 #ifndef RBLK_RELEASE_H
 #define RBLK_RELEASE_H
 
-#define RBLK_RELEASE "0.1.0"
+#define RBLK_RELEASE "0.2.0"
 
 #endif

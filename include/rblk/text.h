@@ -23,7 +23,8 @@
 #define RBLK_REASON_SIZE	256
 #define RBLK_MIN_LEASE		2	/* seconds */
 #define RBLK_MAX_LEASE		3600
-#define RBLK_DEFAULT_LEASE	30
+#define RBLK_NO_LEASE		0	/* the default: a silent writer keeps its export */
+#define RBLK_DEFAULT_LEASE	30	/* for readers, if the export has none */
 #define RBLK_MAX_TOS		255
 #define RBLK_DEFAULT_TOS	256	/* whatever the port's is */
 /* Starts the description of each of our keys in the kernel's keyrings. */

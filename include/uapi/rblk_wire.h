@@ -118,10 +118,13 @@ enum rblk_control_status {
 	RBLK_CONTROL_WRONG_KEY		= 12,
 	RBLK_CONTROL_MAY_ONLY_READ	= 13,
 	RBLK_CONTROL_MEMORY_CAP		= 14,
+	RBLK_CONTROL_DISK_GONE		= 15,
 };
 
 enum rblk_feature {
 	RBLK_FEATURE_CHECKSUM	= 1 << 0,
+	RBLK_FEATURE_HOST_ID	= 1 << 1,
+	RBLK_FEATURE_UNSTABLE	= 1 << 2,
 };
 
 struct rblk_wire_hello {
@@ -152,6 +155,9 @@ struct rblk_wire_attach {
 	__le32	flags;
 	__le32	silence_ms;
 	__u8	disk_id[RBLK_ID_SIZE];	/* empty for any */
+	/* With RBLK_FEATURE_HOST_ID. */
+	__u8	host_id[RBLK_UUID_SIZE];	/* zero for none */
+	__le32	abandoned;	/* the hint of an attachment that the host no longer has */
 };
 
 enum rblk_disk_flag {
@@ -159,6 +165,7 @@ enum rblk_disk_flag {
 	RBLK_DISK_WRITE_CACHE	= 1 << 1,
 	RBLK_DISK_FUA		= 1 << 2,
 	RBLK_DISK_ROTATIONAL	= 1 << 3,
+	RBLK_DISK_GONE		= 1 << 4,
 };
 
 /* Sectors are 512 bytes whatever the block size; all else is in bytes. */
@@ -188,19 +195,30 @@ struct rblk_wire_attached {
 	__u8	disk_id[RBLK_ID_SIZE];
 };
 
+/* What lies behind a TRY_AGAIN or a REVOKED, if it is not the usual. */
+enum rblk_cause {
+	RBLK_CAUSE_USUAL	= 0,
+	RBLK_CAUSE_RECORDING	= 1,
+	RBLK_CAUSE_DISK_WRITTEN	= 2,
+};
+
+/* The body of HELD, TRY_AGAIN and REVOKED. */
 struct rblk_wire_held {
 	__u8	host_name[RBLK_NAME_SIZE];
 	__le32	flags;		/* the holder's enum rblk_attach_flag */
 	__le32	silent_ms;
-	__le32	lease_ms;
+	__le32	lease_ms;	/* the silence at which it gives way, or 0 for never */
+	__le32	hint;		/* the start of its uuid, if it is the asking host's own */
+	__le32	cause;
 };
 
-/* Of the array that an export is on. */
+/* Of the disk or array that an export is on. */
 enum rblk_health {
 	RBLK_HEALTH_UNKNOWN	= 0,
 	RBLK_HEALTH_CLEAN	= 1,
 	RBLK_HEALTH_REBUILDING	= 2,
 	RBLK_HEALTH_DEGRADED	= 3,
+	RBLK_HEALTH_GONE	= 4,
 };
 
 /* The answer to a PING, once attached. */
@@ -210,6 +228,7 @@ struct rblk_wire_pulse {
 	__le32	health;
 	__le32	reserved;
 	__le64	idle_queues;	/* a bit for each that has given the disk nothing to do */
+	struct rblk_wire_disk disk;	/* as it is now, or all zero */
 };
 
 struct rblk_wire_fence {
@@ -256,6 +275,7 @@ enum rblk_command_flag {
 	RBLK_COMMAND_KEYED	= 1 << 0,
 	RBLK_COMMAND_FUA	= 1 << 1,
 	RBLK_COMMAND_NO_UNMAP	= 1 << 2,
+	RBLK_COMMAND_UNSTABLE	= 1 << 3,
 };
 
 struct rblk_wire_command {

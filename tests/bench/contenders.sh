@@ -13,7 +13,7 @@ NVMET=/sys/kernel/config/nvmet
 
 rblk_export()
 {
-	rblk export rblk-bench "$1" --allow any --id rblk-bench >&2
+	rblk export rblk-bench "$1" --allow any --key none --id rblk-bench >&2
 }
 
 # Suspended, so that a node can resume.
@@ -26,7 +26,7 @@ rblk_connect()
 {
 	local IFS=+ disk state
 
-	disk=$(rblk attach "$*/rblk-bench${RBLK_OPTIONS:+,$RBLK_OPTIONS}")
+	disk=$(rblk attach --key none "$*/rblk-bench${RBLK_OPTIONS:+,$RBLK_OPTIONS}")
 	for state in "/sys/block/${disk##*/}"/device/path*/state; do
 		until [[ $(<"$state") == up ]]; do
 			sleep 0.1

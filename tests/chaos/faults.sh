@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # volume.sh sets $disk
+# shellcheck shell=bash disable=SC2154 # volume.sh sets $disk, and disk.sh $backing
 # SPDX-License-Identifier: GPL-2.0
 #
 # The faults of the chaos test. Starting a process in an emulated guest takes as
@@ -58,44 +58,70 @@ end_stall()
 	stalling=0
 }
 
-restart_target()
+# try_rival CABLE: another host asks to read. It runs on the target, where no cut
+# cable is in its way. Sets $refused, unless it did not get as far as to ask.
+try_rival()
 {
-	TIMEOUT=$HANG_LIMIT on_sh target "rblk unexport --suspend chaos && rmmod rblk_target rblk_fabric"
+	local spec=${PATH_ADDRESS[$1]}/chaos,ro,host_id=rival,connect_timeout=2 output
+
+	refused=0
+	output=$(on_sh target "! rblk attach $spec 2>&1") ||
+		fail "a rival reader was not refused: $output"
+	case $output in
+	*"is attached read-write by node"*)	refused=1 ;;
+	*"export 'chaos'"*)			fail "a rival reader got another answer: $output" ;;
+	*)					echo "the rival got no answer: $output" ;;
+	esac
+}
+
+# The writer is kept away until a rival has had the first word with the new export.
+export_to_rival_first()
+{
+	break_cut node 0
+	break_cut node 1
 	export_volume
+	try_rival 0
+	((refused)) || fail "the rival did not meet the writer's claim"
+	mend chaos
 }
 
-volume_has_settled()
+stop_target()
 {
-	[[ $(volume_file "$disk" state) != reconnecting ]]
+	TIMEOUT=$HANG_LIMIT on_sh target "rblk unexport --suspend chaos &&
+		{ [[ ! -d /sys/module/rblk ]] || rmmod rblk; } && rmmod rblk_target rblk_fabric"
 }
 
-# crash_target fail|writethrough: under that policy. Sets $outcome.
-crash_target()
+# write_under fail|writethrough: start afresh under that policy for a lost cache
+write_under()
 {
-	local durable=flushed
-
-	[[ $1 == fail ]] || durable=acked
 	set_volume "cache_loss=$1"
 	audit
 	writer go progress progress
 	linger 300
+}
 
-	kill_host target
-	writer report
-	expect_image $durable
+# judge_lost_cache fail|writethrough: by the latest report. Sets $outcome.
+judge_lost_cache()
+{
+	local -A durable=([fail]=flushed [writethrough]=acked)
+
+	expect_image "${durable[$1]}"
 	outcome="the cache held nothing"
 	image_has acked >/dev/null || outcome="acknowledged writes died with the cache"
+}
 
-	boot_host target
-	stack_disks keep
-	export_volume
-	wait_until "$HANG_LIMIT" volume_has_settled
+# resume_or_replace fail|writethrough COMMAND...: once the export is back. The writer
+# gets those commands if the volume resumes.
+resume_or_replace()
+{
+	await "$disk" state "live|failed" "$HANG_LIMIT"
 	if [[ $1 == fail && $(volume_file "$disk" state) == failed ]]; then
 		outcome+=", and the volume failed"
 		replace_failed_volume
 	else
+		[[ $outcome != *died* ]] || fail "the volume resumed, though $outcome"
 		outcome+=", and the volume resumed"
-		writer progress
+		writer "${@:2}"
 		audit
 		set_volume cache_loss=fail
 	fi
@@ -109,6 +135,48 @@ replace_failed_volume()
 	writer_says io-error stop flush report
 	expect_image flushed
 	writer close
-	on node rblk detach chaos
+	on node rblk detach chaos --force
 	attach_volume
+}
+
+# crash_target fail|writethrough: sets $outcome
+crash_target()
+{
+	write_under "$1"
+	kill_host target
+	writer report
+	judge_lost_cache "$1"
+
+	boot_host target
+	stack_disks keep
+	export_to_rival_first
+	resume_or_replace "$1" progress
+}
+
+# Runs on a host. Prints the first thing that the monitor has to say.
+run_monitor()
+{
+	local line
+
+	exec 3< <(exec rblk monitor 2>&1)
+	read -r -t "$1" line <&3 || true
+	kill $!
+	echo "$line"
+}
+
+# kill_disk fail|writethrough: sets $outcome
+kill_disk()
+{
+	write_under "$1"
+	pull_disk
+	writer_says io-error progress stop report
+	judge_lost_cache "$1"
+	await "$disk" state "offline|failed" "$HANG_LIMIT"
+	expect_eq "the export's health" "$(read_file target "$EXPORTS/chaos/health")" gone
+
+	plug_disk
+	expect_match "the monitor's word" "$(on target run_monitor "$HANG_LIMIT")" \
+		"chaos has resumed on $backing\$"
+	# A write that failed may or may not have landed, so the writer must look.
+	resume_or_replace "$1" close "open $disk" go progress
 }

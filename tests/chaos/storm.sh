@@ -5,7 +5,8 @@
 #
 # Most come in bursts that overlap, and the disk is audited after every few. A
 # fault counts only if every thread of the writer was making progress when its
-# burst began, and if it hit something: a path that was up, or a write to park.
+# burst began, and if it hit something: a path that was up, a write to park, or
+# the target's refusal of a rival.
 
 exec {progress}>&1
 
@@ -13,14 +14,20 @@ exec {progress}>&1
 . "$TESTS/chaos/random.sh"
 # shellcheck source=tests/chaos/writer.sh
 . "$TESTS/chaos/writer.sh"
+# shellcheck source=tests/chaos/disk.sh
+. "$TESTS/chaos/disk.sh"
+# shellcheck source=tests/chaos/memory.sh
+. "$TESTS/chaos/memory.sh"
 # shellcheck source=tests/chaos/volume.sh
 . "$TESTS/chaos/volume.sh"
 # shellcheck source=tests/chaos/faults.sh
 . "$TESTS/chaos/faults.sh"
 
 BURSTS_PER_AUDIT=4
-FAULTS_PER_RESTART=40
-FAULTS_PER_KILL=100
+# The slow strikes, and how many faults there are for each
+SLOW_STRIKES=(kill dead_disk restart pressure)
+declare -A PERIOD=([kill]=100 [dead_disk]=100 [restart]=40 [pressure]=50)
+POLICIES=(writethrough fail)
 BREAKS=(cut cut cut cut carrier carrier adapter path path)
 
 declare -A TITLE=(
@@ -29,8 +36,11 @@ declare -A TITLE=(
 	[stall]="writes stalled across a break" [restart]="target module reloaded"
 	[kill-fail]="target killed, cache_loss=fail"
 	[kill-writethrough]="target killed, cache_loss=writethrough"
+	[dead-fail]="disk pulled, cache_loss=fail"
+	[dead-writethrough]="disk pulled, cache_loss=writethrough"
+	[rival]="rival reader refused" [pressure]="node short of memory"
 )
-declare -A faults_of reconnects_of
+declare -A faults_of reconnects_of strikes_of
 faults=0 audits=0 burst_kinds=() reconnects_before=0
 
 # A case's own output is shown only at its end.
@@ -100,6 +110,15 @@ strike_cable()
 	"break_$kind" "$host" "$1"
 }
 
+strike_with_rival()
+{
+	local refused
+
+	note "rival, cable $1"
+	try_rival "$1"
+	((!refused)) || count rival
+}
+
 burst()
 {
 	local cable stalled parked=0
@@ -121,7 +140,11 @@ burst()
 		strike_cable $((!cable))
 		# Seldom for long enough that the last path is given up too
 		! chance 3 || sleep 6
-		linger 400
+		if chance 30; then
+			strike_with_rival "$cable"
+		else
+			linger 400
+		fi
 	fi
 
 	mend chaos
@@ -129,22 +152,75 @@ burst()
 	((parked == 0)) || count stall
 }
 
+# Each slow strike is told how many of its kind there have been, and varies by that.
+
 strike_with_restart()
 {
+	local refused
+
 	note restart
-	restart_target
+	stop_target
 	count restart
+	if (($1 % 2)); then
+		export_to_rival_first
+		count rival
+	else
+		export_volume
+	fi
 }
 
 strike_with_kill()
 {
-	local -a policies=(writethrough fail)
-	local policy=${policies[(SEED + $1) % 2]} outcome
+	local policy=${POLICIES[(SEED + $1) % 2]} outcome refused
 
 	note "kill, cache_loss=$policy"
 	crash_target "$policy"
 	announce "kill with cache_loss=$policy: $outcome"
 	count "kill-$policy"
+	count rival
+}
+
+strike_with_dead_disk()
+{
+	local policy=${POLICIES[(SEED + $1 + 1) % 2]} outcome
+
+	note "dead disk, cache_loss=$policy"
+	kill_disk "$policy"
+	announce "dead disk with cache_loss=$policy: $outcome"
+	count "dead-$policy"
+}
+
+# The node loses both paths, and then whatever memory that has freed.
+outage_under_pressure()
+{
+	local cable
+
+	for cable in 0 1; do
+		count_on_cable adapter $cable
+		break_adapter target $cable
+	done
+	await "$disk" state reconnecting "$HANG_LIMIT"
+	squeeze_memory "$1"
+	mend chaos
+}
+
+strike_with_pressure()
+{
+	local text="pressure $1" mib
+
+	choose mib 4 8 16
+	note "memory down to $mib MiB"
+	squeeze_memory "$mib"
+	count pressure
+	start_dirtying "$text"
+	if (($1 % 2)); then
+		burst
+	else
+		outage_under_pressure "$mib"
+	fi
+	writer progress
+	expect_written_back "$text"
+	release_memory
 }
 
 # is_due DONE PERIOD: the slow faults are spread evenly, and a short run has one of each
@@ -155,13 +231,28 @@ is_due()
 	((faults >= $1 * period + period / 2))
 }
 
+strike()
+{
+	local kind before
+
+	for kind in "${SLOW_STRIKES[@]}"; do
+		before=${strikes_of[$kind]-0}
+		is_due "$before" "${PERIOD[$kind]}" || continue
+		strikes_of[$kind]=$((before + 1))
+		"strike_with_$kind" "$before"
+		return
+	done
+	burst
+}
+
 summarise()
 {
 	local kind line
 
 	printf -v line '%-40s %6s  %s' fault count "reconnects in its bursts"
 	announce "$line"
-	for kind in cut carrier adapter path loss stall restart kill-{fail,writethrough}; do
+	for kind in cut carrier adapter path loss stall rival pressure restart \
+		    {kill,dead}-{fail,writethrough}; do
 		printf -v line '%-40s %6d  %10d' "${TITLE[$kind]}" "${faults_of[$kind]-0}" \
 			"${reconnects_of[$kind]-0}"
 		announce "$line"
@@ -178,10 +269,11 @@ tally()
 
 storm()
 {
-	local began=$SECONDS announced=$SECONDS bursts=0 restarts=0 kills=0
+	local began=$SECONDS announced=$SECONDS bursts=0
 
 	announce "seed $SEED, $FAULTS faults"
 	start_writer
+	take_spare_memory
 	stack_disks
 	export_volume
 	attach_volume
@@ -190,14 +282,7 @@ storm()
 	recover
 
 	while ((faults < FAULTS)); do
-		if is_due $kills $FAULTS_PER_KILL; then
-			strike_with_kill $((kills++))
-		elif is_due $restarts $FAULTS_PER_RESTART; then
-			strike_with_restart
-			restarts=$((restarts + 1))
-		else
-			burst
-		fi
+		strike
 		recover
 
 		((++bursts % BURSTS_PER_AUDIT == 0 || faults >= FAULTS)) || continue

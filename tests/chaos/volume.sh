@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # disk.sh sets $backing
 # SPDX-License-Identifier: GPL-2.0
 #
 # The volume under test, with one path on each cable, and what is seen of it.
@@ -9,19 +9,13 @@ PATH_ADDRESS=("${ADDR[target]}" "${ADDR2[target]}")
 path_state=() path_connects=()
 reconnects=0
 
-# stack_disks [keep]: sets $backing, which can both stall and lose writes
-stack_disks()
-{
-	local volatile
-
-	volatile=$(volatile_disk 0 "$@")
-	backing=$(stall_disk "$volatile")
-}
-
+# With no lease, or the shortest; a reader gets in under neither.
 export_volume()
 {
-	# A volume that replaces a failed one may have to wait out the lease.
-	export_disk chaos "$backing" --allow any --id chaos --lease 3
+	local lease
+
+	choose lease none 2
+	export_disk chaos "$backing" --lease "$lease"
 }
 
 # Sets $disk.
@@ -117,6 +111,7 @@ await_path_loss()
 describe_volume()
 {
 	on_sh node "grep -s '' /sys/class/rblk/volume*/{state,error,unflushed,waiting_ms,path*/*}"
-	on_sh target "grep -s '' /sys/class/rblk_target/*/{state,silent_ms} $STALL/parked"
+	on_sh node "grep -E '^(MemFree|MemAvailable|Dirty|Writeback):' /proc/meminfo"
+	on_sh target "grep -s '' $EXPORTS/chaos/{health,error} /sys/class/rblk_target/*/{state,silent_ms} $STALL/parked"
 	true
 }

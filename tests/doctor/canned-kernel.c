@@ -62,6 +62,11 @@ const char *kernel_read_log(void)
 	return log;
 }
 
+bool kernel_is_volatile(const char *path)
+{
+	return sysfs_is(canned_root, "canned/volatile", path);
+}
+
 void kernel_let_counters_run(void)
 {
 	char *lines = pool_keep(attr_read(canned_root, "canned/later"));

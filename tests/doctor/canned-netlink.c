@@ -70,9 +70,17 @@ static struct nlmsghdr *describe_address(const char *dir)
 {
 	struct nlmsghdr *message = new_message(RTM_NEWADDR, sizeof(struct ifaddrmsg));
 	struct ifaddrmsg *header = mnl_nlmsg_get_payload(message);
+	const char *text = sysfs_text(dir, "ip") ?:
+			   pool_format("10.0.%lld.2", sysfs_number(dir, "index"));
+	struct in6_addr address;
 
 	header->ifa_index = sysfs_number(dir, "index");
 	header->ifa_scope = canned_number(dir, "address") ? RT_SCOPE_UNIVERSE : RT_SCOPE_LINK;
+	header->ifa_family = strchr(text, ':') ? AF_INET6 : AF_INET;
+	header->ifa_prefixlen = header->ifa_family == AF_INET ? 24 : 64;
+	if (inet_pton(header->ifa_family, text, &address) != 1)
+		abort();
+	mnl_attr_put(message, IFA_ADDRESS, header->ifa_family == AF_INET ? 4 : 16, &address);
 	return message;
 }
 

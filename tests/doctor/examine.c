@@ -18,10 +18,12 @@ static const struct attempt *read_attempt(void)
 		.address = sysfs_text(dir, "address"),
 		.tos = sysfs_has(dir, "tos") ? sysfs_number(dir, "tos") : RBLK_DEFAULT_TOS,
 		.has_key = sysfs_has(dir, "key"),
+		.lacks_cluster_key = sysfs_has(dir, "no_cluster_key"),
 		.obstacle = sysfs_has(dir, "not_root") ? NOT_ROOT :
 			    sysfs_has(dir, "no_module") ? NO_MODULE : NO_OBSTACLE,
 		.reason = sysfs_text(dir, "reason"),
 		.nr_exports = canned_number(dir, "exports"),
+		.nr_keyless = canned_number(dir, "keyless"),
 	};
 	/* Their numbers differ between architectures. */
 	for (int err = 1; err <= EHWPOISON; err++)

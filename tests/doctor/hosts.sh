@@ -5,11 +5,13 @@
 # and lib, the folder "canned" holds what the kernel would answer:
 #
 #   interfaces/NAME/	index, mtu, down, address (0: only link-local), lower, master;
+#			ip (in a /24 or /64; by default a subnet of its own);
 #			vlan, mqprio and dscp, each of FROM:TO pairs; pause (rx tx
 #			autoneg); pfc (a bitmap), delay, buffer; statistics/NAME
 #   routes/TO@FROM/	index, gateway, local
 #   attempt/		address, tos, key, not_root, no_module, an errno's name,
-#			reason, exports
+#			reason, exports, keyless, no_cluster_key
+#   volatile		a path that is on tmpfs
 #   active_mtu/ADAPTER	from libibverbs
 #   log			the kernel's
 #   later		lines of "FILE VALUE", written between the two samples

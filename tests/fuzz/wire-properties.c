@@ -131,8 +131,6 @@ bool check_commands(const u8 *data, size_t size)
 	count = size < head ? 0 : min((size - head) / sizeof(*input.wires), RBLK_MAX_ENTRIES);
 	terms.read_only = input.read_only & 1;
 	terms.geometry.logical_block_size = htole32(512 << input.block_shift % 4);
-	terms.geometry.max_discard_sectors = htole32(4096);
-	terms.geometry.max_write_zeroes_sectors = htole32(4096);
 	if (rblkt_check_message(&terms, input.wires, count, input.payload_length))
 		return false;
 

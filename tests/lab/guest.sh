@@ -141,7 +141,7 @@ add_kernel()
 	printf '%s=%q\n' NAME "$1" NUMBER "${GUEST_NUMBER[$1]}" CABLES "$LAB_CABLES" CPUS "$LAB_CPUS" \
 		STAGE "$STAGE" STRICT "${STRICT-}" DRIVER "${LAB_DRIVER:-rxe}" \
 		SYSTEMD "$([[ ! -e $dir/boot.img ]] || echo 1)" \
-		SOFT_RDMA "${SOFT_RDMA-}" >"$dir/lab.conf"
+		SOFT_RDMA "${SOFT_RDMA-}" KEY "${LAB_KEY-}" >"$dir/lab.conf"
 	{
 		(cd "$STAGE/initramfs" && find . | cpio --quiet -o -H newc)
 		(cd "$dir" && cpio --quiet -o -H newc <<<lab.conf)

@@ -1,14 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * One writer or many readers: once an attachment that excludes another has been
- * admitted, the other neither writes, reads nor resumes. Each host makes one
- * attachment, so its number stands for the identity.
+ * admitted, the other neither writes, reads nor resumes. And a writer that its
+ * machine still has loses the export only because somebody asked for that: by a
+ * takeover, by an eviction, or by a lease and another writer.
+ *
+ * Each "host" here makes one attachment, so its number stands for the uuid. They
+ * run on a machine each, or all on one. There is no clock: any holder may seem
+ * to have been silent for long enough.
  *
  *	NO_RECORD	ATTACH does not wait for the state file
  *	NO_REVOKE_WAIT	nor for the I/O of a writer that was revoked or detached
  *	NO_READER_WAIT	nor for a revoked reader's epochs to end
  *	NO_RESUME_CHECK	an identity that is not on record may resume
  *	NO_TOMBSTONE	a revoked identity is forgotten at once
+ *	NO_LEASE_CHECK	a silent writer gives way though the export has no lease
+ *	NO_WRITER_CHECK	or to a reader, once its lease is over
+ *	NO_HOST_ID	the target takes every machine for the holder's
+ *	NO_OWN_CHECK	a machine disowns an attachment that it still has
+ *	NO_HINT		a machine that disowns one attachment disowns any; needs WRITERS=3
  */
 #include "common.pml"
 
@@ -23,9 +33,12 @@
 #endif
 #define HOSTS	(WRITERS + READERS)
 
+bool lease, one_machine;	/* chosen at the start */
+
 /* Sets of hosts. One bit stands for all of a host's epochs, or all its bios. */
 byte attached;		/* it has had an OK, so from now on it sends RESUME */
 byte straggling;	/* a fresh ATTACH is in flight on a connection that it gave up */
+byte lost;		/* its machine no longer has it, after a crash or a forced detach */
 
 byte holders;		/* the records, in memory */
 byte revoked;		/* identities that lost theirs, in memory only */
@@ -37,7 +50,7 @@ byte snapshot, file;	/* what is being saved, and what is synced */
 byte crashes;
 
 byte admitted, ousted;	/* for the checks alone */
-bool ousted_write, ousted_read, ousted_resume;
+bool ousted_write, ousted_read, ousted_resume, unasked_loss;
 
 #define ALL_WRITERS	(BIT(WRITERS) - 1)
 #define ME		BIT(h)
@@ -57,6 +70,42 @@ bool ousted_write, ousted_read, ousted_resume;
 #define BUSY		(live | on_disk)
 #endif
 
+#ifdef NO_LEASE_CHECK
+#define HAS_LEASE	true
+#else
+#define HAS_LEASE	lease
+#endif
+
+#ifdef NO_WRITER_CHECK
+#define LEASE_APPLIES	HAS_LEASE
+#else
+#define LEASE_APPLIES	(HAS_LEASE && IS_WRITER)
+#endif
+
+#ifdef NO_HOST_ID
+#define SAME_HOST_ID	true
+#else
+#define SAME_HOST_ID	one_machine
+#endif
+
+/* Those that this host's machine has */
+#ifdef NO_OWN_CHECK
+#define IN_USE		0
+#else
+#define IN_USE		(one_machine -> ~lost : ME)
+#endif
+
+#ifdef NO_HINT
+#define DISOWNED	(abandoned -> HINT : 0)
+#else
+#define DISOWNED	(abandoned & HINT)
+#endif
+
+#define MAY_ASK		((~attached & ~lost | straggling) & ~holders & ~revoked & ME)
+#define RIVAL_WRITER	(holders & rivals & ALL_WRITERS)
+/* What HELD says of the holder's uuid, to a writer with the holder's host id */
+#define HINT		(IS_WRITER && SAME_HOST_ID -> RIVAL_WRITER : 0)
+
 /* Until this is true, the answer to ATTACH is TRY_AGAIN. */
 #define ADMISSIBLE	(holders & ME && RECORDED && !(BUSY & rivals))
 
@@ -69,6 +118,13 @@ inline strike(hosts)
 	dirty = true
 }
 
+inline enrol()
+{
+	strike(rivals);
+	holders = holders | ME;
+	straggling = straggling & ~ME
+}
+
 inline admit()
 {
 	live = live | ME;
@@ -79,18 +135,22 @@ inline admit()
 proctype host(byte h)
 {
 	byte rivals = (IS_WRITER -> BIT(HOSTS) - 1 : ALL_WRITERS) & ~ME;
+	byte abandoned;		/* the hint that its fresh ATTACH sends back */
 
 end:	do
-	/*
-	 * A fresh ATTACH. Any rival's lease may have run out, or it may be a
-	 * takeover; otherwise the answer is HELD, which changes nothing.
-	 */
-	:: d_step { (~attached | straggling) & ~holders & ~revoked & ME ->
-		witness("a live writer is taken over", holders & live & rivals & ALL_WRITERS);
-		strike(rivals);
-		holders = holders | ME;
-		straggling = straggling & ~ME
+	:: d_step { MAY_ASK ->					/* a takeover */
+		witness("a live writer is taken over", live & RIVAL_WRITER);
+		enrol()
 	}
+	/* Any other fresh ATTACH. Silent readers always give way. */
+	:: d_step { MAY_ASK && (!RIVAL_WRITER || LEASE_APPLIES || DISOWNED) ->
+		forbid(unasked_loss, RIVAL_WRITER & ~lost && !(lease && IS_WRITER));
+		witness("a writer's lease runs out", RIVAL_WRITER & ~lost);
+		witness("a machine replaces what it has lost", RIVAL_WRITER && !lease);
+		enrol()
+	}
+	:: d_step { MAY_ASK && HINT & ~IN_USE -> abandoned = HINT }	/* HELD */
+	:: d_step { IS_WRITER && one_machine && attached & ~lost & ME -> lost = lost | ME }
 	:: atomic { !(attached & ME) && ADMISSIBLE ->
 		witness("a writer follows a reader", IS_WRITER && attached & ~ALL_WRITERS);
 		admit();
@@ -102,7 +162,7 @@ end:	do
 		:: skip				/* the answer is lost */
 		fi
 	}
-	:: d_step { attached & ME && ADMISSIBLE ->		/* RESUME */
+	:: d_step { attached & ~lost & ME && ADMISSIBLE ->	/* RESUME */
 		forbid(ousted_resume, (ousted & ME) != 0);
 		witness("a host resumes after a crash", crashes && !(live & ME));
 		admit()
@@ -137,6 +197,8 @@ init
 	byte h;
 
 	atomic {
+		select(lease : 0 .. 1);
+		select(one_machine : 0 .. 1);
 		for (h : 0 .. HOSTS - 1) {
 			run host(h)
 		}

@@ -2,12 +2,17 @@
 /*
  * While this is loaded, free memory is in pieces of 32 KiB at most: it pins one
  * page in every 64 KiB, and compaction cannot move those.
+ *
+ * With whole_blocks, it takes every free piece of 32 KiB instead.
  */
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/sizes.h>
 
 #define STRIDE	(SZ_64K / PAGE_SIZE)
+
+static bool whole_blocks;
+module_param(whole_blocks, bool, 0444);
 
 static LIST_HEAD(pinned);
 
@@ -17,7 +22,19 @@ static void free_all(struct list_head *pages)
 
 	list_for_each_entry_safe(page, next, pages, lru) {
 		list_del(&page->lru);
-		__free_page(page);
+		__free_pages(page, compound_order(page));
+	}
+}
+
+/* Those of the kernel's reserve too. */
+static void take_blocks(void)
+{
+	const gfp_t gfp = __GFP_MEMALLOC | __GFP_COMP | __GFP_NOWARN;
+	struct page *page;
+
+	while ((page = alloc_pages(gfp, PAGE_ALLOC_COSTLY_ORDER))) {
+		list_add(&page->lru, &pinned);
+		cond_resched();
 	}
 }
 
@@ -26,6 +43,10 @@ static int __init fragment_init(void)
 	struct page *page;
 	LIST_HEAD(spare);
 
+	if (whole_blocks) {
+		take_blocks();
+		return 0;
+	}
 	while ((page = alloc_page(GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN))) {
 		list_add(&page->lru, page_to_pfn(page) % STRIDE ? &spare : &pinned);
 		cond_resched();

@@ -11,6 +11,8 @@
 /* The peer sends no PING unasked, and silence must not pass for a refusal. */
 #define SILENCE_MS	60000
 
+#define KNOWN_FEATURES	(RBLK_FEATURE_CHECKSUM | RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE)
+
 /* The latest that succeeded, as an eavesdropper has them. "replay=1" sends one again. */
 static struct {
 	struct rblk_wire_control hello;
@@ -159,7 +161,7 @@ const char *epoch_hello(struct epoch *epoch, struct step *step, int op)
 	outcome = call(epoch, &request, step, &answer);
 	if (strcmp(outcome, "OK"))
 		return outcome;
-	if (answer.hello.features & ~(request.hello.features & htole64(RBLK_FEATURE_CHECKSUM)))
+	if (answer.hello.features & ~(request.hello.features & htole64(KNOWN_FEATURES)))
 		return "OTHER_FEATURES";
 	epoch->secret.hello_request = request;
 	epoch->secret.hello_answer = answer;

@@ -6,12 +6,11 @@ CFLAGS ?= -O2 -g
 
 tool = $(MAKE) -s --no-print-directory -C ../../userspace O=$(O)
 cflags = $(patsubst -I.%,-I../../userspace/.%,$(shell $(tool) print-cflags))
-objects = $(addprefix $(O)/userspace/,$(addsuffix .o,address attr blockdev compare config diskid \
-	entry ini-file key message plan setting spec state text))
+tools = $(shell $(tool) --eval 'print-it: ; @echo $$($(1))' print-it)
 
 $(O)/rblk-plan: main.c $(O)/rblk
-	@$(CC) $(cflags) $(CFLAGS) -o $@ $< $(objects) \
-		$(shell pkg-config --libs blkid inih json-c libkeyutils libsodium libudev mount)
+	@$(CC) $(cflags) $(CFLAGS) -o $@ $< $(filter-out %/userspace/main.o,$(call tools,objects)) \
+		$(shell pkg-config --libs $(call tools,libraries)) -laio -lm
 
 $(O)/rblk: FORCE
 	@$(tool)

@@ -16,6 +16,14 @@ TEST_PROGS := \
 	cache.sh \
 	ownership.sh \
 	identity.sh \
+	pressure.sh \
+	cluster-key.sh \
+	exports.sh \
+	drift.sh \
+	slips.sh \
+	stacks.sh \
+	udev.sh \
+	first-release.sh \
 	chaos.sh \
 	config.sh \
 	parsers.sh \
@@ -55,6 +63,7 @@ SYSTEM_PROGS := \
 	many-targets.sh \
 	bench-hosts.sh \
 	boot.sh \
+	initramfs.sh \
 	packages.sh
 
 # What `make test` repeats on the older kernel: the main job, and the parts
@@ -88,6 +97,7 @@ DEBUG_PROGS := \
 	enforce.sh \
 	fence.sh \
 	ownership.sh \
+	identity.sh \
 	leaks.sh
 
 run_tests:

@@ -7,29 +7,8 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/selftests/lib/tool.sh
 . "$TESTS/selftests/lib/tool.sh"
-
-EXPORT_FILE=/etc/rblk/exports/data.conf
-VOLUME_FILE=/etc/rblk/volumes/data.conf
-
-own_the_configuration()
-{
-	local host
-
-	for host in target node; do
-		on $host test ! -e /etc/rblk || skip "$host has an /etc/rblk"
-		defer on $host rm -rf /etc/rblk /run/rblk
-	done
-}
-
-# Sets backing and disk.
-persist_both()
-{
-	own_the_configuration
-	backing=$(null_disk)
-	export_disk data "$backing" --allow any --id selftest --persist
-	defer on node remove_volumes
-	disk=$(on node rblk attach "${ADDR[target]}/data" --persist)
-}
+# shellcheck source=tests/selftests/lib/config.sh
+. "$TESTS/selftests/lib/config.sh"
 
 # expect_applied HOST [LINE...]: a dry run says that and does nothing, and then apply does it
 expect_applied()
@@ -52,7 +31,7 @@ every_option_comes_back()
 	own_the_configuration
 	new_key one
 	new_key two
-	backing=$(null_disk)
+	backing=$(linked_disk)
 	defer on target remove_exports
 	on_sh target "cd $WORK && rblk export data $backing --persist --key one.key --id selftest \
 		--allow ${ADDR[node]},::1+key=two.key+ro --listen ${ADDR[target]}:7341 \
@@ -64,10 +43,10 @@ every_option_comes_back()
 	expect_json "$filter" "$before"
 
 	defer on node remove_volumes
-	on node rblk attach "${ADDR[target]}:7341/data,as=mine,ro,checksum,tos=8,depth=4,no_path=9" \
+	on node rblk attach "${ADDR[target]}:7341/data,as=mine,ro,checksum,tos=8,depth=4,no_path=9,host_id=me" \
 		--key "$WORK/one.key" --takeover --persist
 	expect_eq "the volume's file" "$(read_file node /etc/rblk/volumes/mine.conf)" "[volume]
-spec = ${ADDR[target]}:7341/data,ro,checksum,tos=8,depth=4,no_path=9
+spec = ${ADDR[target]}:7341/data,ro,checksum,tos=8,depth=4,no_path=9,host_id=me
 key = $WORK/one.key
 id = selftest"
 	before=$(on node rblk status --json | jq "$filter")
@@ -101,15 +80,15 @@ what_cannot_persist_is_not_made()
 {
 	own_the_configuration
 	new_key one
-	backing=$(null_disk)
+	backing=$(linked_disk)
 	expect_refusal 1 "no lasting identity; --persist needs --id" \
 		target export data "$backing" --allow any --persist
 	expect_failure "needs a key in a file" on_sh target \
 		"rblk export data $backing --id selftest --key <(cat $WORK/one.key) --persist"
 	expect_refusal 2 "needs --key FILE" node attach "${ADDR[target]}/data,key=one" --persist
 
-	on target touch /etc/rblk
-	on node touch /etc/rblk
+	on target touch ${EXPORT_FILE%/*}
+	on node touch ${VOLUME_FILE%/*}
 	expect_refusal 1 "cannot write $EXPORT_FILE" \
 		target export data "$backing" --allow any --id selftest --persist
 	export_disk data "$backing"
@@ -163,6 +142,28 @@ a_bad_file_changes_nothing()
 	expect_refusal 1 "other.conf:2: lease must be.*nothing was changed" target apply
 }
 
+# Runs on a host. The file changes while apply, which has made its plan, waits for its turn.
+overtake_apply()
+{
+	local lock
+
+	exec {lock}>/run/rblk/locks/export-data
+	flock "$lock"
+	rblk apply >"$1/said" 2>&1 {lock}>&- &
+	timeout 60 sh -c "until grep -qs waiting $1/said; do sleep 0.2; done"
+	echo 'lease = 9' >>/etc/rblk/exports/data.conf
+	exec {lock}>&-
+	wait $!
+}
+
+a_stale_plan_is_dropped()
+{
+	persist_both
+	on target rblk set data lease=9 --runtime
+	on target overtake_apply "$WORK"
+	expect_eq "the lease" "$(read_file target $EXPORTS/data/lease)" 9
+}
+
 reason_matches()
 {
 	[[ $(on "$1" rblk status --json | jq -r '.pending[].reason') =~ $2 ]]
@@ -205,13 +206,14 @@ shutdown_steps()
 	defer unmount node "$WORK/mnt/inner"
 	on node mount --mkdir -t tmpfs inner "$WORK/mnt/inner"
 
-	expect_success target shutdown exports
+	expect_success target shutdown exports --grace 0
 	await "$disk" state reconnecting
 	expect_applied target "export data"
 	await "$disk" state live
 
 	expect_success node shutdown begin
 	expect_eq "no_path" "$(volume_file "$disk" no_path)" 60
+	expect_failure '' on node grep no_path $VOLUME_FILE
 	expect_success node shutdown volumes
 	expect_no_volumes
 	wait_until 5 attachments_are 0
@@ -226,7 +228,7 @@ shutdown_with_the_target_gone()
 	on node dd if=/dev/urandom of="$WORK/mnt/dirty" bs=1M count=1 status=none
 	suspend_export
 	run_tool node shutdown volumes --no-path 2
-	expect_match "the result" "$status $stderr" "^1 rblk: data is offline at shutdown: .* IS LOST"
+	expect_match "the result" "$status $stderr" "^1 .*data is offline at shutdown: .* IS LOST"
 	expect_between "the number of seconds" "$seconds" 0 $((30 * SLOWNESS))
 	expect_no_volumes
 }
@@ -238,6 +240,7 @@ run_cases \
 	forgetting \
 	changes_under_a_mount \
 	a_bad_file_changes_nothing \
+	a_stale_plan_is_dropped \
 	both_ends_wait \
 	waiting_ends_at_a_holder \
 	shutdown_steps \

@@ -127,7 +127,7 @@ faults_under_load()
 {
 	need_peer node
 	start_bystander
-	export_disk slow "$(null_disk irqmode=2 completion_nsec=1000000000)" --allow any --shared
+	export_disk slow "$(null_disk irqmode=2 completion_nsec=1000000000)" --allow any --shared --key none
 
 	log_is_limited
 	in_background stalled crowd stall "${ADDR[node]},8"
@@ -176,7 +176,7 @@ handshakes_are_capped()
 		on node ip address add "$net.$n/24" dev "${link#* }"
 		defer on node ip address delete "$net.$n/24" dev "${link#* }"
 	done
-	export_disk data "$(null_disk)" --allow "$net.128/25"
+	export_disk data "$(null_disk)" --allow "$net.128/25" --key none
 
 	defer on target touch "$WORK/enough"
 	in_background memory on target watch_memory "$WORK"
@@ -195,7 +195,7 @@ handshakes_are_capped()
 
 	# Every place is free again.
 	wait_until 10 file_is target /sys/class/rblk_target/memory_used 0
-	attach_spec "${ADDR[target]}@$net.129/data"
+	attach_spec "${ADDR[target]}@$net.129/data" --key none
 }
 
 run_cases \

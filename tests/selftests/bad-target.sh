@@ -44,6 +44,7 @@ start_peer()
 try_volumes()
 {
 	local folder=$1 address=$2 port=$3 row options bytes connects error volume disk n fate
+	local errors copies
 
 	[[ -d /sys/class/rblk ]] || modprobe rblk
 	head -c 65536 /dev/urandom >"$folder/sent"
@@ -72,8 +73,10 @@ try_volumes()
 		for ((n = 0; n < 80 && $(<"$volume/path0/connects") < connects; n++)); do
 			sleep 0.1
 		done
-		echo "$fate connects=$(<"$volume/path0/connects")" \
-			"errors=$(<"$volume/stats/checksum_errors")"
+		errors=$(<"$volume/stats/checksum_errors")
+		copies=$(<"$volume/stats/copy_retries")
+		((copies == 0)) || errors+=" copies=$copies"
+		echo "$fate connects=$(<"$volume/path0/connects") errors=$errors"
 		echo "peer force" >/sys/class/rblk/detach
 	done
 }
@@ -113,6 +116,7 @@ correct_target()
 
 	add_key node right
 	start_peer "" key=right
+	without_cluster_key node
 	for options in queues=2 key=right,checksum; do
 		disk=$(attach_spec "${ADDR[target]}:$port/data,as=peer$port,$options")
 		port=$((port + 1))
@@ -215,10 +219,10 @@ damage()
 		read,data^1					=> WRONG connects=1 errors=0 struck=1
 		checksum: read,times=3,data^1			=> intact connects=1 errors=3 struck=3
 		checksum: read,data^1				=> unread connects=1 errors=4 struck=4
-		checksum: keyed-read,times=3,data^1		=> intact connects=1 errors=3 struck=3
-		checksum: keyed-read,transfer=512		=> unread connects=1 errors=4 struck=4
+		checksum: keyed-read,times=3,data^1		=> intact connects=1 errors=2 copies=1 struck=3
+		checksum: keyed-read,transfer=512		=> unread connects=1 errors=3 copies=1 struck=4
 		checksum: write,times=1,status=13		=> intact connects=1 errors=1 struck=1
-		checksum: keyed-write,status=13			=> unwritten connects=1 errors=4 struck=4
+		checksum: keyed-write,status=13		=> unwritten connects=1 errors=3 copies=1 struck=4
 		checksum: read,times=1,trailer_checksum^1	=> intact connects=2 errors=[01] struck=1
 		checksum: hello,features=0			=> Operation not supported struck=1
 	END
@@ -237,7 +241,7 @@ impossible_discards_are_not_offered()
 
 	start_peer $offer=4096 $offer=0x80000200 $offer=1000
 	for bytes in $MiB 0 0; do
-		disk=$(attach_spec "${ADDR[target]}:$port/data,as=peer$port,queues=1")
+		disk=$(attach_spec "${ADDR[target]}:$port/data,as=peer$port,queues=1" --key none)
 		expect_eq "the most from port $((port++))" \
 			"$(queue_file node "$disk" discard_max_hw_bytes)" "$bytes"
 	done

@@ -152,7 +152,7 @@ shutdown_keeps_dirty_data()
 	manual=$(make_dirty manual)
 	shut_down node
 	wait_until 5 attachments_are 0
-	! grep -E 'I/O error|IS LOST' "$CASE_DIR/node.dmesg" || fail "the node complained"
+	! grep -E 'I/O error|IS LOST' "$LAB_DIR/node/console" || fail "the node complained"
 
 	boot_systemd node
 	wait_until 90 is_mounted listed
@@ -176,23 +176,75 @@ shutdown_is_bounded_with_the_target_dead()
 	done
 }
 
-nodes_volume_group_is_named()
+# Runs on a host. stack_like_a_cluster FILES LEFT RIGHT GROUP
+stack_like_a_cluster()
 {
-	backing=$(scratch_disk)
-	under_systemd target
-	on target rblk export data "$backing" --allow any --persist
-	disk=$(attach data)
-	on node modprobe dm_mod
-	on node vgcreate -q --devices "$disk" theirs "$disk"
-	on node lvcreate -qy --devices "$disk" -an -Zn -n files -L 64M theirs
-	on node rblk detach data
-	# Left to udev, the activation would race with the export.
-	write_file target /lab/early "modprobe dm_mod; vgchange -ay --devices $backing theirs"
-	restart target
+	modprobe -a raid1 dm_mod overlay
+	mkfs.ext4 -q "$1"
+	echo "$1 /mnt/files ext4 _netdev,nofail 0 0" >>/etc/fstab
+	mdadm --create /dev/md73 --quiet --run --level=1 --raid-devices=2 --bitmap=internal \
+		--size=64M --assume-clean "$2" "$3"
+	mkfs.ext4 -q /dev/md73
+	mount --mkdir /dev/md73 /mnt/mirror
+	vgcreate -q --devices "$4" theirs "$4"
+	lvcreate -qy --devices "$4" -Zn -n files -L 64M theirs
 
-	await_status target "export data is not up: .*$backing is held by /dev/mapper/theirs-files"
-	on target vgchange -an theirs
-	await_status target "data +$backing .* running"
+	# It declares none of what it needs.
+	cat >/etc/systemd/system/late.service <<-'END'
+		[Service]
+		Type=oneshot
+		RemainAfterExit=yes
+		ExecStop=sleep 15
+		ExecStop=sh -c 'echo whole | tee /mnt/overlay/file /mnt/files/file /mnt/mirror/file'
+	END
+	systemctl daemon-reload
+	systemctl start mnt-files.mount late.service
+	mkdir /mnt/files/{upper,work} /mnt/{lower,overlay}
+	mount -t overlay -o lowerdir=/mnt/lower,upperdir=/mnt/files/upper,workdir=/mnt/files/work \
+		overlay /mnt/overlay
+}
+
+# stored_file DEVICE FILE: from an ext4 on the target
+stored_file()
+{
+	on target debugfs -R "cat $2" "$1" 2>/dev/null
+}
+
+# As a UPS does it. Boots are slow, so this has all that must hold of one such day.
+all_hosts_go_down_together()
+{
+	local names=(files left right group) backings=() disks=() n offset got
+
+	for n in "${!names[@]}"; do
+		backings+=("$(scratch_disk "$n")")
+	done
+	under_systemd target
+	under_systemd node
+	for n in "${!names[@]}"; do
+		on target rblk export "${names[n]}" "${backings[n]}" --allow any --persist
+		disks+=("$(on node rblk attach "${ADDR[target]}/${names[n]}")")
+	done
+	TIMEOUT=300 on node stack_like_a_cluster "${disks[@]}"
+	# As an initramfs that is older than the export's file would
+	write_file target /lab/early "modprobe dm_mod; vgchange -ay --devices ${backings[3]} theirs"
+
+	begin_shutdown target
+	shut_down node 240
+	await_shutdown target 60
+	boot_systemd target
+	wait_until 120 unit_is target multi-user.target active
+	(wait_until 45 status_matches target "(running.*){4}") || on target rblk status
+
+	offset=$(on target mdadm --examine "${backings[1]}" | awk '/Data Offset/ { print $4 * 512 }')
+	got="overlay: $(stored_file "${backings[0]}" upper/file)"
+	got+=", listed: $(stored_file "${backings[0]}" file)"
+	got+=", mirror: $(stored_file "${backings[1]}?offset=$offset" file)"
+	got+=", complaints: $(grep -cE 'error|LOST|stays attached' "$LAB_DIR/node/console" || true)"
+	got+=", exports: $(on target rblk status | grep -c running || true)"
+	got+=", attached: $(count_paths target '/sys/class/rblk_target/attachment*')"
+	got+=", assembled: $(on target dmesg | grep -c 'md/raid1' || true)"
+	expect_eq "the outcome" "$got" "overlay: whole, listed: whole, mirror: whole, $(
+		)complaints: 0, exports: 4, attached: 0, assembled: 0"
 }
 
 node_rides_out_a_reboot_of_the_target()
@@ -207,6 +259,8 @@ node_rides_out_a_reboot_of_the_target()
 	on node fallocate -l 16M "$WORK/mnt/file"
 	defer write_file node /proc/sys/kernel/hung_task_timeout_secs 60
 	write_file node /proc/sys/kernel/hung_task_timeout_secs 600
+	on_sh target "sed -i 's/shutdown exports$/& --grace 2/' \
+		/usr/local/lib/systemd/system/rblk-exports.service && systemctl daemon-reload"
 	# With no flush of its own, the volume would fail if it took this for a crash.
 	LOAD_FILE=$WORK/mnt/file start_verified_load "$disk"
 	defer on node remove_volumes
@@ -239,6 +293,6 @@ run_cases \
 	boot_goes_on_without_the_target \
 	shutdown_keeps_dirty_data \
 	shutdown_is_bounded_with_the_target_dead \
-	nodes_volume_group_is_named \
+	all_hosts_go_down_together \
 	node_rides_out_a_reboot_of_the_target \
 	unsigned_modules

@@ -55,19 +55,45 @@ orderly_stop_loses_nothing()
 	expect_load_unharmed "$disk"
 }
 
+detach_does_not_hide_a_loss()
+{
+	backing=$(null_disk cache_size=4)
+	export_lasting "$backing"
+	disk=$(attach data)
+	start_dirtying
+	suspend_export
+	on node rblk set data no_path=1
+	wait_until 10 load_ended
+	expect_failure "last writes could not be flushed" on node rblk detach data
+	expect_failure "in use" on node rmmod rblk
+
+	export_lasting "$backing"
+	await "$disk" state live
+	expect_working "$disk" "$backing"
+	on node rblk detach data
+	on node rmmod rblk
+}
+
+# A device of its own for each boot, over $lower
+export_cached()
+{
+	lower=${lower:-$(null_disk cache_size=4)}
+	backing=$(fresh_view "$lower")
+	export_lasting "$backing" "$@"
+}
+
 # restart_as_after_a_crash [OPTION...]: with the state file of the running export
 restart_as_after_a_crash()
 {
 	on target cp /var/lib/rblk/selftest.state "$WORK"
 	suspend_export
 	on target cp "$WORK/selftest.state" /var/lib/rblk
-	export_lasting "$backing" "$@"
+	export_cached "$@"
 }
 
 unclean_stop_fails_the_volume()
 {
-	backing=$(null_disk cache_size=4)
-	export_lasting "$backing"
+	export_cached
 	disk=$(attach data)
 	# Not while it has nothing to lose
 	restart_as_after_a_crash
@@ -75,16 +101,29 @@ unclean_stop_fails_the_volume()
 
 	start_dirtying
 	restart_as_after_a_crash
-	expect_failed "$disk" "may have lost writes.*unmount, detach, attach"
+	expect_failed "$disk" "may have lost writes.*unmount, detach with --force, attach"
 	expect_failure "Input/output error" on node sync "$disk"
 	# It has given the export back.
 	wait_until 5 attachments_are 0
+	expect_failure "before its last writes were flushed" on node rblk detach data
+}
+
+# As by an fsck there
+written_after_a_crash()
+{
+	export_cached
+	disk=$(attach data)
+	on target cp /var/lib/rblk/selftest.state "$WORK"
+	suspend_export
+	on target cp "$WORK/selftest.state" /var/lib/rblk
+	write_random target "$backing" $((30 * MiB)) 4096
+	export_lasting "$backing"
+	expect_failed "$disk" "written or replaced"
 }
 
 power_safe_disk_loses_nothing()
 {
-	backing=$(null_disk cache_size=4)
-	export_lasting "$backing" --cache none
+	export_cached --cache none
 	disk=$(attach data)
 	start_load "$disk" --rw=randwrite
 	restart_as_after_a_crash --cache none
@@ -117,6 +156,8 @@ run_cases \
 	flushes_when_idle \
 	flushes_at_detach \
 	orderly_stop_loses_nothing \
+	detach_does_not_hide_a_loss \
 	unclean_stop_fails_the_volume \
+	written_after_a_crash \
 	power_safe_disk_loses_nothing \
 	failed_flush_fails_the_volume

@@ -20,9 +20,11 @@ set_up()
 	disk=$(connect "$backing" "${1-}")
 }
 
-# expect_counts NODE TARGET: the node counts what the target tells it of, too
+# expect_counts NODE TARGET [RETRIES]: the node counts what the target tells it of, too.
+# A keyed request's first mismatch may be its program's doing, so is only a retry.
 expect_counts()
 {
+	expect_eq "the retries from a copy" "$(volume_file "$disk" stats/copy_retries)" "${3:-0}"
 	expect_eq "the node's checksum errors" "$(volume_file "$disk" stats/checksum_errors)" "$1"
 	expect_eq "the target's checksum errors" "$(target_errors)" "$2"
 }
@@ -60,7 +62,7 @@ flips_pass_without_it()
 
 damaged_data_is_sent_again()
 {
-	local length sum flips=$((TRIES - 1)) each_way=0
+	local length keyed sum flips=$((TRIES - 1)) each_way=0
 
 	set_up checksum
 	for length in "${LENGTHS[@]}"; do
@@ -70,15 +72,16 @@ damaged_data_is_sent_again()
 
 		inject target flip_data 1,$flips
 		expect_data node "$disk" 0 "$length" "$sum"
-		((each_way += flips))
-		expect_counts $((2 * each_way)) $each_way
+		keyed=$((length > 16 * KiB))
+		((each_way += flips - keyed))
+		expect_counts $((2 * each_way)) $each_way $((2 * keyed))
 	done
 	expect_one_connection "$disk"
 }
 
 lasting_damage_fails_the_request()
 {
-	local length sum each_way=0 error="Invalid or incomplete multibyte"
+	local length keyed sum each_way=0 error="Invalid or incomplete multibyte"
 
 	set_up checksum
 	for length in "${LENGTHS[@]}"; do
@@ -92,8 +95,9 @@ lasting_damage_fails_the_request()
 		expect_failure "$error" checksum node "$disk" 0 "$length"
 		inject target flip_data 0
 		expect_data node "$disk" 0 "$length" "$sum"
-		((each_way += TRIES))
-		expect_counts $((2 * each_way)) $each_way
+		keyed=$((length > 16 * KiB))
+		((each_way += TRIES - keyed))
+		expect_counts $((2 * each_way)) $each_way $((2 * keyed))
 	done
 }
 
@@ -101,7 +105,7 @@ lasting_damage_fails_the_request()
 # that no request meets four.
 every_flip_under_load_is_counted()
 {
-	local host
+	local host errors retries
 
 	set_up checksum
 	start_verified_load "$disk"
@@ -112,7 +116,10 @@ every_flip_under_load_is_counted()
 		wait_until 30 strict_count_is $host flip_data 5
 	done
 	expect_load_unharmed "$disk"
-	expect_counts 10 5
+	errors=$(volume_file "$disk" stats/checksum_errors)
+	retries=$(volume_file "$disk" stats/copy_retries)
+	expect_eq "the mismatches" $((errors + retries)) 10
+	expect_between "the target's checksum errors" "$(target_errors)" $((retries < 5 ? 5 - retries : 0)) 5
 }
 
 damaged_entries_end_the_connection()

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Reading the configuration, and planning what apply does, with no kernel: plans
-# are for made-up hosts, and the tool itself only makes dry runs.
+# Reading and rewriting the configuration, and planning what apply does, with no
+# kernel: plans are for made-up hosts, and the tool itself only makes dry runs.
 
 # shellcheck source=tests/selftests/lib/hostless.sh
 . "$(dirname "$0")/lib/hostless.sh"
@@ -14,11 +14,12 @@ KEY_NAME=d2909534ec4ea690
 
 # What the kernel shows for the files of plain_export and plain_volume
 EXPORT='"name": "data", "device": "/dev/a", "state": "running", "id": "wwid-a",
-	"allow": ["any"], "listen": ["0.0.0.0:7340", "[::]:7340"], "cache": "auto", "lease": 30'
+	"allow": ["any"], "listen": ["0.0.0.0:7340", "[::]:7340"], "cache": "auto", "lease": 0'
 VOLUME='"name": "data", "export": "data", "device": "/dev/rblk0", "state": "live", "id": "wwid-a",
 	"queues": 2, "depth": 56, "inline": 16384, "cache_loss": "fail",
 	"paths": [{ "address": "192.0.2.1:7340", "state": "up" }]'
 ATTACHED='"hosts": [{ "name": "node" }]'
+HAD_FILE='"had_file": true'
 MOUNTED='"holders": "it is mounted"'
 
 # write PATH LINE...: in the configuration's folder, with printf's escapes
@@ -51,16 +52,53 @@ a_volume()
 	volumes="{ $VOLUME${1:+, $1} }"
 }
 
-# expect_plan [LINE...]
+# on_made_up_host [FLAG]
+on_made_up_host()
+{
+	"${WRAPPER[@]}" "$BUILD/rblk-plan" "$CASE_DIR/etc" "$@" <<<"{
+		\"exports\": [${exports-}], \"volumes\": [${volumes-}],
+		\"disks\": { \"/dev/a\": \"wwid-a\", \"/dev/b\": \"wwid-b\", \"/dev/loop\": null },
+		\"names\": { \"store\": \"[2001:db8::1]:7340 192.0.2.1:7340\" } }"
+}
+
+# expect_plan [LINE...]: with $flag, if that is set
 expect_plan()
 {
 	local plan IFS=$'\n'
 
-	plan=$("$BUILD/rblk-plan" "$CASE_DIR/etc" <<<"{
-		\"exports\": [${exports-}], \"volumes\": [${volumes-}],
-		\"disks\": { \"/dev/a\": \"wwid-a\", \"/dev/b\": \"wwid-b\", \"/dev/loop\": null },
-		\"names\": { \"store\": \"[2001:db8::1]:7340 192.0.2.1:7340\" } }")
+	plan=$(on_made_up_host ${flag:+"$flag"})
 	expect_eq "the plan" "$plan" "$*"
+}
+
+# expect_drift REGEX: all that status says of the files
+expect_drift()
+{
+	local drift
+
+	drift=$(on_made_up_host --drift)
+	expect_match "the drift" "${drift//$CASE_DIR\/etc\//}" "^$1$"
+}
+
+# set_in_file KIND OPTION=VALUE...: of data.conf
+set_in_file()
+{
+	"$BUILD/rblk-plan" "$CASE_DIR/etc" "$1" data "${@:2}"
+}
+
+# expect_file KIND LINE...: data.conf is just that, with printf's escapes
+expect_file()
+{
+	diff <(printf '%b\n' "${@:2}" | cat -A) <(cat -A "$CASE_DIR/etc/$1s/data.conf")
+}
+
+# expect_unset REGEX KIND OPTION=VALUE...: it is refused, and leaves no trace
+expect_unset()
+{
+	local before
+
+	before=$(grep -r '' "$CASE_DIR/etc/$2s")
+	expect_failure "$1" set_in_file "${@:2}"
+	expect_eq "the files" "$(grep -r '' "$CASE_DIR/etc/$2s")" "$before"
 }
 
 # dry_run [OPTION...]: sets status, stdout and stderr
@@ -165,8 +203,10 @@ limits()
 	plain_export "id = $(printf %0191d 1)"
 	an_export "\"id\": \"$(printf %0191d 1)\""
 	expect_plan
-	plain_export "x-note = $(printf %0189d 0)"
-	expect_bad "exports/data.conf:4: the line is longer than 197"
+	plain_export "x-note = $(printf %08183d 0)" "id = $(printf %0191d 1)"
+	expect_plan
+	plain_export "x-note = $(printf %08184d 0)"
+	expect_bad "exports/data.conf:4: the line is longer than 8192"
 	write exports/data.conf '\xff\xfe[\0e\0'
 	expect_bad "exports/data.conf:1: .*UTF-16"
 	truncate -s 100G "$file"
@@ -218,19 +258,19 @@ removals_come_first()
 	plain_export
 	plain_volume
 	expect_plan "export data" "attach data"
-	an_export '"name": "old"'
-	a_volume '"name": "old"'
+	an_export "\"name\": \"old\", $HAD_FILE"
+	a_volume "\"name\": \"old\", $HAD_FILE"
 	expect_plan "detach old" "unexport old" "export data" "attach data"
 }
 
 spelling_is_no_difference()
 {
 	write exports/data.conf '[export]' 'device = /dev/a' 'allow = 2001:DB8:0::2, 192.0.2.2' \
-		'listen = [2001:db8:0::1]:7340, 192.0.2.1' 'lease = 030' 'cache = auto'
-	write volumes/mine.conf '[volume]' 'id = wwid-a' 'spec = store/data,queues=8'
+		'listen = [2001:db8:0::1]:7340, 192.0.2.1' 'lease = 000' 'cache = auto'
+	write volumes/mine.conf '[volume]' 'id = wwid-a' 'spec = store/data,queues=8,host_id=me'
 	an_export '"allow": ["192.0.2.2/32", "2001:db8::2/128"],
 		   "listen": ["192.0.2.1:7340", "[2001:db8::1]:7340"]'
-	a_volume '"name": "mine", "read_only": true, "depth": 8'
+	a_volume '"name": "mine", "read_only": true, "depth": 8, "host_id": "1", "host_id_name": "me"'
 	expect_plan
 }
 
@@ -260,7 +300,7 @@ exports_restart_only_if_unused()
 		expect_plan "unexport data" "export data"
 		an_export "$member, $ATTACHED, \"lease\": 9"
 		expect_plan "export data stays: $what differs from its file, but node has it attached" \
-			"set data lease=30"
+			"set data lease=none"
 	done <<-EOF
 		device|"device": "/dev/b"
 		id|"id": "mine"
@@ -271,7 +311,7 @@ exports_restart_only_if_unused()
 	EOF
 	an_export '"state": "stopping"'
 	expect_plan "export data stays: it is stopping"
-	an_export "\"name\": \"old\", $ATTACHED"
+	an_export "\"name\": \"old\", $HAD_FILE, $ATTACHED"
 	expect_plan "export old stays: it has no file, but node has it attached" "export data"
 }
 
@@ -328,6 +368,8 @@ volumes_reattach_only_if_unused()
 		the export||"export": "other"
 		id|id=wwid-b
 		key||"key": "$KEY_NAME"
+		host_id|host_id=mine|"host_id": "1"
+		host_id||"host_id": "1", "host_id_name": "mine"
 		checksum|checksum
 		tos||"tos": 0
 		ro|ro
@@ -341,8 +383,209 @@ volumes_reattach_only_if_unused()
 	a_volume
 	expect_plan "volume data stays: no absent"
 	rm "$CASE_DIR/etc/volumes/data.conf"
-	a_volume '"state": "reconnecting", "unflushed": true'
+	a_volume "$HAD_FILE"', "state": "reconnecting", "unflushed": true'
 	expect_plan "volume data stays: it has no file, but it has writes to flush once its target is back"
+}
+
+only_what_had_a_file_goes()
+{
+	write none
+	an_export
+	a_volume
+	expect_plan
+	flag=--prune expect_plan "detach data" "unexport data"
+	an_export "$HAD_FILE"
+	expect_plan "unexport data"
+
+	dry_run --export typo
+	expect_match "the result" "$status $stderr" "^1 rblk: no export is named typo"
+	dry_run --volume typo
+	expect_match "the result" "$status $stderr" "^1 rblk: no volume is named typo"
+}
+
+stray_files()
+{
+	local file folder=$CASE_DIR/etc/exports
+
+	an_export "$HAD_FILE"
+	for file in data.conf.txt data.CONF Data.cfg data data.txt data.conf~ data.conf.dpkg-old \
+		    other.conf.txt; do
+		write "exports/$file"
+		expect_plan "export data stays: $folder/$file is not read, since its name does not$(
+			) end in .conf; rename it, or move it away"
+		flag=--prune expect_plan "$(on_made_up_host)"
+		rm "$folder/$file"
+	done
+	for file in README data.key other.conf~ other.conf.disabled .data.conf.swp; do
+		write "exports/$file"
+	done
+	expect_plan "unexport data"
+
+	exports=''
+	plain_volume
+	for file in data.conf{~,.bak,.orig,.dpkg-dist,.rpmnew,.ucf-old,.2026-01-01} '#data.conf#'; do
+		write "volumes/$file"
+	done
+	expect_drift ''
+	write volumes/data.conf.txt
+	dry_run
+	expect_match "the result" "$status $stdout $stderr" \
+		"^0 attach data rblk: [^ ]*/volumes/data.conf.txt is not read[^/]*$"
+	expect_drift "stray: volumes/data.conf.txt is not read.*"
+}
+
+many_grants_on_a_line()
+{
+	local separator addresses=(2001:db8:1234:5678::{10..41})
+
+	an_export "\"allow\": [$(printf '"%s/128",' "${addresses[@]}")]"
+	for separator in ', ' ' ' '\t,'; do
+		write exports/data.conf '[export]' 'device = /dev/a' \
+			"allow = $(printf "%s$separator" "${addresses[@]}") # all"
+		expect_plan
+	done
+	write 'my two.key' $KEY
+	write exports/data.conf '[export]' 'device = /dev/a' \
+		"allow = ::1 ::2+key=$CASE_DIR/etc/my two.key+ro , ::3"
+	expect_plan "set data allow=::1 ::2+key=$KEY_NAME+ro ::3"
+}
+
+older_files_keep_their_meaning()
+{
+	write exports/data.conf '[export]' 'device = /dev/b' 'id = loop-a' \
+		'allow = 192.0.2.2/24' 'allow = 192.0.2.2/2'
+	an_export '"device": "/dev/b", "id": "loop-a", "allow": ["192.0.2.2/24", "192.0.2.2/2"]'
+	expect_plan
+
+	plain_export 'key = None' 'lease = None'
+	plain_volume '' 'key = none'
+	an_export
+	a_volume
+	expect_plan
+	write exports/data.conf '[export]' 'device = /dev/a' 'key = none'
+	expect_bad "exports/data.conf: say which hosts"
+}
+
+a_path_may_be_reused_by_another_disk()
+{
+	plain_export 'id = wwid-a'
+	write exports/older.conf '[export]' 'device = /dev/a' 'allow = any' 'id = wwid-c'
+	expect_plan "export data" \
+		"export older is not up: /dev/a is a different disk: its id is wwid-a, not wwid-c"
+}
+
+a_disk_that_has_gone()
+{
+	local gone='"device": "/dev/b", "health": "gone", "awaits_disk": "wwid-a"'
+
+	plain_export 'id = wwid-a'
+	an_export "$gone, $ATTACHED, \"allow\": [\"::1/128\"]"
+	expect_plan "set data allow=any" "resume data on /dev/a"
+	an_export "$gone, $ATTACHED, \"state\": \"stopped\""
+	expect_plan "resume data on /dev/a"
+
+	write exports/data.conf '[export]' 'device = /dev/c' 'allow = any'
+	expect_plan "export data is not up: no /dev/c"
+	write exports/data.conf '[export]' 'device = /dev/b' 'allow = any' 'id = wwid-a' \
+		'disk-id = none'
+	an_export "$gone, $ATTACHED"
+	expect_plan "export data stays: the disk differs from its file, but node has it attached"
+}
+
+status_shows_drift()
+{
+	write my.key $KEY
+	plain_export
+	write volumes/data.conf '[volume]' 'spec = name.invalid/data'
+	an_export
+	a_volume
+	expect_drift ''
+
+	plain_export "key = $CASE_DIR/etc/my.key" 'lease = 5' 'shared = yes'
+	expect_drift "differs: export data differs from exports/data.conf in shared, key, lease; .*"
+	plain_export 'disk-id = wwid-b'
+	expect_drift "differs: export data .* in device; .*"
+	plain_export 'shared = m\xe4ybe'
+	expect_drift "bad: export data has a bad file.*exports/data.conf:4: .* not 'm.ybe'"
+
+	plain_export
+	write volumes/data.conf '[volume]' 'spec = 192.0.2.1+198.51.100.1/data,no_path=5'
+	expect_drift "differs: volume data .* in its paths, no_path; .*"
+	mv "$CASE_DIR"/etc/{volumes/,}data.conf
+	expect_drift "stray: data.conf belongs in .*"
+}
+
+status_without_the_key()
+{
+	((EUID)) || WRAPPER=(setpriv '--bounding-set=-dac_override,-dac_read_search')
+	write my.key $KEY
+	chmod 0 "$CASE_DIR/etc/my.key"
+	plain_export "key = $CASE_DIR/etc/my.key"
+	an_export "\"key\": \"$KEY_NAME\""
+	expect_drift ''
+	plain_export "allow = ::1+key=$CASE_DIR/etc/my.key" 'lease = 5'
+	an_export
+	expect_drift "differs: .* in lease; .*"
+}
+
+set_keeps_the_rest_of_a_file()
+{
+	local etc=$CASE_DIR/etc
+
+	write new.key $KEY
+	write exports/data.conf '\xef\xbb\xbf# ours\r' '[Export]\r' '  Device=/dev/a\r' \
+		'\tKEY : "/etc/deleted.key"  ; since May\r' 'allow = ::1 # alice\r' \
+		'allow = ::2 # bob\r' 'allow = ::3\r' '\r' '[x-site]\r' 'x-owner = me\r'
+	mv "$etc/exports/data.conf" "$etc/real"
+	ln -s ../real "$etc/exports/data.conf"
+	chmod 640 "$etc/real"
+	(cd "$etc" && set_in_file export key=new.key allow=::2,::4+key=new.key+ro lease=9)
+	expect_file export '\xef\xbb\xbf# ours\r' '[Export]\r' '  Device=/dev/a\r' \
+		"\tKEY : $etc/new.key  ; since May\r" '# alice\r' 'allow = ::2 # bob\r' \
+		"allow = ::4+key=$etc/new.key+ro\r" 'lease = 9\r' '\r' '[x-site]\r' 'x-owner = me\r'
+	expect_eq "the linked file's mode" "$(stat -c %a "$etc/real")" 640
+	[[ -L $etc/exports/data.conf ]]
+
+	printf '[export]\nkey = %s\ndevice = /dev/a' "$etc/new.key" >"$etc/real"
+	set_in_file export key=None lease=none
+	expect_file export '[export]' 'key = none' 'device = /dev/a' 'allow = any' 'lease = none'
+
+	plain_export "key = $etc/new.key"
+	set_in_file export key=none "allow=::1+key=$KEY_NAME"
+	expect_file export '[export]' 'device = /dev/a' "allow = ::1+key=$etc/new.key" 'key = none'
+}
+
+set_changes_a_spec()
+{
+	write volumes/data.conf '[volume]' 'spec = "192.0.2.1+[::1]/data,no_path=5,ro" # mine'
+	set_in_file volume no_path=wait cache_loss=writethrough add_path=192.0.2.9:7341@192.0.2.2 \
+		add_path=192.0.2.1:7340 'remove_path=[0::1]:7340' remove_path=192.0.2.77
+	expect_file volume '[volume]' \
+		'spec = 192.0.2.1+192.0.2.9:7341@192.0.2.2/data,no_path=wait,ro,cache_loss=writethrough # mine'
+
+	write volumes/data.conf '[volume]' 'spec = localhost+192.0.2.1/data'
+	set_in_file volume remove_path=127.0.0.1
+	expect_file volume '[volume]' 'spec = 192.0.2.1/data'
+	expect_unset "the last path in" volume no_path=5 remove_path=192.0.2.1
+}
+
+what_set_cannot_store()
+{
+	write 'a #b.key' $KEY
+	plain_export
+	expect_unset "needs a key in a file" export lease=5 key=<(echo $KEY)
+	expect_unset "no key file of .* holds the key named $KEY_NAME" export key=$KEY_NAME
+	expect_unset "would not read back" export "key=$CASE_DIR/etc/a #b.key"
+	plain_export 'shared = maybe'
+	expect_unset "data.conf:4: expected 'yes' or 'no'" export allow=::1,::2
+	plain_export 'junk'
+	expect_unset "data.conf:4: expected .SECTION" export lease=5
+	write exports/data.conf
+	expect_unset "needs a line device" export lease=5
+	write volumes/data.conf '[volume]' 'spec = data'
+	expect_unset "data.conf:2: expected ADDR" volume add_path=192.0.2.1
+	write volumes/data.conf '[volume]' "spec = $(printf '192.0.2.%s+' 1 2 3)192.0.2.4/data"
+	expect_unset "would spoil .* at most 4 paths" volume add_path=192.0.2.5
 }
 
 each_file_gets_a_unit()
@@ -394,5 +637,16 @@ run_cases \
 	never_the_wrong_disk \
 	live_changes_of_a_volume \
 	volumes_reattach_only_if_unused \
+	only_what_had_a_file_goes \
+	stray_files \
+	many_grants_on_a_line \
+	older_files_keep_their_meaning \
+	a_path_may_be_reused_by_another_disk \
+	a_disk_that_has_gone \
+	status_shows_drift \
+	status_without_the_key \
+	set_keeps_the_rest_of_a_file \
+	set_changes_a_spec \
+	what_set_cannot_store \
 	each_file_gets_a_unit \
 	completion

@@ -129,7 +129,41 @@ the_target_registers_too()
 extra=()
 [[ ${VARIANT-} != force_mr ]] || extra=(the_target_registers_too)
 
+# Runs on a host. unstable_buffers DISK: a read that names one buffer twice, and
+# then writes from a buffer that another process keeps changing
+unstable_buffers()
+{
+	perl -MFcntl=O_RDWR,O_DIRECT -we '
+		my ($size, $mmap, $read, $pwrite, $readv) = (131072, 9, 0, 18, 19);
+		sysopen(my $disk, $ARGV[0], O_RDWR | O_DIRECT) or die $!;
+		my $buffer = syscall($mmap, 0, $size, 3, 0x21, -1, 0);
+		my $vectors = pack("Q4", ($buffer, $size) x 2);
+		syscall($readv, fileno($disk), $vectors, 2) == 2 * $size or die "read: $!";
+
+		open(my $random, "<", "/dev/urandom") or die $!;
+		my $child = fork // die $!;
+		syscall($read, fileno($random), $buffer, 64) until $child;
+		my $failed = grep { syscall($pwrite, fileno($disk), $buffer, $size, 0) != $size } 1 .. 5;
+		kill "KILL", $child;
+		wait;
+		die "$failed writes failed" if $failed' "$1"
+}
+
+checksums_of_buffers_that_change()
+{
+	[[ $(on node uname -m) == x86_64 ]] || skip "knows only the system calls of x86-64"
+	backing=$(null_disk)
+	write_random target "$backing" 0 $((256 * KiB))
+	disk=$(connect "$backing" checksum)
+	on node unstable_buffers "$disk"
+	expect_between "the retries from a copy" "$(volume_file "$disk" stats/copy_retries)" 2 6
+	expect_eq "the checksum errors" "$(volume_file "$disk" stats/checksum_errors)" 0
+	expect_eq "those of the target" \
+		"$(on_sh target 'cat /sys/class/rblk_target/attachment*/checksum_errors')" 0
+}
+
 run_cases \
+	checksums_of_buffers_that_change \
 	"${extra[@]}" \
 	every_size \
 	"every_size inline=0" \

@@ -493,6 +493,10 @@ names_the_step()
 	stops_at admission error "no export allows"
 	attempt exports=0 key=
 	stops_at admission error "takes this key"
+	attempt exports=0 key= keyless=1
+	stops_at admission error "have no key.*--key none"
+	attempt exports=0 no_cluster_key=
+	stops_at admission error "no cluster key.*scp -p"
 	expect_eq "the summary" "$(from_json '[.status, .target.failed_step]')" \
 		'["error","step.admission"]'
 }
@@ -520,6 +524,68 @@ steps_from_local_facts()
 	attempt EHOSTUNREACH= "reason=nothing answers at"
 	put "$PORT" "state=1: DOWN"
 	stops_at adapter error "mlx5_0/1, which is down"
+}
+
+ports_in_one_subnet()
+{
+	local conf=proc/sys/net/ipv4/conf
+
+	put "$ETH" ip=192.0.2.2
+	put $NET/eth1 index=3 mtu=9000 address=1 ip=192.0.3.12
+	put $conf/all arp_ignore=0 rp_filter=0
+	examine 0
+	not_found " subnet "
+
+	put $NET/eth1 ip=192.0.2.12
+	unanswered "192.0.2.2 on eth0, 192.0.2.12 on eth1.*192.0.2.1:7340@SOURCE.*arp_ignore=1"
+	not_found firewall
+	found warning subnet "mlx5_0/1: .*arp_ignore=1"
+	put $conf/all arp_ignore=1
+	put $conf/eth1 rp_filter=1
+	examine 1
+	found warning subnet "rp_filter=2"
+	put $conf/all rp_filter=2
+	stops_at rdma error @SOURCE
+	found ok subnet
+	not_found sysctl
+
+	# With all of that in order, the cause lies elsewhere.
+	route 192.0.2.1@192.0.2.2 2
+	put canned/attempt address=192.0.2.1:7340@192.0.2.2
+	stops_at rdma error firewall
+
+	rm -r canned/attempt
+	volume 0 2
+	put sys/class/rblk/volume0/path0 state=down "error=nothing answers"
+	examine 0
+	found warning path "data: .*192.0.2.1:7340 is down.*@SOURCE"
+	put $NET/eth1 down=
+	examine 0
+	found warning path "nothing answers"
+}
+
+ailing_storage()
+{
+	local export=sys/kernel/config/rblk/exports/data volume=sys/class/rblk/volume0
+
+	put sys/module/rblk_target/parameters state_dir=/var/lib/rblk
+	put $export device=/dev/sdz health=clean
+	volume 0 2
+	put $volume state=live health=clean path0/state=up
+	examine 0
+	not_found " (state_dir|export|volume|path) [^ ]+: "
+
+	put canned volatile=/var/lib/rblk
+	put $export health=gone
+	put $volume state=offline health=gone
+	examine 1
+	found warning state_dir "/var/lib/rblk: it is in memory"
+	found error export "data: its disk is gone"
+	found error volume "data: the target's disk is gone"
+	put $volume state=failed "error=it was evicted" path0/state=down
+	examine 1
+	found error volume "has failed . it was evicted .*rblk detach data"
+	not_found "warning path"
 }
 
 nothing_readable()
@@ -575,6 +641,7 @@ run_cases \
 	"with iwarp rising retransmissions:tcpRetransSegs" \
 	"with rxe rising retransmissions:completer_retry_err" \
 	"with cx5 "{reaches_the_target,names_the_step,steps_from_local_facts} \
+	"with cx5 "{ports_in_one_subnet,ailing_storage} \
 	"with cx5 unanswered UDP.port.4791" \
 	"with cx3 unanswered "{has.only.v2,"cannot.cross gateway="} \
 	"with iwarp unanswered TCP"

@@ -98,8 +98,53 @@ not_allowed()
 	new_key right
 	export_disk theirs "$(null_disk)" --allow "${ADDR[target]}"
 	export_disk locked "$(null_disk)" --key "$WORK/right.key"
-	stops_at admission "no export allows this host"
+	stops_at admission "no export takes this key"
 	examine 0 node "${ADDR[target]}" --key "$WORK/right.key"
+
+	export_disk open "$(null_disk)" --key none
+	stops_at admission "its exports have no key"
+	examine 0 node "${ADDR[target]}" --key none
+	on target rblk unexport open
+	without_cluster_key node
+	stops_at admission "this host has no cluster key"
+}
+
+# The cure is the one that both commands name.
+two_ports_in_one_subnet()
+{
+	local host far=192.0.2.11 near=192.0.2.12
+
+	[[ ${LAB_DIR-} && ${ADDR2[node]} && $SOFT_DRIVER == rxe ]] || skip "needs the lab's two cables"
+	for host in target:$far node:$near; do
+		on "${host%:*}" ip address add "${host#*:}/24" dev eth1
+		defer on "${host%:*}" ip address del "${host#*:}/24" dev eth1
+	done
+	export_disk data "$(null_disk)"
+	defer on node remove_volumes
+	run_tool node attach "${ADDR[target]}+$far/data"
+	expect_eq "the exit status" "$status" 0
+	expect_match "what attach says" "$stderr" \
+		"path $far:7340 is down.*one subnet.*$near on eth1.*$far:7340@SOURCE.*arp_ignore=1"
+	stops_at rdma "several ports in one subnet.*$near on eth1" "$far,connect_timeout=2"
+	expect_json '[.findings[] | select(.check == "path" or .check == "subnet").status] | unique' \
+		'["warning"]'
+	on node rblk detach data
+
+	expect_success node attach "${ADDR[target]}+$far@$near/data"
+	expect_success node status --json
+	expect_json '[.volumes[0].paths[] | [.state, .adapter]]' '[["up", "rxe0"], ["up", "rxe1"]]'
+	on node rblk detach data
+
+	run_tool node attach "${ADDR[target]}+${ADDR2[target]}:7341/data"
+	expect_match "what attach says" "$stderr" "7341 is down: no rblk target is listening.*doctor"
+}
+
+state_on_tmpfs()
+{
+	export_disk data "$(null_disk)"
+	WRAPPER=(unshare --mount sh -ec 'mount -t tmpfs none /var/lib/rblk; exec "$@"' sh)
+	examine 0 target
+	expect_json '[.findings[] | select(.check == "state_dir").status]' '["warning"]'
 }
 
 not_root()
@@ -119,4 +164,6 @@ run_cases \
 	roce_dropped \
 	mtu_mismatch \
 	not_allowed \
+	two_ports_in_one_subnet \
+	state_on_tmpfs \
 	not_root

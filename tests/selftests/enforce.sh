@@ -29,7 +29,7 @@ expect_pattern()
 correct_commands()
 {
 	backing=$(loop_disk $SIZE)
-	export_disk data "$backing"
+	export_disk data "$backing" --key none
 	expect_outcomes <<-END
 		read write read flush					=> OTHER_DATA OK OK OK
 		keyed-write,sector=8,length=65536 keyed-read,sector=8,length=65536 => OK OK
@@ -50,7 +50,7 @@ read_only()
 
 	backing=$(loop_disk $SIZE)
 	sum=$(write_random target "$backing" 0 65536)
-	export_disk data "$backing" --allow any --read-only
+	export_disk data "$backing" --allow any --read-only --key none
 	expect_outcomes <<<"$WRITES read => $REFUSALS OTHER_DATA"
 	on target remove_exports
 
@@ -82,7 +82,7 @@ out_of_range()
 	backing=$(loop_disk $SIZE)
 	first=$(write_random target "$backing" 0 4096)
 	last=$(write_random target "$backing" $((SIZE - 4096)) 4096)
-	export_disk data "$backing"
+	export_disk data "$backing" --key none
 	for command in {,keyed-}{read,write} discard write-zeroes; do
 		echo "$command,sector="{$((END - 1)),$END,$((1 << 55)),0xffffffffffffffff} \
 			"read => $range $range $range $range OTHER_DATA"
@@ -97,7 +97,7 @@ checksums()
 	local keyed=sector=8,length=65536
 
 	backing=$(loop_disk $SIZE)
-	export_disk data "$backing"
+	export_disk data "$backing" --key none
 	expect_outcomes <<-END
 		hello,features=1 write,checksum^1 write,data^1		=> OK DAMAGED DAMAGED
 		hello,features=1 keyed-write,$keyed,checksum^1		=> OK DAMAGED

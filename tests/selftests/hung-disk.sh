@@ -10,7 +10,8 @@
 hang_under_load()
 {
 	backing=$(dm_disk slow "0 131072 linear $(null_disk) 0")
-	disk=$(connect "$backing")
+	export_lasting "$backing"
+	disk=$(attach data)
 	start_load "$disk" --iodepth=64
 	suspend_disk slow
 }

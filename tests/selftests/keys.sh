@@ -29,6 +29,7 @@ expect_mode()
 	local flag=0
 
 	[[ $2 == rw ]] || flag=1
+	(($# > 2)) || set -- "$@" --key none
 	set_export "allow=$1"
 	defer on node remove_volumes
 	disk=$(on node rblk attach "${ADDR[target]}/data" "${@:3}")
@@ -59,7 +60,8 @@ reconnects_without_the_file()
 
 	new_key a
 	backing=$(null_disk)
-	export_disk data "$backing" --key "$A" --id selftest
+	defer on target remove_exports
+	on target rblk export data "$backing" --key "$A" --id selftest
 	disk=$(attach_with "$A" data)
 	on node rm "$A"
 	expect_working "$disk" "$backing"
@@ -86,7 +88,7 @@ grants_by_key()
 	new_key b
 	backing=$(null_disk)
 	export_disk data "$backing" --shared --key "$A" --allow "any,any+key=$B+ro"
-	expect_refusal 1 "needs a key" node attach "${ADDR[target]}/data"
+	expect_refusal 1 "needs a key" node attach "${ADDR[target]}/data" --key none
 	expect_refusal 1 "only read" node attach "${ADDR[target]}/data" --key "$B" --takeover
 
 	writer=$(attach_with "$A" data,as=writer)
@@ -101,7 +103,7 @@ longest_prefix_decides()
 	local node=${ADDR[node]}
 
 	new_key a
-	export_disk data "$(null_disk)"
+	export_disk data "$(null_disk)" --key none
 	expect_mode "$node/24+ro,$node" rw
 	expect_mode "$node+ro,$node/24" ro
 	expect_mode "$node,$node+ro" ro
@@ -174,7 +176,7 @@ change_the_key()
 
 	set_export key=none
 	expect_cut_off "$new" "does not take this key"
-	attach data,ro
+	attach data,ro --key none
 }
 
 # expect_offers JSON ARGUMENT...: discover's list, as an object of names and read_only
@@ -191,10 +193,10 @@ discover_only_what_may_be_attached()
 	new_key a
 	new_key b
 	export_disk locked "$(null_disk size=16)" --key "$A"
-	expect_success node discover "$address"
+	expect_success node discover "$address" --key none
 	expect_eq "the list" "$stdout" "The target offers this host nothing without a key."
 
-	export_disk mixed "$(null_disk size=32)" --allow "any+ro,any+key=$A"
+	export_disk mixed "$(null_disk size=32)" --allow "any+ro,any+key=$A" --key none
 	export_disk frozen "$(null_disk)" --key "$A" --read-only
 	export_disk theirs "$(null_disk)" --allow "$address,$address+key=$A"
 	export_disk aside "$(null_disk)" --allow any --listen "$address:7341"
@@ -202,7 +204,7 @@ discover_only_what_may_be_attached()
 	expect_offers '{}' "$address" --key "$B"
 	expect_offers '{ "aside": false }' "$address:7341@${ADDR[node]},connect_timeout=5"
 
-	expect_success node discover "$address" --json
+	expect_success node discover "$address" --key none --json
 	expect_json . "{ \"schema_version\": 1,
 		\"exports\": [{ \"name\": \"mixed\", \"size\": $((32 * MiB)), \"read_only\": true }] }"
 	expect_success node discover "$address" --key "$A"
@@ -239,13 +241,13 @@ discover_many()
 	backing=$(null_disk)
 	defer on target remove_exports
 	on target export_partitions "$backing" "${names[@]}"
-	expect_success node discover "${ADDR[target]}" --json
+	expect_success node discover "${ADDR[target]}" --key none --json
 	expect_eq "the names" "$(jq -r '.exports[].name' <<<"$stdout" | xargs)" "${names[*]}"
 
 	# A list that never ends. Each question overwrites part of the first line.
 	with_file node /sys/class/rblk/discover \
 		"$(printf '%0200d' 0; printf '%s 512 rw\n' {1..40})"
-	expect_refusal 1 "exports or more; giving up" node discover "${ADDR[target]}"
+	expect_refusal 1 "exports or more; giving up" node discover "${ADDR[target]}" --key none
 }
 
 discover_waits_its_turn()

@@ -57,7 +57,7 @@ grow_to()
 	on target rmmod rblk_target
 	on node await_all reconnecting
 	on target modprobe rblk_target memory_mib=512
-	export_lasting "$backing" --shared
+	export_lasting "$backing" --shared --key none
 	started=$(now_ms)
 	TIMEOUT=600 on node await_all live
 	return_ms[$1]=$(($(now_ms) - started))
@@ -82,7 +82,7 @@ sixty_four_attachments()
 	on node modprobe rblk
 	defer on node remove_volumes
 	backing=$(scratch_disk)
-	export_lasting "$backing" --shared
+	export_lasting "$backing" --shared --key none
 	grow_to 6
 	grow_to 64
 	expect_linear kib 10
@@ -117,7 +117,7 @@ many_mount_one_volume()
 			expect_eq "the file" "$(on_sh $host "md5sum <$WORK/copy$n/file")" "$sum"
 		done
 	done
-	expect_attach_error "${ADDR[target]}/data" "Device or resource busy"
+	expect_failure "is attached read-only" attach data
 }
 
 run_cases \

@@ -63,16 +63,6 @@ the_cap_refuses_newcomers()
 	wait_until 10 memory_used_is 0
 }
 
-# Runs on a host. leave_memory KIB FOLDER: fill the rest with a tmpfs
-leave_memory()
-{
-	local available
-
-	mount --mkdir -t tmpfs -o size=100% tmpfs "$2"
-	available=$(awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo)
-	fallocate -l $((available - $1))K "$2/ballast"
-}
-
 # It writes three times what fits, and must reconnect on the way.
 writeback_with_little_memory()
 {

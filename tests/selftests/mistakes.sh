@@ -52,8 +52,8 @@ wrong_or_missing_key()
 	new_key right
 	new_key wrong
 	export_disk locked "$(null_disk)" --key "$WORK/right.key"
-	export_disk open "$(null_disk)"
-	refused "needs a key.*--key" node attach "$address/locked"
+	export_disk open "$(null_disk)" --key none
+	refused "needs a key.*--key" node attach "$address/locked" --key none
 	refused "does not take this key.*wrong.key holds the key named [0-9a-f]{16};" \
 		node attach "$address/locked" --key "$WORK/wrong.key"
 	refused "the target offers open without a key" \
@@ -84,9 +84,11 @@ bad_key_files()
 
 	on node truncate -s 1T "$file"
 	refused "$file is too large" node discover "${ADDR[target]}" --key "$file"
-	refused "/dev/zero is a device" node export a /dev/null --key /dev/zero
+	backing=$(null_disk)
+	refused "/dev/zero is a device" target export a "$backing" --key /dev/zero
 	refused "'$WORK': Is a directory" node set a "key=$WORK"
-	refused "'$WORK/absent': No such file" node export a /dev/null --allow "any+key=$WORK/absent"
+	refused "'$WORK/absent': No such file" \
+		target export a "$backing" --allow "any+key=$WORK/absent"
 	expect_refusal 2 "give the key's file, not the key" node set a "key=$key"
 	[[ $stderr != *${key:8:8}* ]] || fail "the message quotes the key"
 }
@@ -211,8 +213,96 @@ detach_while_open()
 {
 	disk=$(connect "$(null_disk)")
 	WRAPPER=(sh -c "exec \"\$@\" <$disk" sh)
-	refused "$disk is open.*--force" node detach data
+	refused "$disk is open in process [0-9]+ \(rblk\).*--force" node detach data
 	expect_success node detach data --force
+	expect_no_volumes
+}
+
+# Runs on a host. hold_with FOLDER SCRIPT: leaves a process that has run it; prints its id
+hold_with()
+{
+	local ready
+
+	exec {ready}< <(exec unshare --mount sh -ec "$2; echo \$\$; exec sleep 100 >&-" 2>&-)
+	head -n 1 <&"$ready" | tee "$1/pid"
+}
+
+# Runs on a host. let_go FOLDER DISK: ends whatever the case has holding it
+let_go()
+{
+	local pid
+
+	if [[ -s $1/pid ]]; then
+		pid=$(<"$1/pid")
+		rm "$1/pid"
+		kill "$pid"
+		while [[ -e /proc/$pid/ns/mnt ]]; do
+			sleep 0.1
+		done
+	fi
+	losetup --associated "$2" --noheadings --output NAME | xargs -r losetup --detach
+	! mountpoint -q "$1/merged" || umount "$1/merged"
+}
+
+# held_by REGEX
+held_by()
+{
+	refused "$1.*--force" node detach data
+	on node let_go "$WORK" "$disk"
+}
+
+detach_names_hidden_holders()
+{
+	local partition loop pid mnt=$WORK/mnt
+
+	disk=$(connect "$(null_disk)")
+	partition=$(add_partition node "$disk")
+	on node mkfs.ext4 -q "$partition"
+	on node mkdir "$WORK"/{mnt,lower,merged}
+	defer on node let_go "$WORK" "$disk"
+
+	loop=$(on_sh node "modprobe loop && losetup --find --show $disk")
+	held_by "$disk is held by the loop device $loop"
+
+	pid=$(on node hold_with "$WORK" "mount $partition $mnt")
+	held_by "$partition is mounted on $mnt in the mount namespace of process $pid \(sleep\)"
+
+	pid=$(on node hold_with "$WORK" "mount $partition $mnt; cd $mnt; umount --lazy $mnt")
+	held_by "$partition has a file system that is still used by process $pid "
+
+	on_sh node "cd $WORK && mount $partition mnt && mkdir mnt/{upper,work} &&
+		mount -t overlay -o lowerdir=lower,upperdir=mnt/upper,workdir=mnt/work none merged &&
+		umount mnt"
+	held_by "$partition has a file system that is kept alive by an overlay"
+	expect_success node detach "${disk##*/}"
+}
+
+detach_suggests_the_volume()
+{
+	local typed
+
+	export_disk data "$(null_disk)"
+	disk=$(attach data,as=scratch)
+	on node mkfs.ext4 -q "$disk"
+	mount_disk node "$disk"
+	for typed in scrach data "${ADDR[target]}/data" "$WORK/mnt"; do
+		refused "did you mean the volume scratch\?" node detach "$typed"
+	done
+	refused "data is an export of this host.*unexport" target detach data
+}
+
+detach_over_a_hole()
+{
+	export_disk data "$(null_disk cache_size=4)"
+	disk=$(attach data)
+	start_load "$disk" --rw=randwrite
+	await "$disk" unflushed 1
+	on target rblk unexport --force data
+	expect_load_to_fail 20
+	refused "may be lost.*stays attached; 'rblk detach --force data'" node detach data
+	run_tool node detach data --force
+	expect_eq "the exit status" "$status" 0
+	expect_match "the note" "$stderr" "not yet durable; they may be lost"
 	expect_no_volumes
 }
 
@@ -238,4 +328,7 @@ run_cases \
 	changes_while_attached \
 	detach_while_used \
 	detach_while_open \
+	detach_names_hidden_holders \
+	detach_suggests_the_volume \
+	detach_over_a_hole \
 	detach_waits_for_a_brief_open

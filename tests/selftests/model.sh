@@ -49,6 +49,11 @@ run_cases \
 	"finds ousted_read owner -DNO_READER_WAIT" \
 	"finds ousted_resume owner -DNO_RESUME_CHECK" \
 	"finds ousted_resume owner -DNO_TOMBSTONE" \
+	"finds unasked_loss owner -DNO_LEASE_CHECK" \
+	"finds unasked_loss owner -DNO_WRITER_CHECK" \
+	"finds unasked_loss owner -DNO_HOST_ID" \
+	"finds unasked_loss owner -DNO_OWN_CHECK" \
+	"finds unasked_loss owner -DNO_HINT -DWRITERS=3 -DREADERS=0" \
 	"holds credits" \
 	"finds no_receive credits -DNO_TARGET_REPOST" \
 	"finds no_receive credits -DNO_INITIATOR_REPOST" \

@@ -14,12 +14,12 @@ bare_export()
 		      echo $2 >device && echo any >allow && echo 1 >enable"
 }
 
-# load_and_attach SPECS
+# load_and_attach SPECS [PARAMETER]
 load_and_attach()
 {
 	defer on node remove_volumes
 	on_sh node "modprobe rdma_cm && insmod \$(modinfo -n rblk_fabric) &&
-		    insmod \$(modinfo -n rblk) attach=${1@Q}"
+		    insmod \$(modinfo -n rblk) attach=${1@Q} ${2-}"
 }
 
 insmod_then_mount()
@@ -32,6 +32,48 @@ insmod_then_mount()
 	load_and_attach "${ADDR[target]}/data"
 	mount_disk node /dev/rblk0
 	expect_eq "the file" "$(read_file node "$WORK/mnt/greeting")" hello
+}
+
+insmod_with_a_key()
+{
+	local key
+
+	backing=$(null_disk)
+	key=$(on target rblk keygen)
+	on_sh target "umask 077; echo $key >$WORK/key"
+	export_disk data "$backing" --key "$WORK/key"
+	write_file node "$WORK/key" "${key:2}"
+	expect_failure "could not insert" load_and_attach "${ADDR[target]}/data" "key_file=$WORK/key"
+	expect_match "the node's log" "$(on node dmesg)" "does not hold 64 hexadecimal digits"
+	on node rmmod rblk_fabric
+
+	write_file node "$WORK/key" $'\xef\xbb\xbf'" ${key^^}"$'\r'
+	load_and_attach "${ADDR[target]}/data" "key_file=$WORK/key"
+	expect_working /dev/rblk0 "$backing"
+	expect_eq "the times that sysfs and the log show the key" \
+		"$(on_sh node "{ cat /sys/module/rblk/parameters/* /sys/class/rblk/volume0/key; dmesg; } |
+			       grep -ci $key; true")" 0
+
+	write_file node /sys/class/rblk/detach data
+	write_file node /sys/class/rblk/attach "${ADDR[target]}/data,key=key_file,no-path=5"
+	expect_eq "no_path" "$(volume_file /dev/rblk0 no_path)" 5
+}
+
+# Whoever knows a uuid could join the writer of an export that has no key.
+uuids_are_for_root()
+{
+	local uuid
+
+	bare_export data "$(null_disk)"
+	load_and_attach "${ADDR[target]}/data"
+	expect_eq "the modes on the node" \
+		"$(on_sh node 'stat -c %a /sys/class/rblk/volume0/{uuid,host_id}' | xargs)" "400 400"
+	expect_eq "the modes on the target" \
+		"$(on_sh target 'stat -c %a /sys/class/rblk_target/attachment*/{uuid,host_id}' | xargs)" \
+		"400 400"
+	uuid=$(volume_file /dev/rblk0 uuid)
+	write_file target "$EXPORTS/data/evict" "$uuid"
+	expect_eq "the times that the log has it" "$(on_sh target "dmesg | grep -c $uuid; true")" 0
 }
 
 insmod_several()
@@ -113,6 +155,8 @@ configfs_and_sysfs()
 
 run_cases \
 	insmod_then_mount \
+	insmod_with_a_key \
+	uuids_are_for_root \
 	insmod_several \
 	insmod_fails_whole \
 	insmod_gives_up_on_time \

@@ -24,6 +24,8 @@ takeover_acts_once()
 	connect_lasting
 	rival=$(attach_rival "" --takeover)
 	expect_failed "$disk" "now belongs to $(on node uname -n)"
+	expect_failure "has failed; unmount and detach it" attach data
+	expect_eq "the error of a path that tries no more" "[$(volume_file "$disk" path0/error)]" "[]"
 	on node rblk detach data
 
 	silence_cable node 1
@@ -41,15 +43,51 @@ lease_is_waited_out()
 	connect_lasting "" --lease 6
 	expect_failure "is attached read-write" attach_rival
 	silence_cable node
-	# It restarts with the export.
-	sleep 3
+	# The holder's silence could be the target's fault, until a rival has got through.
+	sleep 7
+	expect_failure "is attached read-write" attach_rival ,ro
 	start=$SECONDS
-	restart_export "$backing" --lease 6
 	rival=$(attach_rival ,connect_timeout=2)
 	expect_between "the seconds until it was admitted" $((SECONDS - start)) 6 15
 	mend silence_cable
 	expect_failed "$disk" "now belongs to"
 	expect_working "$rival" "$backing"
+}
+
+# Its cable is out for longer than a reader's lease, and than its own host would wait.
+silent_writer_keeps_its_export()
+{
+	local rival sum
+
+	connect_lasting
+	silence_cable node
+	in_background write write_random node "$disk" 0 65536
+	sleep 31
+	for rival in ,ro '' ,ro,host_id=other ,host_id=other; do
+		TIMEOUT=10 expect_failure "read-write by .*, silent for 3[0-9] s" attach_rival "$rival"
+	done
+	mend silence_cable
+	sum=$(outcome write)
+	expect_data target "$backing" 0 65536 "$sum"
+}
+
+# With no lease. The target has restarted too, so it knows the host from its state file.
+host_replaces_what_it_has_lost()
+{
+	local before
+
+	connect_lasting
+	before=$(volume_file "$disk" host_id)
+	suspend_export
+	on_sh node "rblk detach --force data && rmmod rblk"
+	export_lasting "$backing"
+	expect_failure "is attached read-write" attach data,host_id=clone
+	expect_failure "is attached read-write" attach data,ro
+	disk=$(attach data)
+	expect_eq "the host's id" "$(volume_file "$disk" host_id)" "$before"
+	expect_eq "its id on the target" \
+		"$(on_sh target 'cat /sys/class/rblk_target/attachment*/host_id')" "$before"
+	expect_working "$disk" "$backing"
 }
 
 holder_may_outstay_its_lease()
@@ -100,9 +138,11 @@ shared_export()
 
 	on node rblk detach data
 	disk=$(attach data)
-	restart_export "$backing"
-	expect_failed "$disk" "no record"
-	expect_failed "$rival" "no record"
+	suspend_export
+	expect_failure "2 hosts that shared this disk are waiting" export_lasting "$backing"
+	export_lasting "$backing" --shared
+	expect_working "$disk" "$backing"
+	expect_working "$rival" "$backing"
 }
 
 # scribble OFFSET TEXT: on the state file
@@ -120,26 +160,13 @@ damaged_state_file()
 	expect_working "$disk" "$backing"
 
 	suspend_export
-	scribble 8 '\2'
+	scribble 8 '\3'
 	expect_failure "a later release wrote $STATE" export_lasting "$backing"
-	scribble 8 '\1'
+	scribble 8 '\2'
 	scribble 40 damage
 	scribble $((128 * KiB + 40)) damage
 	export_lasting "$backing"
 	expect_failed "$disk" "no record"
-}
-
-# As every later release must read it
-format_1_is_read()
-{
-	local file=cmJsa3N0YXQBAAAAFQ6/8QcAAAAAAAAAAQAAAAEAAAAAAQIDBAUGBwgJCgsMDQ4PZWxkZXIAAAAAAAAA
-
-	file+=AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA
-	on_sh target "base64 -d >$STATE <<<$file"
-	export_lasting "$(null_disk)"
-	expect_eq "the holder" \
-		"$(on_sh target 'cat /sys/class/rblk_target/attachment*/{host,uuid,read_only,state}' | xargs)" \
-		"elder 00010203-0405-0607-0809-0a0b0c0d0e0f 0 away"
 }
 
 nobody_is_admitted_unrecorded()
@@ -150,6 +177,52 @@ nobody_is_admitted_unrecorded()
 	on_sh target "rm $STATE && mkdir $STATE"
 	expect_failure "cannot write its state file" attach data
 	mend state_file
+	expect_working "$(attach data)" "$backing"
+}
+
+unrecorded_takeover_harms_nobody()
+{
+	connect_lasting
+	mend_with state_file target "rmdir $STATE"
+	on_sh target "rm $STATE && mkdir $STATE"
+	expect_failure "cannot write its state file" attach_rival "" --takeover
+	expect_eq "the attachments" "$(attachment_states)" connected
+	expect_working "$disk" "$backing"
+	expect_one_connection "$disk"
+}
+
+# The file still has the count of writes from the start.
+unrecorded_stop_strands_nobody()
+{
+	connect_lasting
+	expect_working "$disk" "$backing"
+	mend_with state_file target "rmdir $STATE && mv $STATE.away $STATE"
+	on_sh target "mv $STATE $STATE.away && mkdir $STATE"
+	expect_failure "cannot use the state file" suspend_export
+	mend state_file
+	export_lasting "$backing"
+	expect_working "$disk" "$backing"
+}
+
+frozen_state_folder()
+{
+	local other status=0
+
+	backing=$(null_disk)
+	other=$(null_disk)
+	export_lasting "$backing"
+	on target mountpoint -q /var/lib/rblk || skip "needs a file system for /var/lib/rblk"
+	mend_with freeze target "fsfreeze --unfreeze /var/lib/rblk"
+	on target fsfreeze --freeze /var/lib/rblk
+	expect_failure "stuck writing its state file" attach data,connect_timeout=2
+
+	on_sh target "mkdir $EXPORTS/late && cd $EXPORTS/late &&
+		      echo $other >device && echo any >allow && echo late >id"
+	in_background start on_sh target "timeout 1 sh -c 'echo 1 >$EXPORTS/late/enable'"
+	outcome start 5 || status=$?
+	expect_eq "the status of a start that was killed" $status 124
+	mend freeze
+	wait_until 5 file_is target "$EXPORTS/late/state" stopped
 	expect_working "$(attach data)" "$backing"
 }
 
@@ -172,11 +245,15 @@ recorded_hosts_are()
 run_cases \
 	takeover_acts_once \
 	lease_is_waited_out \
+	silent_writer_keeps_its_export \
+	host_replaces_what_it_has_lost \
 	holder_may_outstay_its_lease \
 	reader_cannot_resume_after_a_writer \
 	forced_unexport_evicts \
 	shared_export \
 	damaged_state_file \
-	format_1_is_read \
 	nobody_is_admitted_unrecorded \
+	unrecorded_takeover_harms_nobody \
+	unrecorded_stop_strands_nobody \
+	frozen_state_folder \
 	eviction_is_recorded_when_it_can_be

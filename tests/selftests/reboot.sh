@@ -119,7 +119,7 @@ frozen_holder_is_taken_over()
 
 reset_node_gets_its_volume_back()
 {
-	connect_lasting "" --lease 60
+	connect_lasting
 	in_background load run_fio node "$disk" --name=load --rw=randwrite --iodepth=16 --time_based --runtime=100
 	expect_progress "$disk"
 	kill_host node
@@ -129,7 +129,21 @@ reset_node_gets_its_volume_back()
 	attachment_states_are connected
 }
 
+# They have one image, so one machine-id, and here one name too.
+clone_is_another_host()
+{
+	need_host node2
+	on node2 hostname "$(on node uname -n)"
+	connect_lasting
+	silence_cable node
+	sleep 8
+	NODE=node2 expect_failure "attached read-write by .*silent for" attach data
+	mend silence_cable
+	expect_working "$disk" "$backing"
+}
+
 run_cases \
+	clone_is_another_host \
 	lost_cache_is_reported \
 	writethrough_rides_out_a_crash \
 	target_reboots \

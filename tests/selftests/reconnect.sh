@@ -90,7 +90,7 @@ waits_for_its_export()
 
 forced_detach_in_an_outage()
 {
-	connect_lasting "" --lease 3
+	connect_lasting
 	start_load "$disk"
 	silence_cable node
 	TIMEOUT=10 on node rblk detach --force data
@@ -147,6 +147,27 @@ resolves_afresh()
 		"$(on_sh target 'cat /sys/class/rblk_target/attachment*/addresses')" "$other"
 }
 
+# The name of a link-local address's scope comes to mean another interface.
+scope_is_resolved_afresh()
+{
+	local link netdev address
+
+	need_roce
+	link=$(soft_link target)
+	address=$(on target ip -6 -json address show dev "${link#* }" scope link |
+		  jq -r 'first(.[].addr_info[].local | values)')
+	link=$(soft_link node)
+	netdev=${link#* }
+	connect_lasting
+	on node ip link add selftest type dummy
+	on node rblk set data "add_path=[$address%selftest]"
+	await "$disk" path1/state down
+	on node ip link delete selftest
+	on node ip link property add dev "$netdev" altname selftest
+	defer on node ip link property del dev "$netdev" altname selftest
+	await "$disk" path1/state up
+}
+
 # Runs on a host.
 log_uevents()
 {
@@ -192,4 +213,5 @@ run_cases \
 	forced_detach_of_a_mount \
 	lost_packets \
 	resolves_afresh \
+	scope_is_resolved_afresh \
 	raises_uevents

@@ -12,9 +12,7 @@ expect_held()
 	local holder
 
 	holder=$(on "$2" uname -n)
-	expect_attach_error "${ADDR[target]}/$1" "Device or resource busy"
-	expect_match "the reason" "$(read_file "${NODE:-node}" /sys/class/rblk/errors)" \
-		"[^a-z0-9]$holder([^a-z0-9]|\$)"
+	expect_failure "is attached read-[a-z]* by ${holder}[^a-z0-9].*--takeover" attach "$1"
 }
 
 volumes_stay_apart()

@@ -120,7 +120,7 @@ fail_each_step()
 
 	strict_mode cx3
 	backing=$(null_disk)
-	export_disk data "$backing"
+	export_disk data "$backing" --key none
 	on node modprobe rblk
 	for ((step = 1; ; step += $3)); do
 		inject "$1" "$2" $step,1
@@ -133,7 +133,7 @@ fail_each_step()
 	# Two queues have a buffer for each of 16 messages.
 	expect_between "the steps of an attach" $step 32 1000
 	expect_no_volumes
-	expect_working "$(attach data)" "$backing"
+	expect_working "$(attach data --key none)" "$backing"
 	detach_cleanly
 }
 

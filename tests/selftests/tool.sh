@@ -27,7 +27,7 @@ help_and_version()
 	expect_match "the help" "$stdout" \
 		"export NAME.*unexport.*evict.*attach.*detach.*set.*status.*discover.*keygen"
 	for command in export unexport evict attach detach set apply shutdown status monitor \
-		       discover doctor check keygen; do
+		       shield discover doctor check keygen; do
 		expect_success node $command --help
 		expect_match "the help" "$stdout" "^Usage: rblk $command"
 	done
@@ -45,7 +45,7 @@ bad_usage()
 	misused "unexpected argument 'b'" detach a b
 	misused "export needs DEVICE" export a
 	misused "--allow needs a value" export a /dev/null --allow
-	misused "which hosts may attach" export a /dev/null
+	misused "--allow" export a /dev/null --key none
 	misused "--allow takes .*'192.0.2.0/33'" export a /dev/null --allow 192.0.2.0/33
 	misused "--listen: the port" export a /dev/null --allow any --listen 0.0.0.0:0
 	misused "--cache must be 'auto' or 'none'" export a /dev/null --allow any --cache off
@@ -106,7 +106,9 @@ host_names()
 	with_host_names node "${ADDR[target]} storage" "${ADDR[node]} both" "${ADDR[target]} both" \
 		"${ADDR[node]} self"
 	expect_refusal 1 "cannot resolve 'absent'" node attach absent/data
-	expect_success node attach " storage:7342+storage:7341@self/data " --takeover
+	run_tool node attach " storage:7342+storage:7341@self/data " --takeover
+	expect_eq "the exit status" "$status" 0
+	expect_match "standard error" "$stderr" "its path ${ADDR[target]}:7342 is down"
 	expect_match "standard output" "$stdout" "^/dev/rblk[0-9]+$"
 	expect_success node set data add_path=storage:7343 remove_path=both:7342
 	expect_success node status --json
@@ -126,7 +128,7 @@ status_with_nothing_loaded()
 	expect_eq "the status" "$stdout" "No exports and no volumes."
 	expect_success node status --json
 	expect_json . '{ "schema_version": 1, "exports": [], "volumes": [], "target": null,
-			 "pending": [] }'
+			 "pending": [], "drift": [] }'
 	expect_nothing_loaded
 }
 
@@ -139,22 +141,28 @@ status_of_both_ends()
 	backing=$(null_disk)
 	on target ln -s "$backing" "$WORK/link"
 	export_disk 007 "$WORK/link" --allow "${ADDR[node]}" --allow ::1 --listen "${ADDR[target]}" \
-		--shared --cache none --id "$id" --lease 7
-	disk=$(attach 007,as=true,ro,queues=1,depth=4,inline=512,cache_loss=writethrough,checksum,tos=0)
+		--shared --cache none --id "$id" --lease 7 --key none
+	disk=$(attach 007,as=true,ro,queues=1,depth=4,inline=512,cache_loss=writethrough,checksum,tos=0 \
+		--key none)
 	uuid=$(volume_file "$disk" uuid)
 	adapter=$(volume_file "$disk" path0/adapter)
+	expect_success target status --json
+	expect_json '.exports[0].hosts[0] | [.uuid, .host_id]' \
+		"[\"$uuid\", \"$(volume_file "$disk" host_id)\"]"
 	as_nobody target
 	as_nobody node
 
 	expect_success target status --json
-	expect_json '.exports | (.[] | .hosts[].silent_ms, .stats[]) |= type' "$(cat <<-EOF
+	expect_json '.exports | (.[] | (.hosts[] | .silent_ms, .attachment), .stats[]) |= type' "$(cat <<-EOF
 		[{ "name": "007", "device": "$backing", "state": "running", "size": 67108864,
 		   "read_only": false, "allow": ["${ADDR[node]}/32", "::1/128"],
 		   "listen": ["$listen"], "id": "$id", "shared": true, "cache": "none", "lease": 7,
+		   "disk_id": null,
 		   "key": null, "health": "unknown", "priority": false, "disk_group": "${backing##*/}",
 		   "stats": { "reads": "number", "writes": "number", "read_bytes": "number",
 		              "written_bytes": "number" },
-		   "hosts": [{ "name": "$host", "uuid": "$uuid", "addresses": ["${ADDR[node]}"],
+		   "hosts": [{ "name": "$host", "uuid": null, "host_id": null, "attachment": "string",
+		               "addresses": ["${ADDR[node]}"],
 		               "read_only": true, "queues": 1, "state": "connected",
 		               "silent_ms": "number", "checksum_errors": 0 }] }]
 	EOF
@@ -164,7 +172,8 @@ status_of_both_ends()
 	expect_success node status --json
 	expect_json '.volumes | (.[] | .stats[], .waiting_ms, .paths[].commands) |= type' \
 		"$(cat <<-EOF
-		[{ "name": "true", "export": "007", "device": "$disk", "uuid": "$uuid",
+		[{ "name": "true", "export": "007", "device": "$disk", "uuid": null, "host_id": null,
+		   "host_id_name": null,
 		   "state": "live", "size": 67108864, "read_only": true,
 		   "queues": 1, "poll_queues": 0, "depth": 4, "inline": 512,
 		   "id": "$id", "error": null,
@@ -178,7 +187,7 @@ status_of_both_ends()
 		              "completions": "number", "round_trip_time_ns": "number",
 		              "queued_time_ns": "number", "reads": "number", "writes": "number",
 		              "read_bytes": "number", "written_bytes": "number",
-		              "checksum_errors": "number" } }]
+		              "checksum_errors": "number", "copy_retries": "number" } }]
 	EOF
 	)"
 
@@ -224,6 +233,7 @@ status_through_an_outage()
 	reason=$(jq -r '.volumes[0].error' <<<"$stdout")
 	expect_success node status
 	expect_eq "the last line" "${stdout##*$'\n'}" "data has failed: $reason"
+	[[ $stdout != *"data, path"* ]] || fail "it still blames a path"
 }
 
 status_of_checksum_errors()
@@ -235,6 +245,9 @@ status_of_checksum_errors()
 	with_file node "/sys/block/${disk##*/}/device/stats/checksum_errors" 3
 	expect_success node status
 	expect_match "the status" "$stdout" "data: 3 checksum errors;"
+	with_file node "/sys/block/${disk##*/}/device/stats/copy_retries" 2
+	expect_success node status
+	expect_match "the status" "$stdout" "data: 2 requests were sent again from a copy"
 	with_file target '/sys/class/rblk_target/attachment*/checksum_errors' 1
 	expect_success target status
 	expect_match "the status" "$stdout" "data, host $(on node uname -n): 1 checksum error;"
@@ -277,7 +290,7 @@ key_files_as_people_save_them()
 	export_disk data "$(null_disk)"
 	for text in "$key\n" "$key" "\xef\xbb\xbf$key\r\n" "\n \t${key^^} \n\n" \
 		    "${key:0:60}\n${key:60}\n"; do
-		on_sh target "printf '$text' >$file && rblk set data allow=any+key=$file+ro"
+		on_sh target "umask 077; printf '$text' >$file && rblk set data allow=any+key=$file+ro"
 		expect_eq "the grant from '$text'" "$(read_file target "$EXPORTS/data/allow")" \
 			"any+key=$name+ro"
 	done
@@ -297,9 +310,14 @@ evict_by_uuid_address_or_name()
 	expect_eq "the other's state" "$(volume_file "$second" state)" live
 
 	first=$(attach data,ro,as=third)
-	expect_success target evict data "$(on node uname -n)"
+	expect_refusal 1 "more than one attachment" target evict data "$(on node uname -n)"
+	expect_success target evict data "$(volume_file "$first" host_id)"
 	await "$first" state failed
 	await "$second" state failed
+
+	first=$(attach data,as=fourth)
+	expect_success target evict data "$(on node uname -n)"
+	await "$first" state failed
 
 	first=$(attach data)
 	expect_success target evict data "${ADDR[node]}"

@@ -35,7 +35,7 @@ detaches_unopened_volumes()
 
 initiator_goes_while_reconnecting()
 {
-	disk=$(connect "$(null_disk)")
+	connect_lasting
 	suspend_export
 	await "$disk" state reconnecting
 	TIMEOUT=10 on node rmmod rblk rblk_fabric
@@ -112,7 +112,7 @@ target_goes_during_handshakes()
 	on node attach_repeatedly "$WORK" "${ADDR[target]}/data,connect_timeout=1" &
 	attaching=$!
 	defer on node touch "$WORK/stop"
-	export_disk data "$backing"
+	export_disk data "$backing" --key none
 	wait_until 20 on node test -e "$WORK/attached"
 	on target remove_exports
 	on target export_repeatedly "$EXPORTS/data" "$backing"

@@ -111,7 +111,7 @@ metrics()
 	expect_success target status --prometheus
 	expect_line "rblk_target_memory_cap_bytes $(read_file target /sys/class/rblk_target/memory_cap)"
 	expect_line 'rblk_export_size_bytes{export="data"} 67108864'
-	expect_line "rblk_host_state{export=\"data\",host=\"a?b?c\",uuid=\"$uuid\",state=\"connected\"} 1"
+	expect_line "rblk_host_state{export=\"data\",host=\"a?b?c\",uuid=\"${uuid:0:8}\",state=\"connected\"} 1"
 }
 
 # Runs on a host.

@@ -59,6 +59,8 @@ struct ib_pd *strict_alloc_pd(struct ib_device *device, unsigned int flags)
 	/* A real adapter would take our addresses for the bus's. */
 	if (!ib_uses_virt_dma(device))
 		return ERR_PTR(-EOPNOTSUPP);
+	strict_broken(current->flags & PF_MEMALLOC_NOIO,
+		      "reclaim could start I/O under a lock that a reconnect needs");
 	if (strict_strikes(&strict_fail_alloc))
 		return ERR_PTR(-ENOMEM);
 	return ib_alloc_pd(device, flags);

@@ -21,8 +21,15 @@ static const struct drive drives[] = {
 
 const struct drive *tape_find_drive(const char *name)
 {
+	size_t length = strlen("lto");
+	const char *generation;
+
+	if (strncasecmp(name, "lto", length))
+		return NULL;
+	/* The drives themselves are labelled "LTO-8" or "LTO 8". */
+	generation = name + length + strspn(name + length, "-_ ");
 	for (size_t i = 0; i < ARRAY_SIZE(drives); i++)
-		if (!strcasecmp(name, drives[i].name))
+		if (!strcmp(generation, drives[i].name + length))
 			return &drives[i];
 	return NULL;
 }

@@ -48,9 +48,14 @@ _rblk_files()
 _rblk_value()
 {
 	case $1:$2 in
+	--key:*)
+		_rblk_files
+		_rblk_words none
+		;;
 	*:FILE | *:DIR)		_rblk_files ;;
 	--export:* | --volume:*) _rblk_lines _rblk_names "${1#--}s" ;;
 	--allow:*)		_rblk_words any ;;
+	--lease:*)		_rblk_words none ;;
 	--tape:*)		_rblk_words lto{5..10} ;;
 	--cache:*)		_rblk_words auto none ;;
 	esac
@@ -60,7 +65,7 @@ _rblk_value()
 _rblk_operand()
 {
 	case $1:$2 in
-	export:2)
+	export:2 | shield:1)
 		current=${current:-/dev/}
 		_rblk_files
 		;;
@@ -74,7 +79,7 @@ _rblk_operand()
 			_rblk_lines _rblk_names volumes
 		fi
 		;;
-	set:1)
+	set:1 | status:1)
 		_rblk_lines _rblk_names exports
 		_rblk_lines _rblk_names volumes
 		;;

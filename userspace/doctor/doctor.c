@@ -19,6 +19,7 @@ static int try_address(const struct request *request, const char *text, void *co
 		.address = pool_format("%.*s", (int)strcspn(text, ","), text),
 		.tos = request->spec.tos,
 		.has_key = *request->spec.key,
+		.lacks_cluster_key = request->key_origin == KEY_MISSING,
 	};
 	if (geteuid())
 		attempt->obstacle = NOT_ROOT;
@@ -32,20 +33,24 @@ static int try_address(const struct request *request, const char *text, void *co
 	attempt->reason = pool_keep(reason);
 	attempt->nr_exports = json_object_array_length(exports);
 	json_object_put(exports);
+	if (!attempt->err && !attempt->nr_exports && attempt->has_key)
+		attempt->nr_keyless = listing_count_keyless(text, NULL);
 	return attempt->err;
 }
 
 /* Returns an exit status, which is about ADDR and the key, and not about the target. */
 static int try_target(const struct arguments *args, struct attempt *attempt)
 {
-	struct request request = { .key_file = args->key };
+	struct request request = {};
 	const char *operand = args->operands[0];
-	struct rblk_reason why;
 	int status;
 
-	if (rblk_spec_parse_target(operand, &request.spec, &why))
-		return misuse("%s", why.text);
-	status = request_prepare(&request, strchrnul(operand, ','));
+	status = request_parse_target(&request, operand) ?:
+		 request_choose_key(&request, args->key);
+	/* Only root can read it, and nobody else gets as far as to need it. */
+	if (geteuid() && request.key_origin == KEY_DEFAULT)
+		request.key_file = NULL;
+	status = status ?: request_prepare(&request, strchrnul(operand, ','));
 	if (!status)
 		request_send(&request, try_address, attempt);
 	request_free(&request);
@@ -83,14 +88,14 @@ const struct command doctor_command = {
 	.name = "doctor",
 	.operands = { "[ADDR]" },
 	.summary = "find what is wrong with the fabric",
-	.details = "Check this host's modules, RDMA ports, flow control and buses, and give each\n"
-		   "fault with its cause and what mends it. This changes nothing.\n\n"
+	.details = "Check this host's modules, RDMA ports, flow control, buses, exports and\n"
+		   "volumes, and give each fault with its cause and what mends it. This changes\n"
+		   "nothing.\n\n"
 		   "With ADDR, as for 'rblk discover', also try each step from the route to\n"
 		   "admission. That needs root, and loads the module rblk.\n\n"
 		   "The exit status is 1 if there is an error, or if a step was not passed.",
 	.options = {
-		{ "key", "FILE", offsetof(struct arguments, key),
-		  "prove this key to the target at ADDR" },
+		{ "key", "FILE|none", offsetof(struct arguments, key), KEY_HELP },
 		{ "json", NULL, offsetof(struct arguments, json),
 		  "print JSON, whose keys rblk(8) describes" },
 	},

@@ -36,6 +36,15 @@ struct loader {
 	struct module *modules;
 };
 
+/* One that is not link-local. */
+struct address {
+	struct address *next;
+	const char *text;
+	int family;
+	u8 bytes[16];
+	unsigned int prefix;
+};
+
 struct interface {
 	struct interface *next;
 	const char *name;
@@ -44,7 +53,9 @@ struct interface {
 	unsigned int master_index;	/* of its bond; else 0 */
 	unsigned int mtu;
 	bool is_up;
-	bool has_address;		/* other than a link-local one */
+	struct address *addresses;
+	bool answers_any_arp;		/* for the addresses of other interfaces too */
+	bool filters_strictly;		/* rp_filter=1 */
 	bool is_vlan;
 	bool has_mqprio;
 	u8 egress_map[NR_SOCKET_PRIORITIES];
@@ -120,6 +131,8 @@ struct flow {
 	const char *address;		/* ADDR:PORT[@SOURCE] */
 	const char *host;
 	unsigned int tos;		/* or RBLK_DEFAULT_TOS */
+	bool is_down;			/* a path that its volume keeps trying */
+	const char *error;		/* its latest */
 	int route_err;
 	bool has_gateway;
 	const struct interface *interface;
@@ -136,7 +149,16 @@ struct disk {
 struct export {
 	struct export *next;
 	const char *name;
+	bool is_gone;
 	struct disk *disks;
+};
+
+struct volume {
+	struct volume *next;
+	const char *name;
+	const char *error;
+	bool has_failed;
+	bool is_gone;			/* the target's disk */
 };
 
 enum obstacle { NO_OBSTACLE, NOT_ROOT, NO_MODULE };
@@ -146,10 +168,12 @@ struct attempt {
 	const char *address;		/* numeric ADDR:PORT[@SOURCE] */
 	unsigned int tos;
 	bool has_key;
+	bool lacks_cluster_key;
 	enum obstacle obstacle;		/* to asking at all */
 	int err;
 	const char *reason;
 	size_t nr_exports;
+	size_t nr_keyless;		/* asked only if the key got none */
 };
 
 struct facts {
@@ -161,6 +185,9 @@ struct facts {
 	struct interface *interfaces;
 	struct flow *flows;		/* that of @attempt comes first */
 	struct export *exports;
+	struct volume *volumes;
+	const char *state_dir;		/* NULL unless the target is loaded */
+	bool is_state_volatile;
 	const char *numa_nodes;		/* those online, as "0" or "0-1" */
 	const struct attempt *attempt;	/* NULL without ADDR */
 };

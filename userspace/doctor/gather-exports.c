@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The disks under each export, and the NUMA node of each. */
+/* The disks under each export, the NUMA node of each, and where the target keeps state. */
 #include "attr.h"
 #include "gather.h"
+#include "kernel.h"
 #include "sysfs.h"
 
 /* A block device that has yet to be looked at. */
@@ -72,6 +73,8 @@ void gather_exports(const char *root, struct facts *facts)
 	struct export **tail = &facts->exports;
 
 	facts->numa_nodes = sysfs_text(root, "sys/devices/system/node/online");
+	facts->state_dir = sysfs_text(pool_format("%s" TARGET_PARAMS, root), "state_dir");
+	facts->is_state_volatile = facts->state_dir && kernel_is_volatile(facts->state_dir);
 	for (const char **name = sysfs_list(dir, "*"); *name; name++) {
 		const char *device = sysfs_text(sysfs_path(dir, *name), "device");
 		struct export *export;
@@ -80,6 +83,7 @@ void gather_exports(const char *root, struct facts *facts)
 			continue;
 		export = pool_alloc(1, sizeof(*export));
 		export->name = *name;
+		export->is_gone = sysfs_is(sysfs_path(dir, *name), "health", "gone");
 		find_disks(root, export, basename(sysfs_resolve(root, device) ?: device));
 		*tail = export;
 		tail = &export->next;

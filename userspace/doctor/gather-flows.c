@@ -112,17 +112,33 @@ static const char *read_path(const char *dir)
 			   address, source);
 }
 
-/* Returns the new end of the list. */
-static struct flow **add_volume(const struct facts *facts, const char *dir, struct flow **tail)
+static struct volume *read_volume(const char *dir)
 {
-	const char *name = sysfs_text(dir, "name");
+	struct volume *volume = pool_alloc(1, sizeof(*volume));
+
+	volume->name = sysfs_text(dir, "name");
+	volume->error = sysfs_text(dir, "error");
+	volume->has_failed = sysfs_is(dir, "state", "failed");
+	volume->is_gone = sysfs_is(dir, "health", "gone");
+	return volume;
+}
+
+/* Returns the new end of the list. */
+static struct flow **add_paths(const struct facts *facts, const char *dir,
+			       const struct volume *volume, struct flow **tail)
+{
 	long long tos = sysfs_number(dir, "tos");
 
 	if (tos == UNKNOWN || tos > RBLK_MAX_TOS)
 		tos = RBLK_DEFAULT_TOS;
-	for (const char **path = sysfs_list(dir, "path*"); name && *path; path++) {
-		*tail = trace_flow(facts, read_path(sysfs_path(dir, *path)), tos);
-		(*tail)->volume = name;
+	for (const char **path = sysfs_list(dir, "path*"); *path; path++) {
+		const char *path_dir = sysfs_path(dir, *path);
+
+		*tail = trace_flow(facts, read_path(path_dir), tos);
+		(*tail)->volume = volume->name;
+		(*tail)->error = sysfs_text(path_dir, "error");
+		(*tail)->is_down = !volume->has_failed && sysfs_has(path_dir, "state") &&
+				   !sysfs_is(path_dir, "state", "up");
 		tail = &(*tail)->next;
 	}
 	return tail;
@@ -131,12 +147,21 @@ static struct flow **add_volume(const struct facts *facts, const char *dir, stru
 void gather_flows(const char *root, struct facts *facts)
 {
 	const char *class = pool_format("%s" INITIATOR_DIR, root);
+	struct volume **last_volume = &facts->volumes;
 	struct flow **tail = &facts->flows;
 
 	if (facts->attempt) {
 		*tail = trace_flow(facts, facts->attempt->address, facts->attempt->tos);
 		tail = &(*tail)->next;
 	}
-	for (const char **volume = sysfs_list(class, "volume*"); *volume; volume++)
-		tail = add_volume(facts, sysfs_path(class, *volume), tail);
+	for (const char **name = sysfs_list(class, "volume*"); *name; name++) {
+		const char *dir = sysfs_path(class, *name);
+		struct volume *volume = read_volume(dir);
+
+		if (!volume->name)
+			continue;
+		*last_volume = volume;
+		last_volume = &volume->next;
+		tail = add_paths(facts, dir, volume, tail);
+	}
 }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The network interfaces, with the maps that give a RoCE packet its priority. */
+#include <arpa/inet.h>
 #include <net/if.h>
 
 #include "gather.h"
 #include "netlink.h"
+#include "sysfs.h"
 
 struct interface *interface_by_index(const struct facts *facts, unsigned int index)
 {
@@ -50,13 +52,34 @@ static int parse_link(const struct nlmsghdr *message, void *context)
 	return MNL_CB_OK;
 }
 
+static void add_address(struct interface *interface, const struct nlmsghdr *message)
+{
+	const struct ifaddrmsg *header = mnl_nlmsg_get_payload(message);
+	size_t size = header->ifa_family == AF_INET ? 4 : 16;
+	const void *bytes = netlink_find(netlink_attributes(message, sizeof(*header)),
+					 IFA_ADDRESS, size);
+	struct address *address = pool_alloc(1, sizeof(*address));
+
+	if (!bytes || (header->ifa_family != AF_INET && header->ifa_family != AF_INET6))
+		return;
+	*address = (struct address) {
+		.next = interface->addresses,
+		.text = inet_ntop(header->ifa_family, bytes, pool_alloc(1, INET6_ADDRSTRLEN),
+				  INET6_ADDRSTRLEN),
+		.family = header->ifa_family,
+		.prefix = min(header->ifa_prefixlen, size * CHAR_BIT),
+	};
+	memcpy(address->bytes, bytes, size);
+	interface->addresses = address;
+}
+
 static int parse_address(const struct nlmsghdr *message, void *facts)
 {
 	const struct ifaddrmsg *header = mnl_nlmsg_get_payload(message);
 	struct interface *interface = interface_by_index(facts, header->ifa_index);
 
 	if (interface && header->ifa_scope < RT_SCOPE_LINK)
-		interface->has_address = true;
+		add_address(interface, message);
 	return MNL_CB_OK;
 }
 
@@ -82,7 +105,17 @@ static int dump(u16 type, size_t header_size, mnl_cb_t parse, void *context)
 	return kernel_ask_netlink(request, parse, context);
 }
 
-void gather_interfaces(struct facts *facts)
+/* The higher of the interface's own value and that of "all" applies. */
+static long long read_ipv4_setting(const char *root, const char *interface, const char *name)
+{
+	const char *dir = sysfs_path(root, "proc/sys/net/ipv4/conf");
+	long long all = sysfs_number(sysfs_path(dir, "all"), name);
+	long long own = sysfs_number(sysfs_path(dir, interface), name);
+
+	return all > own ? all : own;
+}
+
+void gather_interfaces(const char *root, struct facts *facts)
 {
 	struct interface **tail = &facts->interfaces;
 
@@ -92,4 +125,8 @@ void gather_interfaces(struct facts *facts)
 	/* Half of the picture would be judged as if it were all. */
 	if (facts->network_err)
 		facts->interfaces = NULL;
+	for (struct interface *each = facts->interfaces; each; each = each->next) {
+		each->answers_any_arp = !read_ipv4_setting(root, each->name, "arp_ignore");
+		each->filters_strictly = read_ipv4_setting(root, each->name, "rp_filter") == 1;
+	}
 }

@@ -10,7 +10,7 @@ const struct facts *gather(const char *root, const struct attempt *attempt)
 	gather_exports(root, facts);
 
 	/* Each of these refers to what the one before has found. */
-	gather_interfaces(facts);
+	gather_interfaces(root, facts);
 	gather_ports(root, facts);
 	gather_flows(root, facts);
 	gather_counters(facts->ports);

@@ -43,7 +43,7 @@ void judge_adapters(struct report *report, const struct facts *facts)
 static bool has_address(const struct port *port)
 {
 	for (const struct interface **interface = port->interfaces; *interface; interface++)
-		if ((*interface)->is_up && (*interface)->has_address)
+		if ((*interface)->is_up && (*interface)->addresses)
 			return is_active(port);
 	return false;
 }

@@ -84,6 +84,6 @@ void judge_mtu(struct report *report, const struct port *port)
 		return;
 	}
 	for (const struct interface **interface = port->interfaces; *interface; interface++)
-		if ((*interface)->has_address)
+		if ((*interface)->addresses)
 			judge_roce_mtu(report, port, *interface);
 }

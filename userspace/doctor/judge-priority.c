@@ -198,7 +198,7 @@ static void judge_future_flows(struct report *report, const struct port *port)
 
 	for (const struct interface **interface = port->interfaces; *interface; interface++) {
 		flow.interface = *interface;
-		if (flow.interface->has_address)
+		if (flow.interface->addresses)
 			judge_flow(report, &flow, STATUS_WARNING);
 	}
 }

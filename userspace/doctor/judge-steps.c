@@ -4,6 +4,7 @@
  * how far it came, and the local facts say more about why.
  */
 #include "judge.h"
+#include "key.h"
 
 enum step { ROUTE, ADAPTER, NEIGHBOUR, RDMA, LISTENER, HANDSHAKE, MTU, ADMISSION, NR_STEPS };
 
@@ -82,7 +83,8 @@ static const char *why_unanswered(const struct flow *flow)
 	if (flow->port->transport == IWARP)
 		return "a firewall drops the TCP port, or the target has gone";
 	if (roce_version(flow) != 1)
-		return "a firewall drops UDP port 4791, or the target has no RoCE v2, or has gone";
+		return pool_format("a firewall drops UDP port 4791, or the target has %s",
+				   "no RoCE v2, or two ports in one subnet, or has gone");
 	if (flow->has_gateway)
 		return "this port has only RoCE v1, which cannot cross the router on the way";
 	return "this port sends RoCE v1, and the target has only v2, or no RDMA, or has gone";
@@ -120,19 +122,34 @@ static void explain_mtu(struct report *report, const struct facts *facts)
 		       interface ? shell_word(interface->name) : "INTERFACE");
 }
 
-static void explain_admission(struct report *report, const struct facts *facts)
+static void explain_no_offer(struct report *report, const struct attempt *attempt)
 {
-	if (facts->attempt->err) {
-		report_explain(report, "something else may have the target's address",
-			       "see that the target has it, and exports there");
-		report_command(report, "rblk status");
-		return;
-	}
-	report_explain(report, facts->attempt->has_key ?
+	report_explain(report, attempt->has_key ?
 		       "no export takes this key from this host's address" :
 		       "no export allows this host's address, or each demands a key",
 		       "give the right --key, or add this host to an export's grants, on the target");
 	report_command(report, "rblk set NAME allow=GRANTS,ADDRESS");
+}
+
+static void explain_admission(struct report *report, const struct facts *facts)
+{
+	const struct attempt *attempt = facts->attempt;
+
+	if (attempt->err) {
+		report_explain(report, "something else may have the target's address",
+			       "see that the target has it, and exports there");
+		report_command(report, "rblk status");
+	} else if (attempt->nr_keyless) {
+		report_explain(report, "its exports have no key, and this host offers one",
+			       "give them the key on the target, or do without by --key none");
+		report_command(report, "rblk doctor %s --key none", shell_word(attempt->address));
+	} else if (attempt->lacks_cluster_key) {
+		report_explain(report, "this host has no cluster key, or no export allows it",
+			       "copy the target's, or give the right --key");
+		report_command(report, FETCH_CLUSTER_KEY);
+	} else {
+		explain_no_offer(report, attempt);
+	}
 }
 
 static const struct {
@@ -245,5 +262,6 @@ void judge_steps(struct report *report, const struct facts *facts)
 	}
 	report_add(report, STATUS_ERROR, steps[stop].check, attempt->address, "%s",
 		   reason ?: steps[stop].failed);
-	steps[stop].explain(report, facts);
+	if (stop == ROUTE || stop > RDMA || !blame_subnet(report, facts, facts->flows))
+		steps[stop].explain(report, facts);
 }

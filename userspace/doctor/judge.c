@@ -17,6 +17,7 @@ static void judge_port(struct report *report, const struct facts *facts, const s
 	if (!is_active(port) || port->transport == TRANSPORT_UNKNOWN)
 		return;
 	judge_address(report, facts, port);
+	judge_subnet(report, facts, port);
 	judge_mtu(report, port);
 	if (port->transport == ROCE)
 		judge_roce(report, facts, port);
@@ -34,6 +35,7 @@ struct report judge(const struct facts *facts)
 	for (port = facts->ports; port; port = port->next)
 		judge_port(&report, facts, port);
 	judge_numa(&report, facts);
+	judge_storage(&report, facts);
 	if (facts->attempt)
 		judge_steps(&report, facts);
 	return report;

@@ -15,6 +15,7 @@ void judge_modules(struct report *report, const struct loader *loader);
 void judge_adapters(struct report *report, const struct facts *facts);
 void judge_link(struct report *report, const struct facts *facts, const struct port *port);
 void judge_address(struct report *report, const struct facts *facts, const struct port *port);
+void judge_subnet(struct report *report, const struct facts *facts, const struct port *port);
 void judge_mtu(struct report *report, const struct port *port);
 void judge_roce_version(struct report *report, const struct port *port);
 void judge_roce_routes(struct report *report, const struct facts *facts, const struct port *port);
@@ -24,7 +25,11 @@ void judge_headroom(struct report *report, const struct port *port);
 void judge_counters(struct report *report, const struct port *port);
 void judge_pcie(struct report *report, const struct port *port);
 void judge_numa(struct report *report, const struct facts *facts);
+void judge_storage(struct report *report, const struct facts *facts);
 void judge_steps(struct report *report, const struct facts *facts);
+
+/* Explains the latest finding, if several ports in one subnet may be why @flow fails. */
+bool blame_subnet(struct report *report, const struct facts *facts, const struct flow *flow);
 
 /* Adds the commands that show rdma_cm's defaults for @port. Returns their folder. */
 const char *suggest_roce_defaults(struct report *report, const struct port *port);

@@ -8,6 +8,7 @@
 
 #include "facts.h"
 #include "kernel.h"
+#include "system.h"
 
 /* The most that the kernel puts in one datagram of a dump. */
 #define REPLY_SIZE		32768
@@ -102,6 +103,11 @@ const char *kernel_read_log(void)
 		return NULL;
 	log = pool_alloc(size + 1, 1);
 	return klogctl(SYSLOG_READ_ALL, log, size) < 0 ? NULL : log;
+}
+
+bool kernel_is_volatile(const char *path)
+{
+	return is_volatile(path);
 }
 
 void kernel_let_counters_run(void)

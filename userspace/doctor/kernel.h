@@ -17,6 +17,9 @@ int kernel_active_mtu(const char *adapter, int port);
 /* Returns the pool's copy, or NULL with errno set. */
 const char *kernel_read_log(void);
 
+/* Would a file at @path be lost at a reboot? */
+bool kernel_is_volatile(const char *path);
+
 void kernel_let_counters_run(void);
 
 #endif

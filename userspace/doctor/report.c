@@ -3,9 +3,6 @@
 #include "report.h"
 #include "state.h"
 
-#define PLAIN_CHARACTERS \
-	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@%"
-
 #define STATUS_WIDTH	9
 #define CHECK_WIDTH	17
 
@@ -93,14 +90,7 @@ void report_unreadable(struct report *report, const char *check, const char *sub
 
 const char *shell_word(const char *name)
 {
-	const char *word = "";
-
-	if (*name && !name[strspn(name, PLAIN_CHARACTERS)])
-		return name;
-	for (; *name; name++)
-		word = *name == '\'' ? pool_format("%s'\\''", word) :
-				       pool_format("%s%c", word, *name);
-	return pool_format("'%s'", word);
+	return pool_keep(shell_quote(name));
 }
 
 static enum status worst_status(const struct report *report)

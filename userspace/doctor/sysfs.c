@@ -21,6 +21,11 @@ const char *sysfs_text(const char *dir, const char *name)
 	return pool_keep(attr_read(dir, name));
 }
 
+bool sysfs_is(const char *dir, const char *name, const char *text)
+{
+	return !strcmp(sysfs_text(dir, name) ?: "", text);
+}
+
 long long sysfs_number(const char *dir, const char *name)
 {
 	const char *text = sysfs_text(dir, name) ?: "";

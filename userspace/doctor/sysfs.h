@@ -11,6 +11,8 @@ bool sysfs_has(const char *dir, const char *name);
 /* Returns NULL if it cannot be read. */
 const char *sysfs_text(const char *dir, const char *name);
 
+bool sysfs_is(const char *dir, const char *name, const char *text);
+
 /* Returns the number that the file starts with, or UNKNOWN if that is none or negative. */
 long long sysfs_number(const char *dir, const char *name);
 

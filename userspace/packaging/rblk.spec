@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 Name:		rblk
-Version:	0.1.0
+Version:	0.2.0
 Release:	1%{?dist}
 Summary:	RDMA block device
 License:	GPL-2.0-only
@@ -42,6 +42,7 @@ storage host and the compute nodes all need them.
 
 %install
 make install-tool install-source DESTDIR=%{buildroot} PREFIX=%{_prefix}
+rm -r %{buildroot}%{_datadir}/initramfs-tools
 
 # No unit is restarted, since that would end its exports or volumes.
 %post tools
@@ -60,7 +61,12 @@ dkms remove -m rblk -v %{version} --all || :
 %{_prefix}/sbin/rblk
 %{_prefix}/lib/systemd/system/rblk-*.service
 %{_prefix}/lib/systemd/system-generators/rblk-generator
-%{_prefix}/lib/udev/rules.d/60-rblk.rules
+%dir %{_prefix}/lib/systemd/system/mount.d
+%{_prefix}/lib/systemd/system/mount.d/rblk.conf
+%{_prefix}/lib/udev/rules.d/*-rblk*.rules
+%{_prefix}/lib/dracut/modules.d/90rblk
+%{_prefix}/lib/rblk
+%dir %{_sysconfdir}/rblk
 %{_datadir}/bash-completion/completions/rblk
 %{_datadir}/rblk
 %{_mandir}/man5/rblk.conf.5*

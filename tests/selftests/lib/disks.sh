@@ -109,18 +109,35 @@ dm_disk()
 	on target dmsetup info --columns --noheadings -o blkdevname "selftest-$1" | sed 's|^|/dev/|'
 }
 
+# fresh_view DEVICE: its data through a new device, which counts no writes, as after a boot
+fresh_view()
+{
+	local size
+
+	size=$(disk_size target "$1")
+	dm_disk "view$SRANDOM" "0 $((size / 512)) linear $1 0"
+}
+
 # volatile_disk [N [keep]]: scratch disk N behind a write cache, which kill_host
 # loses. "keep" brings it back afterwards, as it was left.
 volatile_disk()
 {
-	local lower=${SCRATCH_DISKS[${1:-0}]-} device
+	local lower=${SCRATCH_DISKS[${1:-0}]-}
 
 	need_power_switch
 	[[ ${2-} == keep ]] || lower=$(scratch_disk "${1:-0}")
+	cache_disk "$lower"
+}
+
+# cache_disk LOWER: that device, behind such a cache
+cache_disk()
+{
+	local device
+
 	# The cache is the page cache, which must not write back in its own time.
 	# An interval of 0 would wake the flusher at the first write.
 	device=$(on_sh target "echo 360000 >/proc/sys/vm/dirty_writeback_centisecs &&
-			       modprobe loop && losetup --find --show $lower")
+			       modprobe loop && losetup --find --show $1")
 	defer on_sh target "echo 500 >/proc/sys/vm/dirty_writeback_centisecs &&
 			    losetup --detach $device"
 	echo "$device"

@@ -38,3 +38,13 @@ memory_used_is()
 {
 	[[ $(memory_used) == "$1" ]]
 }
+
+# Runs on a host. leave_memory KIB FOLDER: fill the rest with a tmpfs
+leave_memory()
+{
+	local available
+
+	mount --mkdir -t tmpfs -o size=100% tmpfs "$2"
+	available=$(awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo)
+	fallocate -l $((available - $1))K "$2/ballast"
+}

@@ -89,8 +89,8 @@ expect_outcomes()
 start_bystander()
 {
 	backing=$(null_disk)
-	export_disk data "$backing" --allow any --shared
-	bystander=$(attach data,as=bystander)
+	export_disk data "$backing" --allow any --shared --key none
+	bystander=$(attach data,as=bystander --key none)
 	start_verified_load "$bystander" --offset=1M --numjobs=1 --iodepth=4 --rate_iops=60
 }
 

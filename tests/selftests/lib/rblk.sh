@@ -5,6 +5,7 @@
 
 # shellcheck disable=SC2034 # for the tests
 EXPORTS=/sys/kernel/config/rblk/exports
+CLUSTER_KEY=/etc/rblk/cluster.key
 
 # read_file HOST PATH
 read_file()
@@ -47,22 +48,22 @@ remove_volumes()
 # export_disk NAME DEVICE [OPTION...]: by default, to any host
 export_disk()
 {
-	(($# > 2)) || set -- "$@" --allow any
+	[[ " $* " == *" --allow"[\ =]* ]] || set -- "$@" --allow any
 	defer on target remove_exports
 	on target rblk export "$@" >&2
 }
 
-# attach NAME[,OPTION...]: prints the volume's disk
+# attach NAME[,OPTION...] [FLAG...]: prints the volume's disk
 attach()
 {
-	attach_spec "${ADDR[target]}/$1"
+	attach_spec "${ADDR[target]}/$1" "${@:2}"
 }
 
-# attach_spec SPEC: prints the volume's disk
+# attach_spec SPEC [FLAG...]: prints the volume's disk
 attach_spec()
 {
 	defer on "${NODE:-node}" remove_volumes
-	on "${NODE:-node}" rblk attach "$1"
+	on "${NODE:-node}" rblk attach "$@"
 }
 
 # connect DEVICE [OPTIONS]: export it as "data", attach that, and print the disk
@@ -72,7 +73,22 @@ connect()
 	attach "data${2:+,$2}"
 }
 
-# expect_attach_error SPEC ERROR: the kernel refuses it, with that errno's text
+# connect_keyless DEVICE [OPTIONS]: likewise, for an export that needs no key
+connect_keyless()
+{
+	export_disk data "$1" --key none
+	attach "data${2:+,$2}" --key none
+}
+
+# without_cluster_key HOST: until the case ends
+without_cluster_key()
+{
+	on "$1" mv $CLUSTER_KEY $CLUSTER_KEY.saved
+	defer on "$1" mv -T $CLUSTER_KEY.saved $CLUSTER_KEY
+}
+
+# expect_attach_error SPEC ERROR: the kernel refuses it, with that errno's text.
+# No key is offered.
 expect_attach_error()
 {
 	on_sh "${NODE:-node}" '[[ -d /sys/class/rblk ]] || modprobe rblk'

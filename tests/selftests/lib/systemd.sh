@@ -41,13 +41,24 @@ has_stopped()
 	! guest_running "$1"
 }
 
-# shut_down HOST [SECONDS]: in good order. Its console is then in $CASE_DIR/HOST.dmesg.
-shut_down()
+begin_shutdown()
 {
 	on "$1" systemctl --no-block --job-mode=replace-irreversibly start reboot.target
+}
+
+# await_shutdown HOST [SECONDS]: its console is then in $CASE_DIR/HOST.dmesg
+await_shutdown()
+{
 	wait_until "${2:-120}" has_stopped "$1"
 	kill_host "$1"
 	grep -q 'reboot: Restarting system' "$LAB_DIR/$1/console" || fail "$1 died instead"
+}
+
+# shut_down HOST [SECONDS]: in good order
+shut_down()
+{
+	begin_shutdown "$1"
+	await_shutdown "$@"
 }
 
 restart()

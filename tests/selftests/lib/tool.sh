@@ -74,6 +74,8 @@ new_key()
 	key=$(on target rblk keygen)
 	write_file target "$WORK/$1.key" "$key"
 	write_file node "$WORK/$1.key" "$key"
+	on target chmod 600 "$WORK/$1.key"
+	on node chmod 600 "$WORK/$1.key"
 }
 
 # add_partition HOST DISK: of 8 MiB, whatever table is on the disk; prints its path

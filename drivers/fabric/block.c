@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Blocks of several pages. Queues are built in a NOIO scope, where the page
+ * allocator may not compact, so a block that is not free already is fetched by a
+ * worker. That worker can end up waiting for our own I/O, so each queue waits
+ * only so long for all of its blocks.
+ */
+#include <linux/slab.h>
+
+#include "internal.h"
+
+#define RBLK_BLOCK_GFP		(GFP_KERNEL | __GFP_COMP | __GFP_ZERO | __GFP_NOWARN)
+
+/* Freed by the worker or by whoever sent it, whichever is the later. */
+struct rblk_errand {
+	struct work_struct work;
+	struct completion done;
+	struct kref kref;
+	int node;
+	unsigned int order;
+	struct page *block;
+};
+
+static struct workqueue_struct *rblk_errand_wq;
+
+static void rblk_errand_release(struct kref *kref)
+{
+	struct rblk_errand *errand = container_of(kref, struct rblk_errand, kref);
+
+	if (errand->block)
+		__free_pages(errand->block, errand->order);
+	kfree(errand);
+}
+
+static void rblk_errand_work(struct work_struct *work)
+{
+	struct rblk_errand *errand = container_of(work, struct rblk_errand, work);
+
+	errand->block = alloc_pages_node(errand->node, RBLK_BLOCK_GFP | __GFP_RETRY_MAYFAIL,
+					 errand->order);
+	complete(&errand->done);
+	kref_put(&errand->kref, rblk_errand_release);
+}
+
+static struct page *rblk_send_for_block(struct rblk_queue *queue, unsigned int order)
+{
+	struct rblk_errand *errand = kzalloc(sizeof(*errand), GFP_KERNEL);
+	struct page *block = NULL;
+
+	if (!errand)
+		return NULL;
+	INIT_WORK(&errand->work, rblk_errand_work);
+	init_completion(&errand->done);
+	kref_init(&errand->kref);
+	errand->node = rblk_domain_node(queue->domain);
+	errand->order = order;
+
+	kref_get(&errand->kref);
+	queue_work(rblk_errand_wq, &errand->work);
+	queue->patience = wait_for_completion_timeout(&errand->done, queue->patience);
+	if (queue->patience)
+		swap(block, errand->block);
+	kref_put(&errand->kref, rblk_errand_release);
+	return block;
+}
+
+/* Returns a zeroed compound page, or NULL. */
+struct page *rblk_block_alloc(struct rblk_queue *queue, unsigned int order)
+{
+	int node = rblk_domain_node(queue->domain);
+
+	return alloc_pages_node(node, RBLK_BLOCK_GFP | __GFP_NORETRY, order) ?:
+	       rblk_send_for_block(queue, order);
+}
+EXPORT_SYMBOL_GPL(rblk_block_alloc);
+
+int rblk_block_init(void)
+{
+	rblk_errand_wq = alloc_workqueue("rblk_errand", WQ_UNBOUND, 0);
+	return rblk_errand_wq ? 0 : -ENOMEM;
+}
+
+void rblk_block_exit(void)
+{
+	destroy_workqueue(rblk_errand_wq);
+}

@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The target's disk, which can stall writes, lose its cache, and be pulled. From the
+# top: an NVMe namespace on a loop controller, since device-mapper lets nothing that
+# is open be removed; dm-stall; the cache; and a linear map, to cut the cache off.
+
+NVMET=/sys/kernel/config/nvmet
+DISK_UUID=00000000-0000-4000-8000-0000000c4a05
+
+# Runs on a host. make_subsystem NVMET DEVICE UUID
+make_subsystem()
+{
+	local subsystem=$1/subsystems/chaos
+
+	modprobe nvme-loop
+	mkdir -p "$subsystem/namespaces/1" "$1/ports/1"
+	echo 1 >"$subsystem/attr_allow_any_host"
+	echo "$2" >"$subsystem/namespaces/1/device_path"
+	echo "$3" >"$subsystem/namespaces/1/device_uuid"
+	echo 1 >"$subsystem/namespaces/1/enable"
+	echo loop >"$1/ports/1/addr_trtype"
+	ln -s "$subsystem" "$1/ports/1/subsystems/chaos"
+}
+
+# Runs on a host. add_controller UUID: prints its disk
+add_controller()
+{
+	local path wwid
+
+	# An emulated guest can be too slow for keep-alives.
+	echo transport=loop,nqn=chaos,keep_alive_tmo=0 >/dev/nvme-fabrics
+	for _ in {1..100}; do
+		for path in /sys/block/nvme*; do
+			[[ -b /dev/${path##*/} ]] && read -r wwid <"$path/wwid" &&
+				[[ $wwid == "uuid.$1" ]] && echo "/dev/${path##*/}" && return
+		done
+		sleep 0.1
+	done
+	return 1
+}
+
+# Runs on a host.
+delete_controller()
+{
+	local path name
+
+	for path in /sys/class/nvme/nvme*; do
+		read -r name <"$path/subsysnqn"
+		[[ $name != chaos ]] || echo 1 >"$path/delete_controller"
+	done
+}
+
+# Sets $backing, which need not be the name that it had.
+plug_disk()
+{
+	# shellcheck disable=SC2034 # for the caller
+	backing=$(on target add_controller $DISK_UUID)
+}
+
+# stack_disks [keep]: sets $backing
+stack_disks()
+{
+	local lower=${SCRATCH_DISKS[0]} stall
+
+	[[ ${1-} == keep ]] || lower=$(scratch_disk)
+	medium_table="0 $(($(disk_size target "$lower") / 512)) linear $lower 0"
+	medium=$(dm_disk medium "$medium_table")
+	cache=$(cache_disk "$medium")
+	stall=$(stall_disk "$cache")
+
+	on target make_subsystem $NVMET "$stall" $DISK_UUID
+	defer on_sh target "cd $NVMET && rm ports/1/subsystems/chaos &&
+			    rmdir ports/1 subsystems/chaos{/namespaces/1,}"
+	defer on target delete_controller
+	plug_disk
+}
+
+# Runs on a host. drop_cache CACHE MEDIUM TABLE: have it written back into the void
+drop_cache()
+{
+	dmsetup wipe_table --force --noflush --nolockfs selftest-medium
+	# This takes the error, which the next flush would get otherwise.
+	sync "$1" 2>/dev/null || true
+	blockdev --flushbufs "$2"
+	dmsetup load selftest-medium --table "$3"
+	dmsetup resume --nolockfs selftest-medium
+}
+
+pull_disk()
+{
+	TIMEOUT=$HANG_LIMIT on target delete_controller
+	on target drop_cache "$cache" "$medium" "$medium_table"
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Waiting at shutdown for hosts that may be on their way down too. */
+#ifndef RBLK_TOOL_DRAIN_H
+#define RBLK_TOOL_DRAIN_H
+
+#include <json.h>
+#include <stdbool.h>
+
+/* Is a host that may write connected to it? */
+bool drain_has_writer(struct json_object *export);
+
+/*
+ * Returns when no export has such a host, after @seconds, or at SIGTERM or
+ * SIGINT. Those then stay blocked, since they may come twice.
+ */
+void drain_exports(unsigned int seconds);
+
+#endif

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding a disk by the id that it has of its own. */
+#ifndef RBLK_TOOL_LOCATE_H
+#define RBLK_TOOL_LOCATE_H
+
+/* Returns a number that only disks which appear from now on are newer than. */
+unsigned long long locate_newest(void);
+
+/*
+ * Sets *@device, for the caller to free, or to NULL if no disk has that id. Returns
+ * an exit status: it fails if several have. Every disk is newer than 0.
+ */
+int locate_disk(const char *id, unsigned long long newer_than, char **device);
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Commands that change one export, or one volume's file, run one after the other.
+ * Each takes the lock of its name; the functions that they share expect it to be held.
+ */
+#ifndef RBLK_TOOL_LOCK_H
+#define RBLK_TOOL_LOCK_H
+
+#define RUN_DIR	"/run/rblk"
+
+/* It ends with the process and its children, at the latest. */
+struct lock {
+	char *path;	/* NULL unless it is held */
+	int fd;
+};
+
+/*
+ * For root, with a legal @name. @kind is "export" or "volume", or "disk" for an
+ * id, which nests inside those. Any signal ends the wait. Returns an exit status.
+ */
+int lock_take(struct lock *lock, const char *kind, const char *name);
+
+/* Does nothing to a lock that is zeroed, or that lock_take() failed to get. */
+void lock_release(struct lock *lock);
+
+/* Makes RUN_DIR, which everybody may read, and @dir in it. Returns an exit status. */
+int require_run_dir(const char *dir, unsigned int mode);
+
+#endif
