@@ -5,7 +5,8 @@ O ?= ../build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-libraries := blkid inih json-c libibverbs libkeyutils libkmod libmnl libsodium libudev mount smartcols
+libraries := blkid inih json-c libibverbs libkeyutils libkmod libmnl libsodium libudev \
+	mount smartcols uuid zlib
 
 # The parsers are the modules' own.
 vpath parse.c ../drivers/fabric

@@ -2,28 +2,15 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "message.h"
 #include "state-file.h"
-
-#define CRC32_POLYNOMIAL	0xedb88320
 
 union record {
 	struct rblk_state_head head;
 	u8 bytes[RBLK_STATE_STRIDE];
 };
-
-static u32 crc32(const u8 *bytes, size_t count)
-{
-	u32 crc = ~0U;
-
-	while (count--) {
-		crc ^= *bytes++;
-		for (int bit = 0; bit < CHAR_BIT; bit++)
-			crc = (crc >> 1) ^ (crc & 1 ? CRC32_POLYNOMIAL : 0);
-	}
-	return ~crc;
-}
 
 /* Returns 0, -EPROTONOSUPPORT for a later format, or -EUCLEAN. */
 static int parse_record(const union record *record, size_t length, struct state_file *file)
@@ -42,7 +29,7 @@ static int parse_record(const union record *record, size_t length, struct state_
 	if (le32_to_cpu(head->format) > RBLK_STATE_FORMAT)
 		return -EPROTONOSUPPORT;
 	if (count > RBLK_STATE_MAX_HOSTS || end > length ||
-	    le32_to_cpu(head->crc) != crc32(record->bytes + checked_from, end - checked_from))
+	    le32_to_cpu(head->crc) != crc32(0, record->bytes + checked_from, end - checked_from))
 		return -EUCLEAN;
 
 	memcpy(&file->disk, record->bytes + sizeof(*head), disk_size);

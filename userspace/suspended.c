@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
+#include <uuid.h>
 
 #include <rblk/text.h>
 
@@ -84,13 +85,12 @@ static void add_name(struct json_object *object, const u8 field[RBLK_NAME_SIZE])
 /* One that is all zeroes stays null. */
 static void add_uuid(struct json_object *object, const char *key, const u8 uuid[RBLK_UUID_SIZE])
 {
-	char text[sizeof("01234567-89ab-cdef-0123-456789abcdef")], *next = text;
+	char text[UUID_STR_LEN];
 
-	for (int i = 0; i < RBLK_UUID_SIZE; i++)
-		next += sprintf(next, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "",
-				uuid[i]);
-	if (text[strspn(text, "0-")])
-		state_add_text(object, key, text);
+	if (uuid_is_null(uuid))
+		return;
+	uuid_unparse_lower(uuid, text);
+	state_add_text(object, key, text);
 }
 
 static struct json_object *describe_host(const struct rblk_state_host *record, time_t since)

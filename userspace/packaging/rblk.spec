@@ -11,6 +11,7 @@ BuildRequires:	gcc make pkgconfig libaio-devel
 BuildRequires:	pkgconfig(blkid) pkgconfig(inih) pkgconfig(json-c) pkgconfig(libibverbs)
 BuildRequires:	pkgconfig(libkeyutils) pkgconfig(libkmod) pkgconfig(libmnl)
 BuildRequires:	pkgconfig(libsodium) pkgconfig(libudev) pkgconfig(mount) pkgconfig(smartcols)
+BuildRequires:	pkgconfig(uuid) pkgconfig(zlib)
 
 %description
 rblk makes a disk on one Linux host appear as a block device on another,
