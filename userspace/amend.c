@@ -174,15 +174,6 @@ static int amend_allow(struct amendment *file, const char *option, const char *v
 	return status;
 }
 
-bool amend_names_option(const char *word, const char *option)
-{
-	while (*option && *option == (*word == '-' ? '_' : *word)) {
-		option++;
-		word++;
-	}
-	return !*option && (!*word || *word == '=');
-}
-
 /* Returns the SPEC for the caller to free, or NULL, having said why, if there is none. */
 static char *read_spec(const struct amendment *file)
 {
@@ -206,7 +197,7 @@ static int amend_policy(struct amendment *file, const char *option, const char *
 	assignment = format("%s=%s", option, value);
 	for (char *rest = trim(spec); rest;) {
 		const char *part = strsep(&rest, ",");
-		bool is_it = amend_names_option(part, option);
+		bool is_it = rblk_spec_names_option(part, option);
 
 		append(&changed, ",", is_it ? trim(assignment) : part);
 		is_placed |= is_it;

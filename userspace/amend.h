@@ -30,7 +30,4 @@ void amend_restart(struct amendment *file);
 
 void amend_close(struct amendment *file);
 
-/* Is @word that option, with or without a value, and with '-' or '_'? */
-bool amend_names_option(const char *word, const char *option);
-
 #endif

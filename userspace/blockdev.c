@@ -68,6 +68,15 @@ char *blockdev_sysfs_dir(const char *path)
 	return number ? format("/sys/dev/block/%u:%u", major(number), minor(number)) : NULL;
 }
 
+bool blockdev_is_removable(const char *path)
+{
+	char *dir = blockdev_sysfs_dir(path);
+	bool removable = dir && attr_read_number(dir, "removable");
+
+	free(dir);
+	return removable;
+}
+
 char *blockdev_kernel_path(const char *path)
 {
 	struct udev *udev = or_exit(udev_new());

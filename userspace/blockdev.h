@@ -28,6 +28,9 @@ char *blockdev_lasting_link(const char *path);
 /* Returns its directory in sysfs, for the caller to free; or NULL if it is no block device. */
 char *blockdev_sysfs_dir(const char *path);
 
+/* The id of such a drive says nothing of what is in it. */
+bool blockdev_is_removable(const char *path);
+
 /* The sysfs directories of whole disks, from the top down. */
 struct disk_stack {
 	char **dirs;

@@ -13,17 +13,12 @@ static struct json_object *read_hosts(const char *name)
 	return hosts ?: or_exit(json_object_new_array());
 }
 
-static bool is_in_state(struct json_object *host, const char *state)
-{
-	return !strcmp(state_text(host, "state"), state);
-}
-
 struct json_object *cutoff_list_hosts(const char *name)
 {
 	struct json_object *hosts = read_hosts(name);
 
 	for (size_t i = json_object_array_length(hosts); i--;)
-		if (!is_in_state(json_object_array_get_idx(hosts, i), "connected"))
+		if (!state_is(json_object_array_get_idx(hosts, i), "connected"))
 			json_object_array_del_idx(hosts, i, 1);
 	return hosts;
 }
@@ -34,11 +29,11 @@ static void report_host(const char *name, struct json_object *before, struct jso
 	struct json_object *has = json_object_object_get(after, "addresses");
 	char *earlier = state_join(had), *left = state_join(has);
 
-	if (is_in_state(after, "away"))
+	if (state_is(after, "away"))
 		note("%s: cut off the %s %s (%s), which waits to be admitted again; %s", name,
 		     state_flag(before, "read_only") ? "reader" : "writer",
 		     state_text(before, "name"), earlier, "'rblk evict' ends that");
-	else if (is_in_state(after, "connected") &&
+	else if (state_is(after, "connected") &&
 		 json_object_array_length(has) < json_object_array_length(had))
 		note("%s: cut off a path of %s (%s), which keeps %s", name,
 		     state_text(before, "name"), earlier, left);

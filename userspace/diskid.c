@@ -299,3 +299,12 @@ char *diskid_derive(const char *path)
 {
 	return id_of_device(path, id_of_disk_or_loop);
 }
+
+bool diskid_matches(const char *path, const char *id)
+{
+	char *own = diskid_derive(path);
+	bool same = own && !strcmp(own, id);
+
+	free(own);
+	return same;
+}

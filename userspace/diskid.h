@@ -8,6 +8,8 @@
 /* Returns a legal id for the block device, for the caller to free, or NULL if it has none. */
 char *diskid_derive(const char *path);
 
+bool diskid_matches(const char *path, const char *id);
+
 /* Has @id the form of one that diskid_derive() makes? */
 bool diskid_is_derived(const char *id);
 

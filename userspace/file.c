@@ -8,7 +8,7 @@
 
 /* Paths here are absolute. These helpers return 0, or else -1 with errno set. */
 
-static int sync_folder_of(const char *path)
+int file_sync_name(const char *path)
 {
 	char *folder = or_exit(strndup(path, strrchr(path, '/') + 1 - path));
 	int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -29,7 +29,7 @@ static int make_folders_of(const char *path)
 		char *folder = or_exit(strndup(path, end - path));
 
 		if (!mkdir(folder, 0755))
-			result = sync_folder_of(folder);
+			result = file_sync_name(folder);
 		else if (errno != EEXIST)
 			result = -1;
 		free(folder);
@@ -72,7 +72,7 @@ static int store(const char *path, const char *text)
 	char *draft = format("%.*s.%s.XXXXXX", (int)(name - path), path, name);
 	int status = EXIT_SUCCESS;
 
-	if (make_folders_of(path) || write_and_rename(draft, path, text) || sync_folder_of(path))
+	if (make_folders_of(path) || write_and_rename(draft, path, text) || file_sync_name(path))
 		status = fail("cannot write %s: %s", path, strerror(errno));
 	free(draft);
 	return status;
@@ -99,7 +99,7 @@ int file_replace(const char *path, const char *text)
 
 int file_remove(const char *path)
 {
-	if (unlink(path) ? errno != ENOENT : sync_folder_of(path))
+	if (unlink(path) ? errno != ENOENT : file_sync_name(path))
 		return fail("cannot remove %s: %s", path, strerror(errno));
 	return EXIT_SUCCESS;
 }

@@ -15,4 +15,7 @@ int file_replace(const char *path, const char *text);
 /* It need not exist. */
 int file_remove(const char *path);
 
+/* Syncs the folder that holds the absolute @path. This one returns 0, or -1 with errno set. */
+int file_sync_name(const char *path);
+
 #endif

@@ -2,7 +2,6 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-#include "attr.h"
 #include "blockdev.h"
 #include "diskid.h"
 #include "inquire.h"
@@ -48,15 +47,6 @@ char *inquire_doubt(const struct entry *entry)
 			    "give as device a link that always leads to the right one", own ?: "");
 }
 
-static bool leads_to_its_disk(const struct entry *entry)
-{
-	char *id = diskid_derive(entry->export.device);
-	bool does = id && !strcmp(id, entry->disk_id);
-
-	free(id);
-	return does;
-}
-
 /* Two disks may have one id. Their files are all read, since a unit applies only one. */
 static bool is_another_files_id(const char *dir, const struct entry *entry)
 {
@@ -96,21 +86,13 @@ static bool may_search(const char *dir, const struct entry *entry)
 	return inquire_yields_to_id(entry->export.device) && !is_another_files_id(dir, entry);
 }
 
-static bool is_removable(const char *device)
-{
-	char *dir = blockdev_sysfs_dir(device);
-	bool removable = dir && attr_read_number(dir, "removable");
-
-	free(dir);
-	return removable;
-}
-
 static void follow_disk(const char *dir, struct entry *entry)
 {
 	char *device = NULL, *notes;
 	int status;
 
-	if (!entry->disk_id || leads_to_its_disk(entry) || !may_search(dir, entry))
+	if (!entry->disk_id || diskid_matches(entry->export.device, entry->disk_id) ||
+	    !may_search(dir, entry))
 		return;
 	notes_hold();
 	status = locate_disk(entry->disk_id, 0, &device);
@@ -119,7 +101,7 @@ static void follow_disk(const char *dir, struct entry *entry)
 		entry->found.twins = notes;
 	else
 		free(notes);
-	if (device && is_removable(device)) {
+	if (device && blockdev_is_removable(device)) {
 		free(device);
 	} else if (device) {
 		free(entry->export.device);
@@ -151,7 +133,7 @@ struct json_object *inquire_host(struct config *config)
 		struct entry *entry = &config->entries[i];
 
 		follow_disk(config->dir, entry);
-		entry->found.is_removable = is_removable(entry->export.device);
+		entry->found.is_removable = blockdev_is_removable(entry->export.device);
 	}
 	running = survey_host(config);
 	add_past(config, KIND_EXPORT, json_object_object_get(running, "exports"));

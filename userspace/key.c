@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "file.h"
 #include "key.h"
 #include "message.h"
 
@@ -72,16 +73,6 @@ const char *key_choose(const char *given)
 	return key_cluster_exists() ? CLUSTER_KEY_FILE : NULL;
 }
 
-static int sync_folder(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	int result = fd < 0 ? -1 : fsync(fd);
-
-	if (fd >= 0)
-		close(fd);
-	return result;
-}
-
 /* Unlike rename(), link() fails if another process came first. Returns 0 or an errno. */
 static int link_new_key(void)
 {
@@ -108,7 +99,7 @@ static int make_cluster_key(void)
 		note("made the cluster key; copy it to each node, once: %s",
 		     "scp -p " CLUSTER_KEY_FILE " NODE:" CONFIG_DIR "/");
 	if (!err || err == EEXIST)
-		err = sync_folder(CONFIG_DIR) || sync_folder(CONFIG_DIR "/..") ? errno : 0;
+		err = file_sync_name(CLUSTER_KEY_FILE) || file_sync_name(CONFIG_DIR) ? errno : 0;
 	if (err)
 		return fail("cannot make " CLUSTER_KEY_FILE ": %s; %s", strerror(err),
 			    "name another key with --key FILE");

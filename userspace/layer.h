@@ -47,12 +47,12 @@ struct link {
 	struct layer *lower, *upper;
 };
 
-/* It owns all that its layers point to. */
 enum layers_scope {
 	LAYERS_AS_BUILT,
 	LAYERS_TO_TAKE_DOWN,	/* an origin then counts as resting on its snapshots */
 };
 
+/* It owns all that its layers point to. */
 struct layers {
 	enum layers_scope scope;
 	struct layer *items;

@@ -39,15 +39,6 @@ static bool is_candidate(struct udev_device *device, const char *id, unsigned lo
 	       !skip_prefix(id, "loop-") == !skip_prefix(name, "loop");
 }
 
-static bool has_id(const char *node, const char *id)
-{
-	char *own = diskid_derive(node);
-	bool same = own && !strcmp(own, id);
-
-	free(own);
-	return same;
-}
-
 int locate_disk(const char *id, unsigned long long newer_than, char **device)
 {
 	struct udev *udev = or_exit(udev_new());
@@ -63,7 +54,7 @@ int locate_disk(const char *id, unsigned long long newer_than, char **device)
 
 		each = udev_device_new_from_syspath(udev, udev_list_entry_get_name(entry));
 		if (each && is_candidate(each, id, newer_than) &&
-		    has_id(udev_device_get_devnode(each), id)) {
+		    diskid_matches(udev_device_get_devnode(each), id)) {
 			append(device, ", ", udev_device_get_devnode(each));
 			count++;
 		}

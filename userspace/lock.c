@@ -12,7 +12,8 @@
 #define QUIET_TRIES	100
 #define QUIET_TRY_US	30000
 
-int require_run_dir(const char *dir, unsigned int mode)
+/* Makes RUN_DIR, which everybody may read, and @dir in it. Returns an exit status. */
+static int require_run_dir(const char *dir, unsigned int mode)
 {
 	mode_t mask = umask(0);
 	int status = EXIT_SUCCESS;

@@ -23,7 +23,4 @@ int lock_take(struct lock *lock, const char *kind, const char *name);
 /* Does nothing to a lock that is zeroed, or that lock_take() failed to get. */
 void lock_release(struct lock *lock);
 
-/* Makes RUN_DIR, which everybody may read, and @dir in it. Returns an exit status. */
-int require_run_dir(const char *dir, unsigned int mode);
-
 #endif

@@ -77,16 +77,6 @@ static void report_health(struct json_object *export)
 	free(dir);
 }
 
-/* The id of such a drive says nothing of what is in it. */
-static int require_fixed_medium(const char *device)
-{
-	char *dir = blockdev_sysfs_dir(device);
-	bool removable = dir && attr_read_number(dir, "removable");
-
-	free(dir);
-	return removable ? fail("%s is back, but may hold another medium", device) : EXIT_SUCCESS;
-}
-
 /* Says why it has failed, but not again at every try. */
 static void resume_if_back(struct json_object *export, unsigned long long newer_than)
 {
@@ -96,8 +86,10 @@ static void resume_if_back(struct json_object *export, unsigned long long newer_
 
 	notes_hold();
 	status = locate_disk(resume_disk_id(export), newer_than, &device);
-	if (device)
-		status = require_fixed_medium(device) ?: resume_export(export, device);
+	if (device && blockdev_is_removable(device))
+		status = fail("%s is back, but may hold another medium", device);
+	else if (device)
+		status = resume_export(export, device);
 	reason = notes_take();
 
 	if (status && reason && pending_record(KIND_EXPORT, name, reason))

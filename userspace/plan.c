@@ -93,11 +93,6 @@ static bool awaits_disk(struct json_object *export)
 	return json_object_object_get(export, "awaits_disk");
 }
 
-static bool is_in_state(struct json_object *object, const char *state)
-{
-	return !strcmp(state_text(object, "state"), state);
-}
-
 static void remove_paths(const struct subject *subject, struct json_object *paths)
 {
 	bool kept_one_is_up = false;
@@ -105,7 +100,7 @@ static void remove_paths(const struct subject *subject, struct json_object *path
 	for (size_t i = 0; i < json_object_array_length(paths); i++) {
 		struct json_object *path = json_object_array_get_idx(paths, i);
 
-		if (compare_wants_path(subject->entry, path) && is_in_state(path, "up"))
+		if (compare_wants_path(subject->entry, path) && state_is(path, "up"))
 			kept_one_is_up = true;
 	}
 	for (size_t i = 0; i < json_object_array_length(paths); i++) {
@@ -113,7 +108,7 @@ static void remove_paths(const struct subject *subject, struct json_object *path
 
 		if (compare_wants_path(subject->entry, path))
 			continue;
-		if (kept_one_is_up || !is_in_state(path, "up"))
+		if (kept_one_is_up || !state_is(path, "up"))
 			add_step(subject, ACTION_SET, "remove_path", state_path_label(path));
 		else
 			add_step(subject, ACTION_KEEP, NULL,
@@ -147,7 +142,7 @@ static char *why_export_must_stay(struct json_object *export)
 	struct json_object *hosts = json_object_object_get(export, "hosts");
 
 	/* Somebody else may be in the middle of making or removing it. */
-	if (!is_in_state(export, "running"))
+	if (!state_is(export, "running"))
 		return format("it is %s", state_text(export, "state"));
 	if (hosts && json_object_array_length(hosts))
 		return format("%s has it attached",
@@ -160,9 +155,9 @@ static char *why_volume_must_stay(struct json_object *volume)
 	if (*state_text(volume, "holders"))
 		return format("%s", state_text(volume, "holders"));
 	/* To replace it would hide that its file system needs a check. */
-	if (is_in_state(volume, "failed"))
+	if (state_is(volume, "failed"))
 		return format("it has failed: %s", state_text(volume, "error"));
-	if (state_flag(volume, "unflushed") && !is_in_state(volume, "live"))
+	if (state_flag(volume, "unflushed") && !state_is(volume, "live"))
 		return format("it has writes to flush once its target is back");
 	return NULL;
 }
@@ -229,8 +224,8 @@ static bool reconcile(const struct subject *subject)
 static bool is_out_of_service(const struct subject *subject)
 {
 	if (subject->kind == KIND_EXPORT)
-		return !is_in_state(subject->running, "running") && !awaits_disk(subject->running);
-	return is_in_state(subject->running, "failed");
+		return !state_is(subject->running, "running") && !awaits_disk(subject->running);
+	return state_is(subject->running, "failed");
 }
 
 static bool disk_is_back(const struct subject *subject)

@@ -122,7 +122,7 @@ static const struct set_option options[] = {
 static const struct set_option *find_option(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (amend_names_option(name, options[i].name))
+		if (rblk_spec_names_option(name, options[i].name))
 			return &options[i];
 	return NULL;
 }

@@ -39,6 +39,11 @@ static inline const char *state_text(struct json_object *object, const char *key
 	return json_object_get_string(json_object_object_get(object, key)) ?: "";
 }
 
+static inline bool state_is(struct json_object *object, const char *state)
+{
+	return !strcmp(state_text(object, "state"), state);
+}
+
 static inline const char *state_item(struct json_object *strings, size_t index)
 {
 	return json_object_get_string(json_object_array_get_idx(strings, index));

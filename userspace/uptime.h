@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-/* In seconds, for deadlines */
+/* In seconds, for deadlines and intervals */
 static inline double uptime(void)
 {
 	struct timespec now;

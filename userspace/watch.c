@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* status --watch: what the counters of two samples say of the time between them. */
-#include <time.h>
 #include <unistd.h>
 
 #include "advice.h"
@@ -8,6 +7,7 @@
 #include "output.h"
 #include "state.h"
 #include "time-spent.h"
+#include "uptime.h"
 #include "watch.h"
 
 #define CLEAR_SCREEN	"\033[H\033[J"
@@ -55,10 +55,8 @@ static struct sample take_sample(const char *name)
 		.exports = state_keep_named(state_read_exports(), name),
 		.volumes = state_keep_named(state_read_volumes(), name),
 	};
-	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	sample.seconds = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+	sample.seconds = uptime();
 	return sample;
 }
 

@@ -232,13 +232,13 @@ static int parse_export(struct cursor *cursor, struct rblk_spec *spec,
 }
 
 /* Flags have dashes, so people type them here too. */
-static bool same_option(const char *known, const char *given)
+bool rblk_spec_names_option(const char *given, const char *known)
 {
 	while (*known && *known == (*given == '-' ? '_' : *given)) {
 		known++;
 		given++;
 	}
-	return !*known && !*given;
+	return !*known && (!*given || *given == '=');
 }
 
 static const struct spec_option *find_option(const char *name)
@@ -246,7 +246,7 @@ static const struct spec_option *find_option(const char *name)
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(options); i++)
-		if (same_option(options[i].name, name))
+		if (rblk_spec_names_option(name, options[i].name))
 			return &options[i];
 	return NULL;
 }

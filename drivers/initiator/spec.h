@@ -71,4 +71,7 @@ int rblk_spec_parse_path(const char *text, struct rblk_path_spec *path,
 int rblk_spec_parse_policy(const char *text, struct rblk_policy *policy,
 			   struct rblk_reason *why);
 
+/* Is @given that option, with or without a value, and with '-' or '_'? */
+bool rblk_spec_names_option(const char *given, const char *known);
+
 #endif

@@ -7,15 +7,10 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/selftests/lib/tool.sh
 . "$TESTS/selftests/lib/tool.sh"
+# shellcheck source=tests/selftests/lib/config.sh
+. "$TESTS/selftests/lib/config.sh"
 
 STATE_DIR=/var/lib/rblk
-EXPORT_FILE=/etc/rblk/exports/data.conf
-
-own_the_configuration()
-{
-	on target test ! -e /etc/rblk/exports || skip "the target has an /etc/rblk/exports"
-	defer on target rm -rf /etc/rblk/exports /run/rblk
-}
 
 need_own_state_file_system()
 {
