@@ -17,7 +17,7 @@ static bool is_gone(struct json_object *object)
 static char *about_path(const char *name, struct json_object *path)
 {
 	const char *error = state_text(path, "error");
-	bool is_up = !strcmp(state_text(path, "state"), "up");
+	bool is_up = state_is(path, "up");
 	char *label, *line;
 
 	if (!*error)
@@ -141,7 +141,7 @@ void advice_print_volume(struct json_object *volume)
 {
 	struct json_object *paths = json_object_object_get(volume, "paths");
 	struct json_object *stats = json_object_object_get(volume, "stats");
-	bool has_failed = !strcmp(state_text(volume, "state"), "failed");
+	bool has_failed = state_is(volume, "failed");
 	const char *name = state_text(volume, "name");
 	char *lines = NULL;
 

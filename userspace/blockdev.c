@@ -239,7 +239,7 @@ static int name_exports(struct udev_device *device)
 	for (size_t i = 0; i < json_object_array_length(exports); i++) {
 		struct json_object *export = json_object_array_get_idx(exports, i);
 
-		if (!strcmp(state_text(export, "state"), "stopped") ||
+		if (state_is(export, "stopped") ||
 		    blockdev_number(state_text(export, "device")) != udev_device_get_devnum(device))
 			continue;
 		note("%s is exported as %s", udev_device_get_devnode(device),

@@ -26,7 +26,7 @@ static char *group_of_a_neighbour(const struct disk_stack *stack)
 	for (size_t i = 0; i < json_object_array_length(exports) && !group; i++) {
 		struct json_object *export = json_object_array_get_idx(exports, i);
 
-		if (!strcmp(state_text(export, "state"), "running") &&
+		if (state_is(export, "running") &&
 		    share_a_disk(stack, state_text(export, "device")))
 			group = format("%s", state_text(export, "disk_group"));
 	}

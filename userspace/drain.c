@@ -15,8 +15,7 @@ bool drain_has_writer(struct json_object *export)
 	for (size_t i = 0; i < json_object_array_length(hosts); i++) {
 		struct json_object *host = json_object_array_get_idx(hosts, i);
 
-		if (!state_flag(host, "read_only") &&
-		    !strcmp(state_text(host, "state"), "connected"))
+		if (!state_flag(host, "read_only") && state_is(host, "connected"))
 			return true;
 	}
 	return false;

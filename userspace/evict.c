@@ -28,7 +28,7 @@ static bool has_name(struct json_object *host, const char *name)
 
 static bool is_not_in_state(struct json_object *host, const char *state)
 {
-	return strcmp(state_text(host, "state"), state);
+	return !state_is(host, state);
 }
 
 static bool has_address(struct json_object *host, const char *address)

@@ -286,7 +286,7 @@ static void add_exports(struct layers *layers)
 		struct json_object *export = json_object_array_get_idx(layers->exports, i);
 		struct layer_id id = id_of(LAYER_EXPORT, i);
 
-		if (!strcmp(state_text(export, "state"), "stopped"))
+		if (state_is(export, "stopped"))
 			continue;
 		add_layer(layers, id, state_text(export, "name"))->object = export;
 		add_link(layers, id_of(LAYER_DEVICE, blockdev_number(state_text(export, "device"))),

@@ -134,7 +134,7 @@ static void tend(struct watched *watched, struct json_object *export, unsigned l
 	if (resume_is_due(export)) {
 		if (resume_disk_id(export))
 			start_resuming(watched);
-	} else if (!strcmp(state_text(export, "state"), "running")) {
+	} else if (state_is(export, "running")) {
 		if (!access(state_text(export, "device"), F_OK))
 			watched->newest_disk = newest;
 		/* An attempt may have been killed just as it succeeded. */

@@ -101,7 +101,7 @@ void refusal_explain(const struct request *request, const char *text, int err)
 
 static bool is_up(struct json_object *path)
 {
-	return !strcmp(state_text(path, "state"), "up");
+	return state_is(path, "up");
 }
 
 static bool are_settled(struct json_object *paths)

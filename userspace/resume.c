@@ -24,7 +24,7 @@ bool resume_is_due(struct json_object *export)
 	char *mark;
 	bool due;
 
-	if (!strcmp(state_text(export, "state"), "running"))
+	if (state_is(export, "running"))
 		return !strcmp(state_text(export, "health"), "gone");
 	mark = attr_read(MARK_DIR, state_text(export, "name"));
 	due = mark && !strcmp(mark, state_text(export, "id"));
@@ -81,8 +81,7 @@ static int explain_unusable(struct json_object *export, const char *device, int 
 
 	if (error != EBUSY)
 		return fail("cannot open %s: %s", device, strerror(error));
-	if (!strcmp(device, state_text(export, "device")) &&
-	    !strcmp(state_text(export, "state"), "running"))
+	if (!strcmp(device, state_text(export, "device")) && state_is(export, "running"))
 		return fail("%s has lost its contents or its medium; %s %s', and export it again",
 			    device, "if they are back, run 'rblk unexport --suspend", name);
 	if (!blockdev_name_holders(device) && !holders_name_hidden(device))

@@ -15,7 +15,7 @@
 
 static bool is_suspended(struct json_object *export)
 {
-	return !strcmp(state_text(export, "state"), "suspended");
+	return state_is(export, "suspended");
 }
 
 static char *show_list(struct json_object *object, const char *key)

@@ -29,7 +29,7 @@ static bool name_hosts(const char *name)
 	for (size_t i = 0; hosts && i < json_object_array_length(hosts); i++) {
 		struct json_object *host = json_object_array_get_idx(hosts, i);
 
-		if (!strcmp(state_text(host, "state"), "leaving"))
+		if (state_is(host, "leaving"))
 			continue;
 		state_note_host(name, host);
 		found = true;
@@ -81,7 +81,7 @@ static int explain_stop_error(const char *dir, const char *name, enum stop_mode 
 /* An export that was already stopped may have hosts that wait, though none is attached. */
 static int remove_state_file(struct json_object *export, enum stop_mode mode)
 {
-	bool was_running = !strcmp(state_text(export, "state"), "running");
+	bool was_running = state_is(export, "running");
 	const char *id = state_text(export, "id");
 
 	if (!*id || diskid_is_random(id))

@@ -66,7 +66,7 @@ static int measure(struct json_object *volume, unsigned int tape_seconds, struct
 	struct stream stream = { .each_tenth = show_progress };
 	int status;
 
-	if (strcmp(state_text(volume, "state"), "live"))
+	if (!state_is(volume, "live"))
 		return fail("%s is %s; see 'rblk status'", result->volume,
 			    state_text(volume, "state"));
 	if (isatty(STDERR_FILENO))
