@@ -96,7 +96,7 @@ test-full: ## run them all; PARTS="6.12 6.1 debug variants system"
 chaos: ## check that FAULTS=1000 random faults lose nothing; SEED=N picks them
 fuzz: ## give the parsers RUNS=10000000 inputs from libFuzzer
 bench: ## measure the cost of an I/O, beside NVMe over RDMA, RNBD and NFS
-bench-hosts: ## run the same jobs on two real hosts; see Documentation/testing.rst
+bench-hosts: ## run the same jobs on two real hosts; see Documentation/dev/testing.rst
 bench-faults: ## measure how long faults stall I/O, beside NVMe over RDMA
 demo demo-shell test test-full chaos fuzz bench bench-hosts bench-faults:
 	@$(MAKE) -C tests $@

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# See Documentation/testing.rst.
+# See Documentation/dev/testing.rst.
 
 MAKEFLAGS += --no-print-directory
 .DEFAULT_GOAL := test

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Keys, and the signatures of Documentation/protocol.rst. A key is copied from
+ * Keys, and the signatures of Documentation/dev/protocol.rst. A key is copied from
  * the keyring of whoever configures, and from then on lives only in its HMAC.
  */
 #include <crypto/algapi.h>

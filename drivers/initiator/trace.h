@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The initiator's tracepoints. See Documentation/watching.rst. */
+/* The initiator's tracepoints. See Documentation/admin/watching.rst. */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM rblk
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An export's state file. Documentation/recovery.rst gives the rules. */
+/* An export's state file. Documentation/admin/recovery.rst gives the rules. */
 #ifndef RBLK_STATE_FILE_H
 #define RBLK_STATE_FILE_H
 

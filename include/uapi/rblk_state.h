@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * An export's state file, STATE_DIR/ID.state. Documentation/recovery.rst gives
+ * An export's state file, STATE_DIR/ID.state. Documentation/admin/recovery.rst gives
  * the rules. Only the target writes it; the tool reads and removes it.
  *
  * A record is a head, from format 2 on a disk, and then nr_hosts hosts.

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * The rblk wire format. Documentation/protocol.rst gives the rules.
+ * The rblk wire format. Documentation/dev/protocol.rst gives the rules.
  *
  * Integers are little-endian and naturally aligned. Reserved fields are sent
  * as zero and ignored on receipt; a feature bit gives them a meaning.

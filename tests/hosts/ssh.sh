@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Hosts that are real machines, reached by ssh as root. See hosts.sh, and
-# Documentation/testing.rst for the RBLK_* settings.
+# Documentation/dev/testing.rst for the RBLK_* settings.
 
 declare -A SSH_DESTINATION=([target]=${RBLK_TARGET-} [node]=${RBLK_NODE-} [node2]=${RBLK_NODE2-})
 

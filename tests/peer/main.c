@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Either end of the protocol, for tests: it does what the modules never would.
- * It is written from Documentation/protocol.rst, and shares nothing with them
+ * It is written from Documentation/dev/protocol.rst, and shares nothing with them
  * but the wire header. Each role's file says what it takes and prints, and
  * script.h how a fault is written.
  */

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The recipes of Documentation/cluster.rst. For md, "node2" is a second target.
+# The recipes of Documentation/admin/cluster.rst. For md, "node2" is a second target.
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"

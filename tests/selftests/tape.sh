@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The workflows of Documentation/tape.rst, through the st driver to a drive that tgt
+# The workflows of Documentation/admin/tape.rst, through the st driver to a drive that tgt
 # plays. "node" is the tape host.
 
 # shellcheck source=tests/selftests/lib.sh

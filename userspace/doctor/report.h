@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Findings, kept as the JSON that Documentation/doctor.rst describes. */
+/* Findings, kept as the JSON that Documentation/admin/doctor.rst describes. */
 #ifndef RBLK_DOCTOR_REPORT_H
 #define RBLK_DOCTOR_REPORT_H
 

@@ -58,7 +58,7 @@ dkms remove -m rblk -v %{version} --all || :
 
 %files tools
 %license COPYING
-%doc README.md Documentation/*.rst Documentation/ABI
+%doc README.md Documentation/admin Documentation/dev Documentation/ABI
 %{_prefix}/sbin/rblk
 %{_prefix}/lib/systemd/system/rblk-*.service
 %{_prefix}/lib/systemd/system-generators/rblk-generator
