@@ -9,14 +9,12 @@ libraries := blkid inih json-c libibverbs libkeyutils libkmod libmnl libsodium l
 	mount smartcols uuid zlib
 
 # The parsers are the modules' own.
-vpath parse.c ../drivers/fabric
-vpath text.c ../drivers/fabric
-vpath spec.c ../drivers/initiator
-sources := $(wildcard *.c check/*.c doctor/*.c) parse.c text.c spec.c
+vpath %.c ../drivers/common
+sources := $(wildcard *.c check/*.c doctor/*.c) spec.c text.c wire.c
 objects := $(sources:%.c=$(O)/userspace/%.o)
 
 # The libraries' headers count as the system's, whose warnings are not ours.
-tool_cflags = -std=gnu11 -D_GNU_SOURCE -I. -I../include -I../drivers/initiator \
+tool_cflags = -std=gnu11 -D_GNU_SOURCE -I. -I../include -I../drivers \
 	-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries)))

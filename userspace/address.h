@@ -5,7 +5,7 @@
 
 #include <netdb.h>
 
-#include <rblk/text.h>
+#include <common/text.h>
 
 /* Is it an IPv4 address in dotted quads, or an IPv6 address? */
 bool address_is_numeric(const char *host);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <rblk/text.h>
+#include <common/text.h>
 
 #include "blockdev.h"
 #include "diskgroup.h"

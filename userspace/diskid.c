@@ -13,7 +13,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include <rblk/text.h>
+#include <common/text.h>
 
 #include "attr.h"
 #include "blockdev.h"

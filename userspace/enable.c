@@ -11,7 +11,7 @@
 
 #include "attr.h"
 #include "enable.h"
-#include "kernel-shim.h"
+#include <common/shim.h>
 
 typedef int (*task_fn)(const char *dir);
 

@@ -4,7 +4,7 @@
 #define RBLK_TOOL_ENTRY_H
 
 #include "export.h"
-#include "spec.h"
+#include <common/spec.h>
 
 /* The value of disk-id that turns its check off */
 #define NO_DISK_ID	"none"

@@ -5,7 +5,7 @@
 
 #include <strings.h>
 
-#include <rblk/text.h>
+#include <common/text.h>
 
 #include "config.h"
 

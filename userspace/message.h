@@ -3,7 +3,7 @@
 #ifndef RBLK_TOOL_MESSAGE_H
 #define RBLK_TOOL_MESSAGE_H
 
-#include "kernel-shim.h"
+#include <common/shim.h>
 
 #define EXIT_MISUSE	2
 #define WHITE_SPACE	" \t\n\v\f\r"

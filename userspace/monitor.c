@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <rblk/parse.h>
+#include <common/wire.h>
 
 #include "attr.h"
 #include "blockdev.h"

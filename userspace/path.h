@@ -3,7 +3,7 @@
 #ifndef RBLK_TOOL_PATH_H
 #define RBLK_TOOL_PATH_H
 
-#include "spec.h"
+#include <common/spec.h>
 
 /*
  * Fills *@choices, which starts as NULL, with each numeric ADDR:PORT[@SOURCE]

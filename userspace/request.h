@@ -3,7 +3,7 @@
 #ifndef RBLK_TOOL_REQUEST_H
 #define RBLK_TOOL_REQUEST_H
 
-#include "spec.h"
+#include <common/spec.h>
 
 #define KEY_HELP	"the key (default: the cluster key, if it is here)"
 

@@ -8,7 +8,7 @@
 #include "export.h"
 #include "message.h"
 #include "parallel.h"
-#include "spec.h"
+#include <common/spec.h>
 #include "state.h"
 #include "system.h"
 #include "unstack.h"

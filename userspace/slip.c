@@ -3,7 +3,7 @@
 
 #include "message.h"
 #include "slip.h"
-#include "spec.h"
+#include <common/spec.h>
 
 #define MAX_WORD	RBLK_NAME_SIZE
 

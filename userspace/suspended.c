@@ -2,7 +2,7 @@
 #include <dirent.h>
 #include <uuid.h>
 
-#include <rblk/text.h>
+#include <common/text.h>
 
 #include "file.h"
 #include "lock.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include <rblk/text.h>
+#include <common/text.h>
 
 #include "attr.h"
 #include "command.h"

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <rblk/text.h>
+#include <common/text.h>
 
 #include "blockdev.h"
 #include "message.h"

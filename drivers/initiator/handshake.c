@@ -77,7 +77,7 @@ static int rblk_take_grant(struct rblk_epoch *epoch,
 			   const struct rblk_limits *wanted,
 			   const struct rblk_wire_attached *grant)
 {
-	const char *fault = rblk_grant_fault(grant, wanted);
+	const char *fault = rblk_attached_fault(grant, wanted);
 	int err;
 
 	if (fault)

@@ -16,8 +16,8 @@
 #include <compat/compat.h>
 #include <rblk/fabric.h>
 
-#include "grant.h"
-#include "spec.h"
+#include <common/attached.h>
+#include <common/spec.h>
 
 #define RBLK_DETACH_PATIENCE	(2 * HZ)
 #define RBLK_DISK_GONE_TEXT	"the target's disk is gone; I/O fails until it is back"

@@ -7,7 +7,7 @@
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
 
-#include <rblk/text.h>
+#include <common/text.h>
 
 struct rblkt_command;
 struct rblkt_export;

@@ -19,7 +19,7 @@
 #include <rblk/fabric.h>
 
 #include "arbiter.h"
-#include "check.h"
+#include <common/check.h>
 #include "state-file.h"
 
 #define RBLKT_PATH_SIZE		256

@@ -23,7 +23,7 @@
 #include <rdma/rdma_cm.h>
 #include <rdma/rw.h>
 
-#include <rblk/parse.h>
+#include <common/wire.h>
 
 /* The largest allocation that the page allocator does not count as costly. */
 #define RBLK_CHUNK_SIZE		SZ_32K

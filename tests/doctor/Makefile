@@ -13,13 +13,11 @@ sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 # All but the command itself, and the file that talks to the real kernel.
 sources := $(wildcard *.c) attr.c message.c output.c spec.c text.c \
 	$(filter-out doctor.c kernel.c,$(notdir $(wildcard $(tool)/doctor/*.c)))
-vpath %.c $(tool)/doctor $(tool)
-vpath text.c ../../drivers/fabric
-vpath spec.c ../../drivers/initiator
+vpath %.c $(tool)/doctor $(tool) ../../drivers/common
 objects := $(sources:%.c=$(O)/%.o)
 
 doctor_cflags := -std=gnu11 -D_GNU_SOURCE -I$(tool) -I$(tool)/doctor -I../../include \
-	-I../../drivers/initiator -Wall -Wextra -Wshadow -Wmissing-prototypes \
+	-I../../drivers -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries)))
 

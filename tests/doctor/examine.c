@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* usage: rblk-examine ROOT json|text|lines. Runs the doctor on the made-up host in ROOT. */
-#include <rblk/text.h>
+#include <common/text.h>
 
 #include "canned.h"
 #include "gather.h"

@@ -8,15 +8,12 @@ RUNS ?= 10000000
 SEED ?= 1
 
 drivers := ../../drivers
-fuzz_cflags := -std=gnu11 -D_GNU_SOURCE -I../../include -I../../userspace \
-	-I$(drivers)/initiator -I$(drivers)/target -Wall -Wextra -Wshadow \
+fuzz_cflags := -std=gnu11 -D_GNU_SOURCE -I../../include -I$(drivers) -Wall -Wextra -Wshadow \
 	-Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 common := text-properties.c wire-properties.c \
-	$(addprefix $(drivers)/,fabric/parse.c fabric/text.c initiator/grant.c \
-		initiator/spec.c target/check.c) \
-	$(wildcard *.h ../../include/*/*.h $(drivers)/*/*.h) ../../userspace/kernel-shim.h Makefile
+	$(wildcard *.h ../../include/*/*.h $(drivers)/common/*.[ch]) Makefile
 
 $(O)/rblk-properties: seeded.c $(common)
 	@mkdir -p $(@D)

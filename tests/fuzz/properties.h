@@ -3,9 +3,9 @@
 #ifndef RBLK_PROPERTIES_H
 #define RBLK_PROPERTIES_H
 
-#include "check.h"
-#include "grant.h"
-#include "spec.h"
+#include <common/check.h>
+#include <common/attached.h>
+#include <common/spec.h>
 
 #define REQUIRE(condition) require(condition, #condition, __FILE__, __LINE__)
 

@@ -80,7 +80,7 @@ bool check_grant(const u8 *data, size_t size)
 	struct rblk_limits granted;
 
 	take(&grant, sizeof(grant), data, size);
-	if (rblk_grant_fault(&grant, &limits))
+	if (rblk_attached_fault(&grant, &limits))
 		return false;
 
 	granted = rblk_limits_from_wire(&grant.limits);

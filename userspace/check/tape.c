@@ -6,7 +6,7 @@
 #include <math.h>
 #include <strings.h>
 
-#include "kernel-shim.h"
+#include <common/shim.h>
 #include "tape.h"
 
 /* Where models differ, the most demanding. The buffers are estimates. */

@@ -5,7 +5,7 @@
 #include "attr.h"
 #include "gather.h"
 #include "netlink.h"
-#include "spec.h"
+#include <common/spec.h>
 #include "sysfs.h"
 
 struct route {

@@ -6,7 +6,7 @@
  */
 #include <netinet/ip.h>
 
-#include <rblk/text.h>
+#include <common/text.h>
 
 #include "judge.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <arpa/inet.h>
 
-#include "spec.h"
+#include <common/spec.h>
 #include "subnet.h"
 
 static bool covers(const struct address *address, const char *host)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The SPEC parser. A new option is one row of options[]. */
-#include "spec.h"
+#include <common/spec.h>
 
 #define WHITE_SPACE	" \t\n\v\f\r"
 

@@ -1,22 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Names, endpoints and reasons, as the modules and the tool both read and
- * write them. Implemented by drivers/fabric/text.c, which is pure and also
- * builds in user space.
+ * write them.
  */
 #ifndef RBLK_TEXT_H
 #define RBLK_TEXT_H
 
-#ifdef __KERNEL__
-#include <linux/blk_types.h>
-#include <linux/errno.h>
-#include <linux/export.h>
-#include <linux/kernel.h>
-#include <linux/string.h>
-#else
-#include "kernel-shim.h"
-#endif
-
+#include <common/shim.h>
 #include <uapi/rblk_wire.h>
 
 #define RBLK_HOST_SIZE		256

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef RBLK_GRANT_H
-#define RBLK_GRANT_H
+#ifndef RBLK_ATTACHED_H
+#define RBLK_ATTACHED_H
 
-#include <rblk/parse.h>
+#include <common/wire.h>
 
 #define RBLK_MAX_SECTORS	(LLONG_MAX >> SECTOR_SHIFT)
 
 /* Returns what is wrong with the answer to an ATTACH, or NULL. */
-const char *rblk_grant_fault(const struct rblk_wire_attached *grant,
+const char *rblk_attached_fault(const struct rblk_wire_attached *attached,
 			     const struct rblk_limits *wanted);
 
 #endif

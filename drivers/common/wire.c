@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Private data, trailers, limits and status codes, as both ends read them. */
-#include <rblk/parse.h>
+#include <common/wire.h>
 
 static_assert(sizeof(struct rblk_wire_connect) == 56);
 static_assert(sizeof(struct rblk_wire_accept) == 8);

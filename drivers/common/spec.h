@@ -8,7 +8,7 @@
 #ifndef RBLK_SPEC_H
 #define RBLK_SPEC_H
 
-#include <rblk/text.h>
+#include <common/text.h>
 
 #define RBLK_SPEC_MAX			1024
 #define RBLK_SPEC_MAX_QUEUES		64

@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * Reading what a peer sends, as far as both ends do it alike. Implemented by
- * drivers/fabric/parse.c, which is pure and also builds in user space.
- */
-#ifndef RBLK_PARSE_H
-#define RBLK_PARSE_H
+/* Reading what a peer sends, as far as both ends do it alike. */
+#ifndef RBLK_COMMON_WIRE_H
+#define RBLK_COMMON_WIRE_H
 
-#include <rblk/text.h>
+#include <common/text.h>
 
 /* struct rblk_wire_limits, in the CPU's byte order. */
 struct rblk_limits {

@@ -3,7 +3,7 @@
  * Names, endpoints and reasons. Characters are classed by explicit sets, since
  * the kernel's ctype takes Latin-1 for letters and libc's follows the locale.
  */
-#include <rblk/text.h>
+#include <common/text.h>
 
 #define DIGITS		"0123456789"
 #define LETTERS		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

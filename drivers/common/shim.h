@@ -1,7 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the modules' parsers need of the kernel, to build in user space. */
-#ifndef RBLK_KERNEL_SHIM_H
-#define RBLK_KERNEL_SHIM_H
+/*
+ * The code in this folder is pure: it takes no lock, reads no clock and touches no
+ * device. It builds into the modules, the tool and the unit tests, and gets what
+ * it needs of the kernel from here.
+ */
+#ifndef RBLK_SHIM_H
+#define RBLK_SHIM_H
+
+#ifdef __KERNEL__
+
+#include <linux/blk_types.h>
+#include <linux/errno.h>
+#include <linux/export.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#else
 
 #include <assert.h>
 #include <endian.h>
@@ -58,5 +72,7 @@ static inline int kstrtouint(const char *text, int base, unsigned int *result)
 	*result = value;
 	return 0;
 }
+
+#endif /* __KERNEL__ */
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef RBLK_CHECK_H
 #define RBLK_CHECK_H
 
-#include <rblk/parse.h>
+#include <common/wire.h>
 
 struct rblkt_export;
 
