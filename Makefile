@@ -54,20 +54,21 @@ install-support: root = $(DESTDIR)$(PREFIX)
 install-support: $(if $(DESTDIR)$(filter 0,$(shell id -u)),install-system)
 	install -D -m 644 -t "$(root)/share/man/man8" Documentation/man/rblk.8
 	install -D -m 644 -t "$(root)/share/man/man5" Documentation/man/rblk.conf.5
-	install -D -m 644 userspace/completion/rblk.bash "$(root)/share/bash-completion/completions/rblk"
-	install -D -m 644 -t "$(root)/share/rblk/fio" userspace/fio/*.fio
-	install -D -m 644 -t "$(root)/lib/udev/rules.d" userspace/udev/*.rules
-	install -D -m 755 -t "$(root)/lib/systemd/system-generators" userspace/systemd/rblk-generator
-	install -D -m 644 -t "$(root)/lib/systemd/system" userspace/systemd/*.service
-	install -D -m 644 userspace/systemd/mount.conf "$(root)/lib/systemd/system/mount.d/rblk.conf"
-	install -D -m 755 -t "$(root)/lib/rblk" userspace/systemd/await-stops
+	install -D -m 644 userspace/dist/completion/rblk.bash \
+		"$(root)/share/bash-completion/completions/rblk"
+	install -D -m 644 -t "$(root)/share/rblk/fio" userspace/dist/fio/*.fio
+	install -D -m 644 -t "$(root)/lib/udev/rules.d" userspace/dist/udev/*.rules
+	install -D -m 755 -t "$(root)/lib/systemd/system-generators" userspace/dist/systemd/rblk-generator
+	install -D -m 644 -t "$(root)/lib/systemd/system" userspace/dist/systemd/*.service
+	install -D -m 644 userspace/dist/systemd/mount.conf "$(root)/lib/systemd/system/mount.d/rblk.conf"
+	install -D -m 755 -t "$(root)/lib/rblk" userspace/dist/systemd/await-stops
 	$(fill-in-paths) "$(root)"/lib/systemd/system/rblk-*.service "$(root)"/lib/udev/rules.d/*-rblk*.rules
 
 # What has no place under PREFIX, and so is left out of a user's own installation
 install-system:
 	install -d "$(DESTDIR)/etc/rblk"
-	install -D -m 755 userspace/initramfs/hook "$(DESTDIR)$(HOOKDIR)/rblk"
-	install -D -m 755 -t "$(DESTDIR)$(DRACUTDIR)" userspace/initramfs/module-setup.sh
+	install -D -m 755 userspace/dist/initramfs/hook "$(DESTDIR)$(HOOKDIR)/rblk"
+	install -D -m 755 -t "$(DESTDIR)$(DRACUTDIR)" userspace/dist/initramfs/module-setup.sh
 	$(fill-in-paths) "$(DESTDIR)$(HOOKDIR)/rblk" "$(DESTDIR)$(DRACUTDIR)/module-setup.sh"
 
 # Needs no kernel headers, which may have gone since the build.

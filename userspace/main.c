@@ -3,10 +3,10 @@
 
 #include <rblk/release.h>
 
-#include "command.h"
-#include "key.h"
-#include "message.h"
-#include "slip.h"
+#include "cmd/command.h"
+#include "kernel/key.h"
+#include "util/message.h"
+#include "util/slip.h"
 
 static const struct command *const commands[] = {
 	&export_command,

@@ -9,7 +9,7 @@
 #include <math.h>
 
 #include "check/result.h"
-#include "message.h"
+#include "util/message.h"
 
 static double next_number(char **text)
 {

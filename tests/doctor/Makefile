@@ -10,13 +10,13 @@ tool := ../../userspace
 libraries := json-c libkmod libmnl smartcols
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 
-# All but the command itself, and the file that talks to the real kernel.
+# All but the file that talks to the real kernel.
 sources := $(wildcard *.c) attr.c message.c output.c spec.c text.c \
-	$(filter-out doctor.c kernel.c,$(notdir $(wildcard $(tool)/doctor/*.c)))
-vpath %.c $(tool)/doctor $(tool) ../../drivers/common
+	$(filter-out kernel.c,$(notdir $(wildcard $(tool)/doctor/*.c)))
+vpath %.c $(addprefix $(tool)/,doctor kernel out util) ../../drivers/common
 objects := $(sources:%.c=$(O)/%.o)
 
-doctor_cflags := -std=gnu11 -D_GNU_SOURCE -I$(tool) -I$(tool)/doctor -I../../include \
+doctor_cflags := -std=gnu11 -D_GNU_SOURCE -I$(tool) -I../../include \
 	-I../../drivers -Wall -Wextra -Wshadow -Wmissing-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries)))

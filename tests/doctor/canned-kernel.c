@@ -2,8 +2,8 @@
 /* Made-up answers to all but netlink. */
 #include <linux/ethtool.h>
 
-#include "attr.h"
 #include "canned.h"
+#include "kernel/attr.h"
 
 static int get_pause(const char *dir, struct ethtool_pauseparam *pause)
 {

@@ -6,8 +6,8 @@
 #ifndef RBLK_TEST_CANNED_H
 #define RBLK_TEST_CANNED_H
 
-#include "kernel.h"
-#include "sysfs.h"
+#include "doctor/kernel.h"
+#include "doctor/sysfs.h"
 
 extern const char *canned_root;
 

@@ -3,9 +3,9 @@
 #include <common/text.h>
 
 #include "canned.h"
-#include "gather.h"
-#include "judge.h"
-#include "state.h"
+#include "doctor/gather.h"
+#include "doctor/judge.h"
+#include "kernel/state.h"
 
 const char *canned_root;
 

@@ -12,13 +12,13 @@
  */
 #include <unistd.h>
 
-#include "address.h"
-#include "amend.h"
-#include "drift.h"
-#include "key.h"
-#include "message.h"
-#include "plan.h"
-#include "state.h"
+#include "config/amend.h"
+#include "config/drift.h"
+#include "config/plan.h"
+#include "host/address.h"
+#include "kernel/key.h"
+#include "kernel/state.h"
+#include "util/message.h"
 
 static void find_disk(struct entry *entry, struct json_object *disks)
 {

@@ -67,7 +67,7 @@ fio_jobs_run()
 	disk=$(connect "$(scratch_disk)")
 	on node mkfs.xfs -q "$disk"
 	mount_disk node "$disk"
-	for job in "$TESTS"/../userspace/fio/*.fio; do
+	for job in "$TESTS"/../userspace/dist/fio/*.fio; do
 		write_file node "$WORK/job.fio" "$(<"$job")"
 		expect_eq "whether ${job##*/} moved data" "$(
 			on node env DIR="$WORK/mnt" SIZE=4M RUNTIME=2 fio --output-format=json "$WORK/job.fio" |

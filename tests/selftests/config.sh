@@ -594,7 +594,7 @@ each_file_gets_a_unit()
 	write volumes/a.b-c.conf
 	write 'volumes/x other.service y.conf'
 	write volumes/old.conf.bak
-	RBLK_CONFIG_DIR=$CASE_DIR/etc "$TOP/userspace/systemd/rblk-generator" "$CASE_DIR"
+	RBLK_CONFIG_DIR=$CASE_DIR/etc "$TOP/userspace/dist/systemd/rblk-generator" "$CASE_DIR"
 	expect_eq "the drop-in" "$(<"$CASE_DIR/multi-user.target.d/rblk.conf")" \
 		$'[Unit]\nWants=rblk-export@data.service rblk-volume@a.b-c.service'
 }
@@ -610,8 +610,8 @@ completes()
 
 completion()
 {
-	# shellcheck source=userspace/completion/rblk.bash
-	. "$TOP/userspace/completion/rblk.bash"
+	# shellcheck source=userspace/dist/completion/rblk.bash
+	. "$TOP/userspace/dist/completion/rblk.bash"
 	write my.key
 	completes "attach apply" a
 	completes "--force --forget" detach data --f

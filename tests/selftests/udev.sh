@@ -28,7 +28,7 @@ stop_udev()
 start_udev()
 {
 	[[ ${LAB_DIR-} ]] || skip "needs the lab"
-	on "$1" add_rules "$STAGE/bin" "$TOP"/userspace/udev/*.rules
+	on "$1" add_rules "$STAGE/bin" "$TOP"/userspace/dist/udev/*.rules
 	TIMEOUT=600 in_background udevd on "$1" env -u DM_DISABLE_UDEV -u MDADM_NO_UDEV \
 		/lib/systemd/systemd-udevd
 	defer stop_udev "$1"

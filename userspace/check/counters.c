@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <glob.h>
 
-#include "attr.h"
-#include "counters.h"
+#include "check/counters.h"
 #include "doctor/judge.h"
-#include "message.h"
-#include "state.h"
+#include "kernel/attr.h"
+#include "kernel/state.h"
+#include "util/message.h"
 
 static void add_adapter(long long *sum, const char *adapter)
 {

@@ -3,8 +3,8 @@
 #ifndef RBLK_CHECK_COUNTERS_H
 #define RBLK_CHECK_COUNTERS_H
 
-#include "ramp.h"
-#include "time-spent.h"
+#include "check/ramp.h"
+#include "kernel/time-spent.h"
 
 struct counters {
 	struct time_spent time;

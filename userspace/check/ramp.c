@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "ramp.h"
+#include "check/ramp.h"
 
 #define COLLAPSED_BELOW	0.7
 

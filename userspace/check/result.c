@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "message.h"
-#include "output.h"
-#include "result.h"
-#include "state.h"
+#include "check/result.h"
+#include "kernel/state.h"
+#include "out/output.h"
+#include "util/message.h"
 
 #define MEBIBYTE	1048576.0
 #define BAR_WIDTH	40

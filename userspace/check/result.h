@@ -3,8 +3,8 @@
 #ifndef RBLK_CHECK_RESULT_H
 #define RBLK_CHECK_RESULT_H
 
-#include "ramp.h"
-#include "tape.h"
+#include "check/ramp.h"
+#include "check/tape.h"
 
 #define NR_STEPS	6
 

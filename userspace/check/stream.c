@@ -3,8 +3,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "message.h"
-#include "stream.h"
+#include "check/stream.h"
+#include "util/message.h"
 
 #define BLOCK_BYTES	(1024UL * 1024)
 #define SAMPLE_BYTES	512

@@ -6,7 +6,7 @@
 #include <libaio.h>
 #include <stdbool.h>
 
-#include "trace.h"
+#include "check/trace.h"
 
 #define STREAM_MAX_DEPTH	32
 

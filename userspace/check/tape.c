@@ -7,7 +7,8 @@
 #include <strings.h>
 
 #include <common/shim.h>
-#include "tape.h"
+
+#include "check/tape.h"
 
 /* Where models differ, the most demanding. The buffers are estimates. */
 static const struct drive drives[] = {

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "trace.h"
+#include "check/trace.h"
 
 /* In bytes and bytes a second, after the drive's compression. */
 struct drive {

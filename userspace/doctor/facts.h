@@ -6,7 +6,7 @@
 #include <linux/dcbnl.h>
 #include <linux/pkt_sched.h>
 
-#include "pool.h"
+#include "doctor/pool.h"
 
 /* A number that could not be read. Such a string is NULL, and each "err" a negative errno. */
 #define UNKNOWN			(-1)

@@ -3,9 +3,9 @@
 #include <infiniband/verbs.h>
 #include <linux/ethtool.h>
 
-#include "gather.h"
-#include "kernel.h"
-#include "sysfs.h"
+#include "doctor/gather.h"
+#include "doctor/kernel.h"
+#include "doctor/sysfs.h"
 
 /* The kernel writes as many as there are by then, and turning pause on adds some. */
 #define SPARE_STATISTICS	4096

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The disks under each export, the NUMA node of each, and where the target keeps state. */
-#include "attr.h"
-#include "gather.h"
-#include "kernel.h"
-#include "sysfs.h"
+#include "doctor/gather.h"
+#include "doctor/kernel.h"
+#include "doctor/sysfs.h"
+#include "kernel/attr.h"
 
 /* A block device that has yet to be looked at. */
 struct pending {

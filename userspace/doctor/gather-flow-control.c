@@ -2,8 +2,8 @@
 /* Global pause, from ethtool, and PFC with its maps and buffers, from DCB. */
 #include <linux/ethtool.h>
 
-#include "gather.h"
-#include "netlink.h"
+#include "doctor/gather.h"
+#include "doctor/netlink.h"
 
 static void parse_pfc(struct attributes ieee, struct port *port)
 {

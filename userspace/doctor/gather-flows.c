@@ -2,11 +2,12 @@
 /* Where each volume's paths, and ADDR, leave this host. Looking up a route sends nothing. */
 #include <netdb.h>
 
-#include "attr.h"
-#include "gather.h"
-#include "netlink.h"
 #include <common/spec.h>
-#include "sysfs.h"
+
+#include "doctor/gather.h"
+#include "doctor/netlink.h"
+#include "doctor/sysfs.h"
+#include "kernel/attr.h"
 
 struct route {
 	unsigned int interface_index;

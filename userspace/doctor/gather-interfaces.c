@@ -3,9 +3,9 @@
 #include <arpa/inet.h>
 #include <net/if.h>
 
-#include "gather.h"
-#include "netlink.h"
-#include "sysfs.h"
+#include "doctor/gather.h"
+#include "doctor/netlink.h"
+#include "doctor/sysfs.h"
 
 struct interface *interface_by_index(const struct facts *facts, unsigned int index)
 {

@@ -3,9 +3,9 @@
 #include <libkmod.h>
 #include <syslog.h>
 
-#include "gather.h"
-#include "kernel.h"
-#include "sysfs.h"
+#include "doctor/gather.h"
+#include "doctor/kernel.h"
+#include "doctor/sysfs.h"
 
 static const char *const module_names[] = { "rdma_cm", "rblk_fabric", "rblk", "rblk_target" };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* An adapter's PCI function, and the links between that and the CPU. */
-#include "gather.h"
-#include "sysfs.h"
+#include "doctor/gather.h"
+#include "doctor/sysfs.h"
 
 static long long lane_mbps(int megatransfers)
 {

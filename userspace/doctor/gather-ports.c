@@ -3,10 +3,10 @@
 #include <infiniband/verbs.h>
 #include <unistd.h>
 
-#include "attr.h"
-#include "gather.h"
-#include "kernel.h"
-#include "sysfs.h"
+#include "doctor/gather.h"
+#include "doctor/kernel.h"
+#include "doctor/sysfs.h"
+#include "kernel/attr.h"
 
 /* Cards that are plain network cards until a second module is loaded. */
 static const struct {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "gather.h"
+#include "doctor/gather.h"
 
 const struct facts *gather(const char *root, const struct attempt *attempt)
 {

@@ -3,7 +3,7 @@
 #ifndef RBLK_DOCTOR_GATHER_H
 #define RBLK_DOCTOR_GATHER_H
 
-#include "facts.h"
+#include "doctor/facts.h"
 
 /* @attempt may be NULL. */
 const struct facts *gather(const char *root, const struct attempt *attempt);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Can the host itself move data as fast as the port? */
-#include "judge.h"
+#include "doctor/judge.h"
 
 static const char *describe_link(const struct pcie_link *link)
 {

@@ -2,7 +2,7 @@
 /* Counters of trouble that rose between the two samples. */
 #include <fnmatch.h>
 
-#include "judge.h"
+#include "doctor/judge.h"
 
 #define ON(transport)	(1 << (transport))
 #define ON_ANY		(ON(INFINIBAND) | ON(ROCE) | ON(IWARP))

@@ -3,7 +3,7 @@
  * Is there an adapter, and has each port a link and an address? Cards often have
  * a port to spare, so a port's fault is an error only if no other can do the job.
  */
-#include "judge.h"
+#include "doctor/judge.h"
 
 #define PHYSICAL_DISABLED	3
 

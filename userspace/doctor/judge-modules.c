@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Would each module load? Nothing is loaded to find out. */
-#include "judge.h"
+#include "doctor/judge.h"
 
 #define CHECK	"module"
 

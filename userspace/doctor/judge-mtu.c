@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The size of RDMA's packets on this host. Only step.mtu tries them on the network. */
-#include "judge.h"
+#include "doctor/judge.h"
 
 #define CHECK			"mtu"
 

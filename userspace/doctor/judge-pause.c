@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Can this port stop its sender, and has it room for what arrives before the sender stops? */
-#include "judge.h"
+#include "doctor/judge.h"
 
 #define QUANTUM_BYTES		64
 /* Taken when the driver knows no length: about the longest inside a machine room. */

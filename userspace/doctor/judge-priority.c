@@ -8,7 +8,7 @@
 
 #include <common/text.h>
 
-#include "judge.h"
+#include "doctor/judge.h"
 
 #define CHECK		"priority"
 #define DSCP_SHIFT	2

@@ -3,8 +3,8 @@
  * The way to a target. The module has tried all of it in one go; its error says
  * how far it came, and the local facts say more about why.
  */
-#include "judge.h"
-#include "key.h"
+#include "doctor/judge.h"
+#include "kernel/key.h"
 
 enum step { ROUTE, ADAPTER, NEIGHBOUR, RDMA, LISTENER, HANDSHAKE, MTU, ADMISSION, NR_STEPS };
 

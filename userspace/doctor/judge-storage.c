@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What ails the exports and volumes themselves. Of a healthy one, nothing is said. */
-#include "judge.h"
+#include "doctor/judge.h"
 
 static void judge_state_dir(struct report *report, const struct facts *facts)
 {

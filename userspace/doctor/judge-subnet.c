@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "judge.h"
-#include "subnet.h"
+#include "doctor/judge.h"
+#include "doctor/subnet.h"
 
 bool blame_subnet(struct report *report, const struct facts *facts, const struct flow *flow)
 {

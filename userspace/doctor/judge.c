@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "judge.h"
+#include "doctor/judge.h"
 
 /* InfiniBand has credits and iWARP has TCP, so only RoCE needs a lossless Ethernet. */
 static void judge_roce(struct report *report, const struct facts *facts, const struct port *port)

@@ -5,8 +5,8 @@
 
 #include <infiniband/verbs.h>
 
-#include "facts.h"
-#include "report.h"
+#include "doctor/facts.h"
+#include "doctor/report.h"
 
 /* The caller passes the report's findings to json_object_put(). */
 struct report judge(const struct facts *facts);

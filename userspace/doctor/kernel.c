@@ -6,9 +6,9 @@
 #include <sys/klog.h>
 #include <unistd.h>
 
-#include "facts.h"
-#include "kernel.h"
-#include "system.h"
+#include "doctor/facts.h"
+#include "doctor/kernel.h"
+#include "host/system.h"
 
 /* The most that the kernel puts in one datagram of a dump. */
 #define REPLY_SIZE		32768

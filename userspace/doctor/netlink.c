@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "netlink.h"
+#include "doctor/netlink.h"
 
 /* A header, two addresses and an interface, with room to spare. */
 #define REQUEST_SIZE	256

@@ -5,8 +5,8 @@
 
 #include <linux/rtnetlink.h>
 
-#include "facts.h"
-#include "kernel.h"
+#include "doctor/facts.h"
+#include "doctor/kernel.h"
 
 /* Returns a message in the pool, with a zeroed header as its payload and room for more. */
 struct nlmsghdr *netlink_request(u16 type, size_t header_size);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "pool.h"
+#include "doctor/pool.h"
 
 struct kept {
 	struct kept *next;

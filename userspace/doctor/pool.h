@@ -3,7 +3,7 @@
 #ifndef RBLK_DOCTOR_POOL_H
 #define RBLK_DOCTOR_POOL_H
 
-#include "message.h"
+#include "util/message.h"
 
 /* Takes over @allocation, which may be NULL, and returns it. */
 void *pool_keep(void *allocation);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "output.h"
-#include "report.h"
-#include "state.h"
+#include "doctor/report.h"
+#include "kernel/state.h"
+#include "out/output.h"
 
 #define STATUS_WIDTH	9
 #define CHECK_WIDTH	17

@@ -5,7 +5,7 @@
 
 #include <json.h>
 
-#include "pool.h"
+#include "doctor/pool.h"
 
 /* From best to worst. */
 enum status { STATUS_OK, STATUS_UNKNOWN, STATUS_WARNING, STATUS_ERROR, NR_STATUSES };

@@ -2,7 +2,8 @@
 #include <arpa/inet.h>
 
 #include <common/spec.h>
-#include "subnet.h"
+
+#include "doctor/subnet.h"
 
 static bool covers(const struct address *address, const char *host)
 {

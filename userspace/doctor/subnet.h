@@ -6,7 +6,7 @@
 #ifndef RBLK_DOCTOR_SUBNET_H
 #define RBLK_DOCTOR_SUBNET_H
 
-#include "facts.h"
+#include "doctor/facts.h"
 
 #define SUBNET_SYSCTL	"sysctl net.ipv4.conf.all.arp_ignore=1 " \
 			"net.ipv4.conf.all.arp_announce=2 net.ipv4.conf.all.rp_filter=2"

@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
-#include "attr.h"
-#include "sysfs.h"
+#include "doctor/sysfs.h"
+#include "kernel/attr.h"
 
 const char *sysfs_path(const char *dir, const char *name)
 {

@@ -3,7 +3,7 @@
 #ifndef RBLK_DOCTOR_SYSFS_H
 #define RBLK_DOCTOR_SYSFS_H
 
-#include "facts.h"
+#include "doctor/facts.h"
 
 const char *sysfs_path(const char *dir, const char *name);
 bool sysfs_has(const char *dir, const char *name);

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <getopt.h>
+
+#include "cmd/command.h"
+#include "util/message.h"
+#include "util/slip.h"
+
+#define HELP_COLUMN	28
+
+/* getopt_long() values from here on index a command's options. */
+#define FIRST_OPTION	256
+
+enum parse_result { PARSED, HELP_WANTED, MISUSED };
+
+static int count_operands(const struct command *command)
+{
+	int count = 0;
+
+	while (count < MAX_OPERANDS && command->operands[count])
+		count++;
+	return count;
+}
+
+static int count_options(const struct command *command)
+{
+	int count = 0;
+
+	while (count < MAX_OPTIONS && command->options[count].name)
+		count++;
+	return count;
+}
+
+/* Returns the width of what it printed. */
+static int print_synopsis(const char *prefix, const struct command *command)
+{
+	int width = printf("%s%s", prefix, command->name);
+
+	for (int i = 0; i < count_operands(command); i++)
+		width += printf(" %s", command->operands[i]);
+	return width;
+}
+
+static void print_second_column(int width_so_far, const char *text)
+{
+	printf("%*s%s\n", HELP_COLUMN - width_so_far, "", text);
+}
+
+void command_print_summary(const struct command *command)
+{
+	print_second_column(print_synopsis("  ", command), command->summary);
+}
+
+static void print_help(const struct command *command)
+{
+	print_synopsis("Usage: rblk ", command);
+	printf("%s\n\n%s\n\nOptions:\n", count_options(command) ? " [OPTION...]" : "",
+	       command->details);
+	for (int i = 0; i < count_options(command); i++) {
+		const struct command_option *option = &command->options[i];
+
+		print_second_column(printf("  --%s %s", option->name, option->value_name ?: ""),
+				    option->help);
+	}
+	print_second_column(printf("  -h, --help"), "show this help");
+}
+
+static void add_value(struct values *values, const char *value)
+{
+	values->items = or_exit(reallocarray(values->items, values->count + 1,
+					     sizeof(*values->items)));
+	values->items[values->count++] = value;
+}
+
+/* Returns an exit status. */
+static int store_option(const struct command_option *option, struct arguments *args)
+{
+	void *member = (char *)args + option->offset;
+
+	if (option->value_name && !option->repeatable && *(const char **)member)
+		return misuse("--%s is given twice", option->name);
+
+	if (!option->value_name)
+		*(bool *)member = true;
+	else if (option->repeatable)
+		add_value(member, optarg);
+	else
+		*(const char **)member = optarg;
+	return EXIT_SUCCESS;
+}
+
+/* The details list the words that go without dashes, each at the start of a line. */
+static bool details_list(const struct command *command, const char *name, char follower)
+{
+	char *line = format("\n  %s%c", name, follower);
+	bool found = strstr(command->details, line);
+
+	free(line);
+	return found;
+}
+
+static void suggest_bare_word(const struct command *command, const char *typed)
+{
+	char *name = format("%s", typed);
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	if (details_list(command, name, '='))
+		note("did you mean '%s=VALUE', without dashes?", name);
+	else if (*name && details_list(command, name, ' '))
+		note("did you mean '%s', without dashes?", name);
+	free(name);
+}
+
+/* A letter or two, as in -f or --ro, stand for the first option with that initial. */
+static const char *guess_option(const struct command *command, const char *typed)
+{
+	struct guess guess = { .typed = typed };
+
+	for (int i = 0; i < count_options(command); i++) {
+		const char *name = command->options[i].name;
+
+		if (strlen(typed) <= 2 && *typed == *name)
+			return name;
+		slip_consider(&guess, name);
+	}
+	return guess.best;
+}
+
+static void refuse_option(const struct command *command, const char *word)
+{
+	const char *start = word + strspn(word, "-");
+	char *typed = or_exit(strndup(start, strcspn(start, "=")));
+	const char *meant = guess_option(command, typed);
+
+	note("%s has no option '%s'", command->name, word);
+	if (meant)
+		note("did you mean --%s?", meant);
+	else
+		suggest_bare_word(command, typed);
+	free(typed);
+}
+
+static void explain_bad_option(const struct command *command, const char *word)
+{
+	if (optopt >= FIRST_OPTION) {
+		const struct command_option *option = &command->options[optopt - FIRST_OPTION];
+
+		if (option->value_name)
+			note("--%s needs a value: %s", option->name, option->value_name);
+		else
+			note("--%s takes no value", option->name);
+	} else if (optopt && optopt != 'h') {
+		refuse_option(command, (char[]){ '-', (char)optopt, '\0' });
+	} else {
+		refuse_option(command, word);
+	}
+}
+
+static enum parse_result parse_options(const struct command *command, int argc, char **argv,
+				       struct arguments *args)
+{
+	struct option table[MAX_OPTIONS + 2] = { { "help", no_argument, NULL, 'h' } };
+	int found;
+
+	for (int i = 0; i < count_options(command); i++)
+		table[i + 1] = (struct option) {
+			.name = command->options[i].name,
+			.has_arg = command->options[i].value_name ? required_argument : no_argument,
+			.val = FIRST_OPTION + i,
+		};
+
+	opterr = 0;
+	while ((found = getopt_long(argc, argv, "h", table, NULL)) != -1) {
+		if (found == 'h')
+			return HELP_WANTED;
+		if (found < FIRST_OPTION) {
+			explain_bad_option(command, argv[optind - 1]);
+			return MISUSED;
+		}
+		if (store_option(&command->options[found - FIRST_OPTION], args))
+			return MISUSED;
+	}
+	return PARSED;
+}
+
+static enum parse_result parse_operands(const struct command *command, int given, char **words,
+					struct arguments *args)
+{
+	int wanted = count_operands(command);
+	bool repeats = wanted && strstr(command->operands[wanted - 1], "...");
+
+	if (given < wanted && *command->operands[given] != '[') {
+		note("%s needs %s", command->name, command->operands[given]);
+		return MISUSED;
+	}
+	if (given > wanted && !repeats) {
+		note("unexpected argument '%s'", words[wanted]);
+		if (command->explain_extra)
+			command->explain_extra(words[0], words[wanted]);
+		else if (args->allow.count)
+			note("the values of one --allow are separated by commas, not spaces");
+		return MISUSED;
+	}
+	for (int i = 0; i < wanted && i < given; i++)
+		args->operands[i] = words[i];
+	for (int i = wanted - 1; repeats && i < given; i++)
+		add_value(&args->rest, words[i]);
+	return PARSED;
+}
+
+static void free_values(const struct command *command, struct arguments *args)
+{
+	for (int i = 0; i < count_options(command); i++) {
+		const struct command_option *option = &command->options[i];
+
+		if (option->repeatable)
+			free(((struct values *)((char *)args + option->offset))->items);
+	}
+	free(args->rest.items);
+}
+
+int command_run(const struct command *command, int argc, char **argv)
+{
+	struct arguments args = {};
+	enum parse_result result;
+	int status = EXIT_SUCCESS;
+
+	result = parse_options(command, argc, argv, &args);
+	if (result == PARSED)
+		result = parse_operands(command, argc - optind, argv + optind, &args);
+
+	if (result == PARSED)
+		status = command->run(&args);
+	else if (result == HELP_WANTED)
+		print_help(command);
+	else
+		status = misuse("see 'rblk %s --help'", command->name);
+	free_values(command, &args);
+	return status;
+}
+
+bool command_parse_count(const char *text, unsigned int most, unsigned int *count)
+{
+	return !text || (!kstrtouint(text, 10, count) && *count && *count <= most);
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "cmd/command.h"
+#include "doctor/gather.h"
+#include "doctor/judge.h"
+#include "host/system.h"
+#include "kernel/listing.h"
+#include "ops/request.h"
+
+/* Of a name's addresses, the last that was tried is the one reported. */
+static int try_address(const struct request *request, const char *text, void *context)
+{
+	struct attempt *attempt = context;
+	struct json_object *exports;
+	char *reason = NULL;
+
+	*attempt = (struct attempt) {
+		.address = pool_format("%.*s", (int)strcspn(text, ","), text),
+		.tos = request->spec.tos,
+		.has_key = *request->spec.key,
+		.lacks_cluster_key = request->key_origin == KEY_MISSING,
+	};
+	if (geteuid())
+		attempt->obstacle = NOT_ROOT;
+	else if (require_module("rblk"))
+		attempt->obstacle = NO_MODULE;
+	if (attempt->obstacle != NO_OBSTACLE)
+		return -EPERM;
+
+	exports = or_exit(json_object_new_array());
+	attempt->err = listing_fetch_quietly(text, exports, &reason);
+	attempt->reason = pool_keep(reason);
+	attempt->nr_exports = json_object_array_length(exports);
+	json_object_put(exports);
+	if (!attempt->err && !attempt->nr_exports && attempt->has_key)
+		attempt->nr_keyless = listing_count_keyless(text, NULL);
+	return attempt->err;
+}
+
+/* Returns an exit status, which is about ADDR and the key, and not about the target. */
+static int try_target(const struct arguments *args, struct attempt *attempt)
+{
+	struct request request = {};
+	const char *operand = args->operands[0];
+	int status;
+
+	status = request_parse_target(&request, operand) ?:
+		 request_choose_key(&request, args->key);
+	/* Only root can read it, and nobody else gets as far as to need it. */
+	if (geteuid() && request.key_origin == KEY_DEFAULT)
+		request.key_file = NULL;
+	status = status ?: request_prepare(&request, strchrnul(operand, ','));
+	if (!status)
+		request_send(&request, try_address, attempt);
+	request_free(&request);
+	return status;
+}
+
+static int examine(const struct arguments *args, const struct attempt *attempt)
+{
+	struct report report = judge(gather("", attempt));
+
+	if (args->json)
+		report_print_json(&report);
+	else
+		report_print_text(&report);
+	json_object_put(report.findings);
+	return report_exit_status(&report);
+}
+
+static int run_doctor(const struct arguments *args)
+{
+	struct attempt attempt = {};
+	int status;
+
+	if (args->operands[0])
+		status = try_target(args, &attempt) ?: examine(args, &attempt);
+	else if (args->key)
+		status = misuse("--key needs ADDR");
+	else
+		status = examine(args, NULL);
+	pool_free_all();
+	return status;
+}
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.operands = { "[ADDR]" },
+	.summary = "find what is wrong with the fabric",
+	.details = "Check this host's modules, RDMA ports, flow control, buses, exports and\n"
+		   "volumes, and give each fault with its cause and what mends it. This changes\n"
+		   "nothing.\n\n"
+		   "With ADDR, as for 'rblk discover', also try each step from the route to\n"
+		   "admission. That needs root, and loads the module rblk.\n\n"
+		   "The exit status is 1 if there is an error, or if a step was not passed.",
+	.options = {
+		{ "key", "FILE|none", offsetof(struct arguments, key), KEY_HELP },
+		{ "json", NULL, offsetof(struct arguments, json),
+		  "print JSON, whose keys rblk(8) describes" },
+	},
+	.run = run_doctor,
+};

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What the target cannot find out for itself. Only user space hears that an md
+ * array has lost a member, or can tell that a new disk is one that was pulled.
+ */
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <common/wire.h>
+
+#include "cmd/command.h"
+#include "config/pending.h"
+#include "host/blockdev.h"
+#include "host/locate.h"
+#include "host/system.h"
+#include "kernel/attr.h"
+#include "kernel/state.h"
+#include "ops/resume.h"
+#include "util/lock.h"
+#include "util/message.h"
+
+#define INTERVAL_SECONDS	2
+
+/* What is kept of an export from one round to the next */
+struct watched {
+	struct watched *next;
+	char *name;
+	/* As of when it last had its disk. One no newer is at best a stale copy of that. */
+	unsigned long long newest_disk;
+	pid_t child;	/* that is trying to resume it, if positive */
+};
+
+static enum rblk_health own_health(const char *dir)
+{
+	char *missing = attr_read(dir, "md/degraded");
+	char *action = attr_read(dir, "md/sync_action");
+	enum rblk_health health = RBLK_HEALTH_DEGRADED;
+
+	if (!missing || !action)
+		health = RBLK_HEALTH_UNKNOWN;
+	else if (!strcmp(missing, "0"))
+		health = RBLK_HEALTH_CLEAN;
+	else if (!strcmp(action, "recover"))
+		health = RBLK_HEALTH_REBUILDING;
+	free(missing);
+	free(action);
+	return health;
+}
+
+/* The worst of the device and of all that it is built on. */
+static enum rblk_health stack_health(const char *device)
+{
+	struct disk_stack stack = blockdev_stack(device);
+	enum rblk_health worst = RBLK_HEALTH_UNKNOWN;
+
+	for (size_t i = 0; i < stack.count; i++) {
+		enum rblk_health health = own_health(stack.dirs[i]);
+
+		if (health > worst)
+			worst = health;
+	}
+	blockdev_stack_free(&stack);
+	return worst;
+}
+
+static void report_health(struct json_object *export)
+{
+	char *dir = format(EXPORTS_DIR "/%s", state_text(export, "name"));
+	enum rblk_health health = stack_health(state_text(export, "device"));
+
+	/* With no md array, the file is left to whoever watches another kind. */
+	if (health != RBLK_HEALTH_UNKNOWN &&
+	    !attr_write(dir, "health", rblk_health_names[health]) &&
+	    strcmp(state_text(export, "health"), rblk_health_names[health]))
+		note("the array under %s is %s", state_text(export, "name"),
+		     rblk_health_names[health]);
+	free(dir);
+}
+
+/* Says why it has failed, but not again at every try. */
+static void resume_if_back(struct json_object *export, unsigned long long newer_than)
+{
+	const char *name = state_text(export, "name");
+	char *device, *reason;
+	int status;
+
+	notes_hold();
+	status = locate_disk(resume_disk_id(export), newer_than, &device);
+	if (device && blockdev_is_removable(device))
+		status = fail("%s is back, but may hold another medium", device);
+	else if (device)
+		status = resume_export(export, device);
+	reason = notes_take();
+
+	if (status && reason && pending_record(KIND_EXPORT, name, reason))
+		note("cannot resume %s yet: %s", name, reason);
+	if (!status && device) {
+		pending_clear(KIND_EXPORT, name);
+		note("%s has resumed on %s", name, device);
+	}
+	free(reason);
+	free(device);
+}
+
+/* It may have changed during the wait for the lock. */
+static int resume_in_turn(const char *name, unsigned long long newer_than)
+{
+	struct json_object *exports, *export;
+	struct lock lock;
+
+	if (lock_take(&lock, "export", name))
+		return EXIT_FAILURE;
+	exports = state_read_exports();
+	export = state_find(exports, "name", name);
+	if (export && resume_is_due(export) && resume_disk_id(export))
+		resume_if_back(export, newer_than);
+	json_object_put(exports);
+	lock_release(&lock);
+	return EXIT_SUCCESS;
+}
+
+/* In a process of its own, so that a hung disk holds up no other export. */
+static void start_resuming(struct watched *watched)
+{
+	if (watched->child > 0)
+		return;
+	watched->child = fork();
+	if (!watched->child)
+		_exit(resume_in_turn(watched->name, watched->newest_disk));
+}
+
+static void tend(struct watched *watched, struct json_object *export, unsigned long long newest)
+{
+	if (resume_is_due(export)) {
+		if (resume_disk_id(export))
+			start_resuming(watched);
+	} else if (state_is(export, "running")) {
+		if (!access(state_text(export, "device"), F_OK))
+			watched->newest_disk = newest;
+		/* An attempt may have been killed just as it succeeded. */
+		resume_cancel(watched->name);
+		report_health(export);
+	}
+}
+
+static struct watched *find_or_add(struct watched **list, const char *name)
+{
+	for (; *list; list = &(*list)->next)
+		if (!strcmp((*list)->name, name))
+			return *list;
+	*list = or_exit(calloc(1, sizeof(**list)));
+	(*list)->name = format("%s", name);
+	return *list;
+}
+
+/* Reaps the children that have ended, and forgets the exports that have been removed. */
+static void tidy(struct watched **list, struct json_object *exports)
+{
+	while (*list) {
+		struct watched *watched = *list;
+
+		if (watched->child > 0 && waitpid(watched->child, NULL, WNOHANG))
+			watched->child = 0;
+		if (watched->child > 0 || state_find(exports, "name", watched->name)) {
+			list = &watched->next;
+			continue;
+		}
+		*list = watched->next;
+		free(watched->name);
+		free(watched);
+	}
+}
+
+static int run_monitor(const struct arguments *args)
+{
+	struct watched *list = NULL;
+
+	if (require_root("monitor"))
+		return EXIT_FAILURE;
+	/* The processes' lines must not mix. */
+	setlinebuf(stderr);
+	for (;; sleep(INTERVAL_SECONDS)) {
+		unsigned long long newest = locate_newest();
+		struct json_object *exports = state_read_exports();
+
+		tidy(&list, exports);
+		for (size_t i = 0; i < json_object_array_length(exports); i++) {
+			struct json_object *export = json_object_array_get_idx(exports, i);
+
+			tend(find_or_add(&list, state_text(export, "name")), export, newest);
+		}
+		json_object_put(exports);
+	}
+}
+
+const struct command monitor_command = {
+	.name = "monitor",
+	.summary = "watch over the disks of exports",
+	.details = "Keep telling each export, and so its nodes, whether the md arrays under it\n"
+		   "are clean, rebuilding or degraded. Resume an export whose disk was pulled\n"
+		   "once that is back, under whatever name, if the disk has an id of its own. It\n"
+		   "runs until it is killed. Under systemd, rblk-monitor.service starts by itself.",
+	.run = run_monitor,
+};

@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Only the result must be a good file: the change may be what mends it, as when
+ * the file of the key that it retires has been deleted already.
+ */
+#include <unistd.h>
+
+#include "config/amend.h"
+#include "config/compare.h"
+#include "config/persist.h"
+#include "config/setting.h"
+#include "host/path.h"
+#include "kernel/key.h"
+#include "kernel/state.h"
+#include "util/file.h"
+#include "util/ini-edit.h"
+#include "util/ini-file.h"
+#include "util/message.h"
+
+/* Returns what is wrong with @text, for the caller to free, or NULL. */
+static char *find_fault(const struct amendment *file, const char *text)
+{
+	struct entry entry = {
+		.kind = file->kind,
+		.name = format("%s", file->name),
+		.path = format("%s", file->path),
+	};
+	char *fault = entry_parse(&entry, text) ? format("%s", entry.fault) : NULL;
+
+	entry_free(&entry);
+	return fault;
+}
+
+/* A fault that was there before has the line number that its owner sees. */
+static int require_good(const struct amendment *file)
+{
+	char *fault = find_fault(file, file->text), *earlier;
+
+	if (!fault)
+		return EXIT_SUCCESS;
+	earlier = find_fault(file, file->original);
+	if (earlier)
+		note("%s", earlier);
+	else
+		note("the change would spoil %s", fault);
+	free(earlier);
+	free(fault);
+	return EXIT_FAILURE;
+}
+
+/* Returns the setting's values joined by commas, for the caller to free, or NULL. */
+static char *read_setting(const char *text, const char *name)
+{
+	struct json_object *all = ini_edit_values(text);
+	struct json_object *values = json_object_object_get(all, name);
+	char *joined = NULL;
+
+	for (size_t i = 0; values && i < json_object_array_length(values); i++)
+		append(&joined, ",", state_item(values, i));
+	json_object_put(all);
+	return joined;
+}
+
+static int write_setting(struct amendment *file, const char *name, const char *value)
+{
+	int status = persist_check(name, value);
+
+	if (!status)
+		ini_edit_set(&file->text, name, value);
+	return status;
+}
+
+/* Takes over @path, and returns it if it holds the key @name. */
+static char *if_holds_key(char *path, const char *name)
+{
+	char its_name[RBLK_NAME_SIZE], *checked = NULL;
+	bool holds;
+
+	notes_hold();
+	holds = path && !persist_locate_key(path, &checked) && !key_load(path, its_name) &&
+		!strcmp(its_name, name);
+	free(notes_take());
+	free(checked);
+	if (holds)
+		return path;
+	free(path);
+	return NULL;
+}
+
+/* Returns the path for the caller to free, or NULL. */
+static char *find_named_key(const struct amendment *file, const char *name)
+{
+	char *path = if_holds_key(read_setting(file->original, "key"), name);
+	char *grants = read_setting(file->original, "allow");
+
+	for (char *rest = grants; rest && !path;) {
+		size_t length = 0;
+		const char *key = setting_find_key_file(trim(strsep(&rest, ",")), &length);
+
+		if (key)
+			path = if_holds_key(or_exit(strndup(key, length)), name);
+	}
+	free(grants);
+	return path ?: if_holds_key(format(CLUSTER_KEY_FILE), name);
+}
+
+/* @given is a file, or the name of a key that the export has. */
+static int locate_key(const struct amendment *file, const char *given, char **path)
+{
+	*path = strchr(given, '/') ? NULL : find_named_key(file, given);
+	if (*path)
+		return EXIT_SUCCESS;
+	if (access(given, F_OK))
+		return fail("no key file of %s holds the key named %s; give its file", file->path,
+			    given);
+	return persist_locate_key(given, path);
+}
+
+/* A file with a key and no grants admits any address, and must now say so. */
+static int remove_key(struct amendment *file)
+{
+	char *grants = read_setting(file->text, "allow"), *key = read_setting(file->text, "key");
+
+	if (key && !grants)
+		ini_edit_set(&file->text, "allow", "any");
+	if (key)
+		ini_edit_set(&file->text, "key", NO_KEY);
+	free(key);
+	free(grants);
+	return EXIT_SUCCESS;
+}
+
+static int amend_key(struct amendment *file, const char *option, const char *value)
+{
+	char *path;
+	int status;
+
+	if (key_is_none(value))
+		return remove_key(file);
+	status = locate_key(file, value, &path) ?: write_setting(file, option, path);
+	free(path);
+	return status;
+}
+
+static int add_grant(const struct amendment *file, const char *grant, struct json_object *grants)
+{
+	size_t length = 0;
+	const char *key = setting_find_key_file(grant, &length);
+	char *given = key ? or_exit(strndup(key, length)) : NULL, *path = NULL, *whole = NULL;
+	int status = EXIT_SUCCESS;
+
+	if (key)
+		status = locate_key(file, given, &path) ?: persist_grant_with(grant, path, &whole);
+	status = status ?: persist_check("allow", whole ?: grant);
+	json_object_array_add(grants, or_exit(json_object_new_string(whole ?: grant)));
+	free(whole);
+	free(path);
+	free(given);
+	return status;
+}
+
+static int amend_allow(struct amendment *file, const char *option, const char *value)
+{
+	struct json_object *grants = or_exit(json_object_new_array());
+	char *copy = format("%s", value);
+	int status = EXIT_SUCCESS;
+
+	for (char *rest = copy; rest && !status;)
+		status = add_grant(file, trim(strsep(&rest, ",")), grants);
+	if (!status)
+		ini_edit_set_all(&file->text, option, grants);
+	json_object_put(grants);
+	free(copy);
+	return status;
+}
+
+/* Returns the SPEC for the caller to free, or NULL, having said why, if there is none. */
+static char *read_spec(const struct amendment *file)
+{
+	char *spec = read_setting(file->text, "spec");
+
+	if (spec && strchr(spec, '/'))
+		return spec;
+	free(spec);
+	require_good(file);
+	return NULL;
+}
+
+static int amend_policy(struct amendment *file, const char *option, const char *value)
+{
+	char *spec = read_spec(file), *changed = NULL, *assignment;
+	bool is_placed = false;
+	int status;
+
+	if (!spec)
+		return EXIT_FAILURE;
+	assignment = format("%s=%s", option, value);
+	for (char *rest = trim(spec); rest;) {
+		const char *part = strsep(&rest, ",");
+		bool is_it = rblk_spec_names_option(part, option);
+
+		append(&changed, ",", is_it ? trim(assignment) : part);
+		is_placed |= is_it;
+	}
+	if (!is_placed)
+		append(&changed, ",", trim(assignment));
+	status = write_setting(file, "spec", changed);
+	free(assignment);
+	free(changed);
+	free(spec);
+	return status;
+}
+
+static int resolve(const char *text, char **choices)
+{
+	struct rblk_path_spec path;
+	struct rblk_reason why;
+
+	if (rblk_spec_parse_path(text, &path, &why))
+		return fail("%s", why.text);
+	return path_resolve(&path, choices);
+}
+
+/* The file may have a host's name for the address that was typed, or the reverse. */
+static int compare_paths(const char *a, const char *b, bool *same)
+{
+	char *choices_a = NULL, *choices_b = NULL;
+	int status = resolve(a, &choices_a) ?: resolve(b, &choices_b);
+
+	*same = !status && compare_choices_meet(choices_a, choices_b);
+	free(choices_b);
+	free(choices_a);
+	return status;
+}
+
+/* Cuts up @paths, and adds all that are not @unwanted to *@kept. */
+static int sift_paths(char *paths, const char *unwanted, char **kept, bool *found)
+{
+	int status = EXIT_SUCCESS;
+
+	*found = false;
+	while (paths && !status) {
+		const char *path = strsep(&paths, "+");
+		bool same = false;
+
+		if (!*found)
+			status = compare_paths(path, unwanted, &same);
+		if (!same)
+			append(kept, "+", path);
+		*found |= same;
+	}
+	return status;
+}
+
+static int write_paths(struct amendment *file, const char *paths, const char *rest)
+{
+	char *spec;
+	int status;
+
+	if (!paths)
+		return fail("that is the last path in %s; add another first", file->path);
+	spec = format("%s/%s", paths, rest);
+	status = write_setting(file, "spec", spec);
+	free(spec);
+	return status;
+}
+
+static int amend_paths(struct amendment *file, const char *option, const char *value)
+{
+	char *spec = read_spec(file), *rest = spec, *kept = NULL, *copy;
+	bool adds = !strcmp(option, "add_path"), is_there;
+	int status;
+
+	if (!spec)
+		return EXIT_FAILURE;
+	copy = format("%s", value);
+	status = sift_paths(trim(strsep(&rest, "/")), value, &kept, &is_there);
+	if (adds)
+		append(&kept, "+", trim(copy));
+	if (!status && adds != is_there)
+		status = write_paths(file, kept, rest);
+	free(copy);
+	free(kept);
+	free(spec);
+	return status;
+}
+
+static const struct {
+	const char *option;
+	int (*amend)(struct amendment *file, const char *option, const char *value);
+} options[] = {
+	{ "no_path",		amend_policy },
+	{ "cache_loss",		amend_policy },
+	{ "add_path",		amend_paths },
+	{ "remove_path",	amend_paths },
+	{ "allow",		amend_allow },
+	{ "key",		amend_key },
+	{ "lease",		write_setting },
+};
+
+int amend_option(struct amendment *file, const char *option, const char *value)
+{
+	if (!file->path)
+		return EXIT_SUCCESS;
+	file->is_amended = true;
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (!strcmp(options[i].option, option))
+			return options[i].amend(file, option, value);
+	return fail("%s cannot hold %s", file->path, option);
+}
+
+int amend_open(struct amendment *file, enum kind kind, const char *name, const char *path)
+{
+	struct json_object *values;
+	bool can_be_edited;
+
+	*file = (struct amendment) { kind, name };
+	if (ini_file_load(path, &file->original))
+		return EXIT_FAILURE;
+	file->path = format("%s", path);
+	file->stored = format("%s", file->original);
+	amend_restart(file);
+
+	values = ini_edit_values(file->text);
+	can_be_edited = values && json_object_object_length(values);
+	json_object_put(values);
+	return can_be_edited ? EXIT_SUCCESS : require_good(file);
+}
+
+int amend_store(struct amendment *file)
+{
+	if (!file->path)
+		return EXIT_SUCCESS;
+	if (file->is_amended && require_good(file))
+		return EXIT_FAILURE;
+	if (!strcmp(file->text, file->stored))
+		return EXIT_SUCCESS;
+	if (file_store(file->path, file->text))
+		return EXIT_FAILURE;
+	free(file->stored);
+	file->stored = format("%s", file->text);
+	return EXIT_SUCCESS;
+}
+
+void amend_restart(struct amendment *file)
+{
+	free(file->text);
+	file->text = file->path ? format("%s", file->original) : NULL;
+	file->is_amended = false;
+}
+
+void amend_close(struct amendment *file)
+{
+	free(file->text);
+	free(file->stored);
+	free(file->original);
+	free(file->path);
+}

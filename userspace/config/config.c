@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <unistd.h>
+
+#include "config/config.h"
+#include "kernel/state.h"
+#include "util/message.h"
+
+#define SUFFIX	".conf"
+
+char *config_path(const char *dir, enum kind kind, const char *name)
+{
+	return format("%s/%ss/%s" SUFFIX, dir, kind_name(kind), name);
+}
+
+static void add_name(struct json_object *names, const char *name, size_t length)
+{
+	json_object_array_add(names, or_exit(json_object_new_string_len(name, (int)length)));
+}
+
+static int is_visible(const struct dirent *file)
+{
+	return file->d_name[0] != '.';
+}
+
+/* @others may be NULL. */
+static int list_folder(const char *folder, struct json_object *names, struct json_object *others)
+{
+	struct dirent **files = NULL;
+	int count = scandir(folder, &files, is_visible, versionsort);
+
+	if (count < 0)
+		return errno == ENOENT ? 0 : -errno;
+	for (int i = 0; i < count; i++) {
+		const char *file = files[i]->d_name;
+
+		if (!strcmp(strrchr(file, '.') ?: "", SUFFIX))
+			add_name(names, file, strlen(file) - strlen(SUFFIX));
+		else if (others)
+			add_name(others, file, strlen(file));
+		free(files[i]);
+	}
+	free(files);
+	return 0;
+}
+
+static int list_kind(const char *dir, enum kind kind, struct json_object *names,
+		     struct json_object *others)
+{
+	char *folder = format("%s/%ss", dir, kind_name(kind));
+	int err = list_folder(folder, names, others);
+
+	free(folder);
+	return err;
+}
+
+int config_list(const char *dir, enum kind kind, struct json_object *names)
+{
+	return list_kind(dir, kind, names, NULL);
+}
+
+bool config_covers_all(const struct config *config)
+{
+	return !config->only[KIND_EXPORT] && !config->only[KIND_VOLUME];
+}
+
+bool config_covers(const struct config *config, enum kind kind, const char *name)
+{
+	return config_covers_all(config) ||
+	       (config->only[kind] && !strcmp(config->only[kind], name));
+}
+
+const struct entry *config_find(const struct config *config, enum kind kind, const char *name)
+{
+	for (size_t i = 0; i < config->count; i++)
+		if (config->entries[i].kind == kind && !strcmp(config->entries[i].name, name))
+			return &config->entries[i];
+	return NULL;
+}
+
+static bool are_set_alike(const char *a, const char *b)
+{
+	return a && b && !strcmp(a, b);
+}
+
+/* Where both files give their disk's id, a path that they share has merely been reused. */
+static bool have_one_device(const struct entry *a, const struct entry *b)
+{
+	if (a->disk_id && b->disk_id && strcmp(a->disk_id, b->disk_id))
+		return false;
+	return are_set_alike(a->export.device, b->export.device);
+}
+
+/* As when a file was copied, and only partly edited */
+const char *config_find_clash(const struct entry *a, const struct entry *b)
+{
+	if (have_one_device(a, b))
+		return "device";
+	return are_set_alike(a->export.id, b->export.id) ? "id" : NULL;
+}
+
+static void check_unique(const struct config *config, struct entry *last)
+{
+	for (const struct entry *other = config->entries; other < last && !last->fault; other++) {
+		const char *clash = config_find_clash(other, last);
+
+		if (clash)
+			last->fault = format("%s: the export %s has the same %s", last->path,
+					     other->name, clash);
+	}
+}
+
+static void load_file(struct config *config, enum kind kind, const char *name)
+{
+	struct rblk_reason why;
+	struct entry *entry;
+
+	config->entries = or_exit(reallocarray(config->entries, config->count + 1, sizeof(*entry)));
+	entry = &config->entries[config->count++];
+	*entry = (struct entry) {
+		.kind = kind,
+		.name = format("%s", name),
+		.path = config_path(config->dir, kind, name),
+		.may_lack_keys = config->may_lack_keys,
+	};
+	if (rblk_name_check(name, &why))
+		entry->fault = format("%s: %s", entry->path, why.text);
+	else if (!entry_read(entry))
+		check_unique(config, entry);
+}
+
+static int load_kind(struct config *config, enum kind kind)
+{
+	struct json_object *names = or_exit(json_object_new_array());
+	int err = list_kind(config->dir, kind, names, config->others[kind]);
+
+	for (size_t i = 0; i < json_object_array_length(names); i++)
+		if (config_covers(config, kind, state_item(names, i)))
+			load_file(config, kind, state_item(names, i));
+	json_object_put(names);
+	return err;
+}
+
+int config_load(struct config *config)
+{
+	int err = 0;
+
+	config->misplaced = or_exit(json_object_new_array());
+	for (enum kind kind = 0; kind < NR_KINDS; kind++)
+		config->others[kind] = or_exit(json_object_new_array());
+
+	if (access(config->dir, X_OK))
+		return -errno;
+	if (config_covers_all(config))
+		list_folder(config->dir, config->misplaced, NULL);
+	for (enum kind kind = 0; kind < NR_KINDS && !err; kind++)
+		err = load_kind(config, kind);
+	return err;
+}
+
+char *config_explain_misplaced(const struct config *config, size_t index)
+{
+	return format("%s/%s" SUFFIX " belongs in exports/ or volumes/ there", config->dir,
+		      state_item(config->misplaced, index));
+}
+
+int config_read(struct config *config)
+{
+	int err = config_load(config);
+	int status = EXIT_SUCCESS;
+
+	if (err)
+		return fail("cannot read %s, or a folder in it: %s", config->dir, strerror(-err));
+	/* To pass over such a file would remove what it was meant to keep. */
+	for (size_t i = 0; i < json_object_array_length(config->misplaced); i++) {
+		char *line = config_explain_misplaced(config, i);
+
+		status = fail("%s", line);
+		free(line);
+	}
+	for (size_t i = 0; i < config->count; i++)
+		if (config->entries[i].fault)
+			status = fail("%s", config->entries[i].fault);
+	return status;
+}
+
+void config_clear(struct config *config)
+{
+	for (size_t i = 0; i < config->count; i++)
+		entry_free(&config->entries[i]);
+	free(config->entries);
+	config->entries = NULL;
+	config->count = 0;
+	for (enum kind kind = 0; kind < NR_KINDS; kind++)
+		json_object_put(config->others[kind]);
+	json_object_put(config->misplaced);
+}

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A record is "INODE FOLDER". The inode is that of the object's directory in configfs
+ * or sysfs, which number them in sequence, and /run is emptied when they start again.
+ */
+#include <glob.h>
+#include <sys/stat.h>
+
+#include "config/config.h"
+#include "config/origin.h"
+#include "kernel/attr.h"
+#include "util/file.h"
+#include "util/lock.h"
+#include "util/message.h"
+
+#define ORIGIN_DIR	RUN_DIR "/origins"
+
+/* Each of these returns a string for the caller to free, or NULL if there is none. */
+
+static char *find_volume_dir(const char *name)
+{
+	glob_t volumes = {};
+	char *dir = NULL;
+
+	glob(INITIATOR_DIR "/volume*", 0, NULL, &volumes);
+	for (size_t i = 0; i < volumes.gl_pathc && !dir; i++) {
+		char *its_name = attr_read(volumes.gl_pathv[i], "name");
+
+		if (its_name && !strcmp(its_name, name))
+			dir = format("%s", volumes.gl_pathv[i]);
+		free(its_name);
+	}
+	globfree(&volumes);
+	return dir;
+}
+
+static char *start_of_record(enum kind kind, const char *name)
+{
+	char *dir = kind == KIND_EXPORT ? format(EXPORTS_DIR "/%s", name) : find_volume_dir(name);
+	struct stat info;
+	bool is_running = dir && !stat(dir, &info);
+
+	free(dir);
+	return is_running ? format("%llu ", (unsigned long long)info.st_ino) : NULL;
+}
+
+static char *record_path(enum kind kind, const char *name)
+{
+	return format(ORIGIN_DIR "/%s-%s", kind_name(kind), name);
+}
+
+static char *read_folder(enum kind kind, const char *name)
+{
+	char *path = record_path(kind, name);
+	char *record = attr_read(ORIGIN_DIR, basename(path));
+	char *start = record ? start_of_record(kind, name) : NULL;
+	const char *rest = start ? skip_prefix(record, start) : NULL;
+	char *folder = rest ? format("%s", rest) : NULL;
+
+	free(start);
+	free(record);
+	free(path);
+	return folder;
+}
+
+/* A link that leads nowhere counts, as a bad file. */
+static char *file_in(const char *dir, enum kind kind, const char *name)
+{
+	char *path = config_path(dir, kind, name);
+	struct stat info;
+
+	if (!lstat(path, &info) || (errno != ENOENT && errno != ENOTDIR))
+		return path;
+	free(path);
+	return NULL;
+}
+
+bool origin_is(enum kind kind, const char *name, const char *dir)
+{
+	char *folder = read_folder(kind, name), *real = realpath(dir, NULL);
+	bool same = folder && !strcmp(folder, real ?: dir);
+
+	free(real);
+	free(folder);
+	return same;
+}
+
+void origin_record(enum kind kind, const char *name, const char *dir)
+{
+	char *record = start_of_record(kind, name), *path = record_path(kind, name);
+	char *real = realpath(dir, NULL);
+
+	if (record && real && !origin_is(kind, name, dir)) {
+		append(&record, "", real);
+		file_replace(path, record);
+	}
+	free(real);
+	free(path);
+	free(record);
+}
+
+/* What the next boot reads comes first. */
+char *origin_find_file(enum kind kind, const char *name)
+{
+	char *path = file_in(CONFIG_DIR, kind, name);
+	char *folder = path ? NULL : read_folder(kind, name);
+
+	if (folder)
+		path = file_in(folder, kind, name);
+	free(folder);
+	return path;
+}

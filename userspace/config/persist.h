@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From a command line to a file of the configuration. Each int is an exit status. */
+#ifndef RBLK_TOOL_PERSIST_H
+#define RBLK_TOOL_PERSIST_H
+
+#include "cmd/command.h"
+#include "config/entry.h"
+
+/*
+ * Each fills *@text, which starts as NULL and is for the caller to free, and
+ * refuses what a file cannot hold. A volume's id is left for persist_add().
+ */
+int persist_describe_export(const struct arguments *args, const struct export_settings *settings,
+			    char **text);
+int persist_describe_volume(const struct arguments *args, const struct rblk_spec *spec,
+			    char **text);
+
+/* Adds nothing for a NULL @value. */
+int persist_add(char **text, const char *name, const char *value);
+
+/*
+ * A key file, and a grant that may name one, as a file must give them. The caller
+ * frees the result, even after a failure.
+ */
+int persist_locate_key(const char *given, char **path);
+int persist_grant_with(const char *grant, const char *key_path, char **result);
+
+/* Refuses what a line cannot hold. */
+int persist_check(const char *name, const char *value);
+
+/* A file that is there already keeps its comments, and the settings of other programs. */
+int persist_write(enum kind kind, const char *name, const char *text);
+int persist_forget(enum kind kind, const char *name);
+
+/* Has it a file, while the kernel does not know it? */
+bool persist_is_pending(enum kind kind, const char *name);
+
+/* Says that it will be back, if it is pending. */
+void persist_remind(enum kind kind, const char *name);
+
+#endif

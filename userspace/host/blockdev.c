@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <glob.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "host/blockdev.h"
+#include "kernel/attr.h"
+#include "kernel/state.h"
+#include "util/message.h"
+
+dev_t blockdev_number(const char *path)
+{
+	struct stat info;
+
+	return path && !stat(path, &info) && S_ISBLK(info.st_mode) ? info.st_rdev : 0;
+}
+
+static void suggest_device(const char *prefix, const char *given, const char *suffix)
+{
+	char *path = format("%s%s%s", prefix, given, suffix);
+
+	if (blockdev_number(path))
+		note("did you mean %s?", path);
+	free(path);
+}
+
+static void suggest_loop_device(const char *given)
+{
+	char *word = shell_quote(given);
+
+	note("this makes one of a file: losetup --find --show --direct-io=on %s", word);
+	free(word);
+}
+
+static int refuse_non_device(const char *given, mode_t mode)
+{
+	note("%s is not a block device", given);
+	if (S_ISREG(mode))
+		suggest_loop_device(given);
+	else if (S_ISDIR(mode))
+		note("rblk serves disks, not folders; 'lsblk' lists them");
+	else
+		suggest_device("", given, "n1");	/* for an NVMe controller */
+	return EXIT_FAILURE;
+}
+
+int blockdev_resolve(const char *given, char **path)
+{
+	struct stat info;
+
+	if (stat(given, &info)) {
+		if (errno != ENOENT)
+			return fail("cannot use %s: %s", given, strerror(errno));
+		note("%s does not exist", given);
+		suggest_device("/dev/", given, "");
+		return EXIT_FAILURE;
+	}
+	if (!S_ISBLK(info.st_mode))
+		return refuse_non_device(given, info.st_mode);
+	*path = realpath(given, NULL);
+	return *path ? EXIT_SUCCESS : fail("cannot use %s: %s", given, strerror(errno));
+}
+
+char *blockdev_sysfs_dir(const char *path)
+{
+	dev_t number = blockdev_number(path);
+
+	return number ? format("/sys/dev/block/%u:%u", major(number), minor(number)) : NULL;
+}
+
+bool blockdev_is_removable(const char *path)
+{
+	char *dir = blockdev_sysfs_dir(path);
+	bool removable = dir && attr_read_number(dir, "removable");
+
+	free(dir);
+	return removable;
+}
+
+char *blockdev_kernel_path(const char *path)
+{
+	struct udev *udev = or_exit(udev_new());
+	struct udev_device *device = udev_device_new_from_devnum(udev, 'b', blockdev_number(path));
+	char *result = device ? format("%s", udev_device_get_devnode(device)) : NULL;
+
+	udev_device_unref(device);
+	udev_unref(udev);
+	return result;
+}
+
+static const char *find_link(struct udev_device *device, const char *kind)
+{
+	struct udev_list_entry *entry;
+
+	udev_list_entry_foreach(entry, udev_device_get_devlinks_list_entry(device)) {
+		const char *link = udev_list_entry_get_name(entry);
+
+		if (skip_prefix(skip_prefix(link, "/dev/disk/by-id/") ?: "", kind))
+			return link;
+	}
+	return NULL;
+}
+
+char *blockdev_lasting_link(const char *path)
+{
+	static const char *const kinds[] = {
+		"dm-uuid-", "md-uuid-", "wwn-", "nvme-eui.", "nvme-", "scsi-", "ata-", "virtio-",
+	};
+	struct udev *udev = or_exit(udev_new());
+	struct udev_device *device = udev_device_new_from_devnum(udev, 'b', blockdev_number(path));
+	const char *link = NULL;
+	char *result;
+
+	for (size_t i = 0; device && !link && i < ARRAY_SIZE(kinds); i++)
+		link = find_link(device, kinds[i]);
+	result = link ? format("%s", link) : NULL;
+	udev_device_unref(device);
+	udev_unref(udev);
+	return result;
+}
+
+static void stack_add(struct disk_stack *stack, const char *device_dir)
+{
+	char *partition = attr_read(device_dir, "partition");
+	char *disk = format("%s%s", device_dir, partition ? "/.." : "");
+	char *dir = realpath(disk, NULL);
+
+	if (dir) {
+		stack->dirs = or_exit(reallocarray(stack->dirs, stack->count + 1, sizeof(dir)));
+		stack->dirs[stack->count++] = dir;
+	}
+	free(disk);
+	free(partition);
+}
+
+struct disk_stack blockdev_stack(const char *path)
+{
+	char *top = blockdev_sysfs_dir(path);
+	struct disk_stack stack = {};
+
+	if (top)
+		stack_add(&stack, top);
+	free(top);
+	for (size_t i = 0; i < stack.count; i++) {
+		char *pattern = format("%s/slaves/*", stack.dirs[i]);
+		glob_t below = {};
+
+		glob(pattern, 0, NULL, &below);
+		for (size_t j = 0; j < below.gl_pathc; j++)
+			stack_add(&stack, below.gl_pathv[j]);
+		globfree(&below);
+		free(pattern);
+	}
+	return stack;
+}
+
+void blockdev_stack_free(struct disk_stack *stack)
+{
+	for (size_t i = 0; i < stack->count; i++)
+		free(stack->dirs[i]);
+	free(stack->dirs);
+}
+
+/* btrfs reports a device number of its own making, so the source counts too. */
+bool blockdev_carries(struct udev_device *device, struct libmnt_fs *fs)
+{
+	const char *source = mnt_fs_get_srcpath(fs);
+	dev_t number = udev_device_get_devnum(device);
+
+	return mnt_fs_get_devno(fs) == number ||
+	       (source && !strncmp(source, "/dev/", strlen("/dev/")) &&
+		blockdev_number(source) == number);
+}
+
+static void name_mount(const char *node, struct libmnt_fs *fs)
+{
+	char *folder = format("%s", mnt_fs_get_target(fs));
+
+	note("%s is mounted on %s", node, make_printable(folder));
+	free(folder);
+}
+
+/* @parse fills a table from the kernel's list of mounts or of swap areas. */
+static int name_file_systems(struct udev_device *device,
+			     int (*parse)(struct libmnt_table *table, const char *file))
+{
+	struct libmnt_iter *iter = or_exit(mnt_new_iter(MNT_ITER_FORWARD));
+	struct libmnt_table *table = or_exit(mnt_new_table());
+	const char *node = udev_device_get_devnode(device);
+	struct libmnt_fs *fs;
+	int count = 0;
+
+	parse(table, NULL);
+	while (!mnt_table_next_fs(table, iter, &fs)) {
+		if (!blockdev_carries(device, fs))
+			continue;
+		if (mnt_fs_is_swaparea(fs))
+			note("%s is in use as swap", node);
+		else
+			name_mount(node, fs);
+		count++;
+	}
+	mnt_unref_table(table);
+	mnt_free_iter(iter);
+	return count;
+}
+
+static void name_stacked_device(struct udev_device *device, const char *holder_dir)
+{
+	const char *node = udev_device_get_devnode(device);
+	char *mapper_name = attr_read(holder_dir, "dm/name");
+
+	if (mapper_name)
+		note("%s is held by /dev/mapper/%s", node, mapper_name);
+	else
+		note("%s is held by /dev/%s", node, basename(holder_dir));
+	free(mapper_name);
+}
+
+static int name_stacked_devices(struct udev_device *device)
+{
+	char *pattern = format("%s/holders/*", udev_device_get_syspath(device));
+	glob_t holders = {};
+	int count;
+
+	glob(pattern, 0, NULL, &holders);
+	for (count = 0; count < (int)holders.gl_pathc; count++)
+		name_stacked_device(device, holders.gl_pathv[count]);
+	globfree(&holders);
+	free(pattern);
+	return count;
+}
+
+static int name_exports(struct udev_device *device)
+{
+	struct json_object *exports = state_read_exports();
+	int count = 0;
+
+	for (size_t i = 0; i < json_object_array_length(exports); i++) {
+		struct json_object *export = json_object_array_get_idx(exports, i);
+
+		if (state_is(export, "stopped") ||
+		    blockdev_number(state_text(export, "device")) != udev_device_get_devnum(device))
+			continue;
+		note("%s is exported as %s", udev_device_get_devnode(device),
+		     state_text(export, "name"));
+		count++;
+	}
+	json_object_put(exports);
+	return count;
+}
+
+static int name_own_holders(struct udev_device *device)
+{
+	int count;
+
+	if (!device)
+		return 0;
+	count = name_file_systems(device, mnt_table_parse_mtab);
+	count += name_file_systems(device, mnt_table_parse_swaps);
+	count += name_stacked_devices(device);
+	return count + name_exports(device);
+}
+
+/* An enumeration under a parent includes the parent. */
+static int name_holders_with_partitions(struct udev *udev, struct udev_device *device)
+{
+	struct udev_enumerate *family = or_exit(udev_enumerate_new(udev));
+	struct udev_list_entry *entry;
+	int count = 0;
+
+	udev_enumerate_add_match_subsystem(family, "block");
+	udev_enumerate_add_match_parent(family, device);
+	udev_enumerate_scan_devices(family);
+	udev_list_entry_foreach(entry, udev_enumerate_get_list_entry(family)) {
+		struct udev_device *member;
+
+		member = udev_device_new_from_syspath(udev, udev_list_entry_get_name(entry));
+		count += name_own_holders(member);
+		udev_device_unref(member);
+	}
+	udev_enumerate_unref(family);
+	return count;
+}
+
+bool blockdev_name_holders(const char *path)
+{
+	struct udev *udev = or_exit(udev_new());
+	struct udev_device *device = udev_device_new_from_devnum(udev, 'b', blockdev_number(path));
+	int count = 0;
+
+	if (device) {
+		struct udev_device *disk;
+
+		disk = udev_device_get_parent_with_subsystem_devtype(device, "block", "disk");
+		count = name_own_holders(disk);
+		count += name_holders_with_partitions(udev, device);
+	}
+	udev_device_unref(device);
+	udev_unref(udev);
+	return count;
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <glob.h>
+#include <libudev.h>
+
+#include "host/diskid.h"
+#include "host/locate.h"
+#include "kernel/attr.h"
+#include "util/message.h"
+
+unsigned long long locate_newest(void)
+{
+	unsigned long long newest = 0;
+	glob_t disks = {};
+
+	glob("/sys/block/*", GLOB_NOSORT, NULL, &disks);
+	for (size_t i = 0; i < disks.gl_pathc; i++) {
+		unsigned long long number = attr_read_number(disks.gl_pathv[i], "diskseq");
+
+		if (number > newest)
+			newest = number;
+	}
+	globfree(&disks);
+	return newest;
+}
+
+/* The id of a partition or a loop device takes I/O, which can hang. So ask only the likely. */
+static bool is_candidate(struct udev_device *device, const char *id, unsigned long long newer_than)
+{
+	const char *dir = udev_device_get_syspath(device), *name = udev_device_get_sysname(device);
+	bool is_partition = attr_read_number(dir, "partition");
+
+	if (!udev_device_get_devnode(device) || !attr_read_number(dir, "size") ||
+	    attr_read_number(dir, is_partition ? "../diskseq" : "diskseq") <= newer_than ||
+	    skip_prefix(name, "rblk"))
+		return false;
+	if (skip_prefix(id, "part-"))
+		return is_partition;
+	return is_partition == !!strstr(id, ":p") &&
+	       !skip_prefix(id, "loop-") == !skip_prefix(name, "loop");
+}
+
+int locate_disk(const char *id, unsigned long long newer_than, char **device)
+{
+	struct udev *udev = or_exit(udev_new());
+	struct udev_enumerate *all = or_exit(udev_enumerate_new(udev));
+	struct udev_list_entry *entry;
+	int count = 0;
+
+	*device = NULL;
+	udev_enumerate_add_match_subsystem(all, "block");
+	udev_enumerate_scan_devices(all);
+	udev_list_entry_foreach(entry, udev_enumerate_get_list_entry(all)) {
+		struct udev_device *each;
+
+		each = udev_device_new_from_syspath(udev, udev_list_entry_get_name(entry));
+		if (each && is_candidate(each, id, newer_than) &&
+		    diskid_matches(udev_device_get_devnode(each), id)) {
+			append(device, ", ", udev_device_get_devnode(each));
+			count++;
+		}
+		udev_device_unref(each);
+	}
+	udev_enumerate_unref(all);
+	udev_unref(udev);
+	if (count <= 1)
+		return EXIT_SUCCESS;
+
+	note("more than one disk has the id %s: %s", id, *device);
+	free(*device);
+	*device = NULL;
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,305 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <libmount.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "host/mounts.h"
+#include "util/message.h"
+
+#define OUR_NAMESPACE	"/proc/self/ns/mnt"
+
+/* The way back from another namespace, whose /proc may not show this process */
+struct home {
+	int namespace;
+	int root;
+	int process;
+};
+
+struct scan {
+	struct mounts mounts;
+	ino_t *seen;		/* namespaces */
+	size_t nr_seen;
+};
+
+static int open_or_exit(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		exit(fail("cannot open %s: %s", path, strerror(errno)));
+	return fd;
+}
+
+static const struct home *home(void)
+{
+	static struct home files;
+	static bool is_open;
+
+	if (!is_open) {
+		files.namespace = open_or_exit(OUR_NAMESPACE);
+		files.root = open_or_exit("/");
+		files.process = open_or_exit("/proc/self");
+		is_open = true;
+	}
+	return &files;
+}
+
+/* Returns 0 or a negative errno. */
+static int enter(const char *namespace)
+{
+	int fd, err;
+
+	home();
+	if (!namespace)
+		return 0;
+	fd = open(namespace, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	err = setns(fd, CLONE_NEWNS) ? -errno : 0;
+	close(fd);
+	return err;
+}
+
+static void leave(const char *namespace)
+{
+	if (namespace &&
+	    (setns(home()->namespace, CLONE_NEWNS) || fchdir(home()->root) || chroot(".")))
+		exit(fail("cannot return to this mount namespace: %s", strerror(errno)));
+}
+
+/* Without a word to the server of a network file system, which may be dead */
+static bool look_up(const char *path, struct statx *info)
+{
+	return !statx(AT_FDCWD, path, AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC,
+		      STATX_TYPE | STATX_MNT_ID, info);
+}
+
+/* By way of its mount, since btrfs and overlays give files other numbers than their own. */
+bool mounts_locate(const struct mounts *mounts, const char *path, struct place *place)
+{
+	struct statx info;
+
+	if (*path != '/' || !look_up(path, &info))
+		return false;
+	if (S_ISBLK(info.stx_mode)) {
+		*place = (struct place) { makedev(info.stx_rdev_major, info.stx_rdev_minor), true };
+		return true;
+	}
+	for (size_t i = 0; i < mounts->count; i++) {
+		if (mounts->items[i].id == (int)info.stx_mnt_id) {
+			*place = (struct place) { mounts->items[i].number };
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool is_empty_folder(const char *path)
+{
+	DIR *folder = opendir(path);
+	int entries = 0;
+
+	if (!folder)
+		return false;
+	while (entries <= 2 && readdir(folder))
+		entries++;
+	closedir(folder);
+	return entries <= 2;
+}
+
+/*
+ * The kernel shows paths as they were given. They may have been relative, or
+ * have led into a mount that has left only its mount point. Cuts up @paths.
+ */
+static void add_sources(const struct mounts *mounts, struct mount *mount, char *paths)
+{
+	while (paths) {
+		const char *path = strsep(&paths, ":");
+		struct place place;
+
+		if (!*path)
+			continue;
+		if (!mounts_locate(mounts, path, &place)) {
+			mount->has_lost_source = true;
+			continue;
+		}
+		if (!strcmp(mount->type, "overlay") && is_empty_folder(path))
+			mount->has_lost_source = true;
+		mount->sources = or_exit(reallocarray(mount->sources, mount->nr_sources + 1,
+						      sizeof(place)));
+		mount->sources[mount->nr_sources++] = place;
+	}
+}
+
+static void find_sources(const struct mounts *mounts, struct mount *mount, struct libmnt_fs *fs)
+{
+	/* An overlay's workdir is beside its upperdir, and is never empty. */
+	static const char *const keys[] = {
+		"lowerdir=", "lowerdir+=", "datadir+=", "workdir=", "logdev=", "rtdev=", "device=",
+	};
+	char *source = format("%s", mnt_fs_get_source(fs) ?: "");
+	char *options = format("%s", mnt_fs_get_fs_options(fs) ?: "");
+
+	if (*source == '/' && !mnt_fs_is_netfs(fs))
+		add_sources(mounts, mount, source);
+	for (char *rest = options; rest;) {
+		char *option = strsep(&rest, ",");
+
+		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+			if (skip_prefix(option, keys[i]))
+				add_sources(mounts, mount, option + strlen(keys[i]));
+	}
+	free(options);
+	free(source);
+}
+
+static void add_mount(struct mounts *mounts, const char *namespace, struct libmnt_fs *fs)
+{
+	mounts->items = or_exit(reallocarray(mounts->items, mounts->count + 1,
+					     sizeof(*mounts->items)));
+	mounts->items[mounts->count++] = (struct mount) {
+		.id = mnt_fs_get_id(fs),
+		.parent_id = mnt_fs_get_parent_id(fs),
+		.number = mnt_fs_get_devno(fs),
+		.namespace = namespace ? format("%s", namespace) : NULL,
+		.target = format("%s", mnt_fs_get_target(fs)),
+		.type = format("%s", mnt_fs_get_fstype(fs)),
+	};
+}
+
+/* Of the namespace that this process is in */
+static void add_mounts(struct mounts *mounts, const char *namespace)
+{
+	FILE *file = fdopen(openat(home()->process, "mountinfo", O_RDONLY | O_CLOEXEC), "r");
+	struct libmnt_iter *iter = or_exit(mnt_new_iter(MNT_ITER_FORWARD));
+	struct libmnt_table *table = or_exit(mnt_new_table());
+	size_t first = mounts->count;
+	struct libmnt_fs *fs;
+
+	if (!file || mnt_table_parse_stream(table, file, "mountinfo"))
+		exit(fail("cannot read the table of mounts: %s", strerror(errno)));
+	while (!mnt_table_next_fs(table, iter, &fs))
+		add_mount(mounts, namespace, fs);
+	mnt_reset_iter(iter, MNT_ITER_FORWARD);
+	for (size_t i = first; i < mounts->count && !mnt_table_next_fs(table, iter, &fs); i++)
+		find_sources(mounts, &mounts->items[i], fs);
+	mnt_unref_table(table);
+	mnt_free_iter(iter);
+	fclose(file);
+}
+
+static bool is_new(struct scan *scan, const char *namespace)
+{
+	struct stat info;
+
+	if (stat(namespace ?: OUR_NAMESPACE, &info))
+		return false;
+	for (size_t i = 0; i < scan->nr_seen; i++)
+		if (scan->seen[i] == info.st_ino)
+			return false;
+	scan->seen = or_exit(reallocarray(scan->seen, scan->nr_seen + 1, sizeof(*scan->seen)));
+	scan->seen[scan->nr_seen++] = info.st_ino;
+	return true;
+}
+
+static void scan_namespace(struct scan *scan, const char *namespace)
+{
+	if (!is_new(scan, namespace) || enter(namespace))
+		return;
+	add_mounts(&scan->mounts, namespace);
+	leave(namespace);
+}
+
+struct mounts mounts_read(void)
+{
+	struct scan scan = {};
+	glob_t tasks = {};
+
+	scan_namespace(&scan, NULL);
+
+	/* A namespace that is bound to a file needs no process. */
+	for (size_t i = 0, ours = scan.mounts.count; i < ours; i++)
+		if (!strcmp(scan.mounts.items[i].type, "nsfs"))
+			scan_namespace(&scan, scan.mounts.items[i].target);
+
+	glob("/proc/[0-9]*/task/*", GLOB_NOSORT, NULL, &tasks);
+	for (size_t i = 0; i < tasks.gl_pathc; i++) {
+		char *namespace = format("%s/ns/mnt", tasks.gl_pathv[i]);
+
+		scan_namespace(&scan, namespace);
+		free(namespace);
+	}
+	globfree(&tasks);
+	free(scan.seen);
+	return scan.mounts;
+}
+
+void mounts_free(struct mounts *mounts)
+{
+	for (size_t i = 0; i < mounts->count; i++) {
+		free(mounts->items[i].namespace);
+		free(mounts->items[i].target);
+		free(mounts->items[i].type);
+		free(mounts->items[i].sources);
+	}
+	free(mounts->items);
+}
+
+/* @act returns -1 and sets errno if it fails. */
+static int act_on(const struct mount *mount, int (*act)(const char *target))
+{
+	int result = enter(mount->namespace);
+	struct statx info;
+
+	if (result)
+		return result;
+
+	/* A file system that has failed cannot be looked up, but can be unmounted. */
+	if (look_up(mount->target, &info) && (int)info.stx_mnt_id != mount->id) {
+		result = -ESTALE;
+	} else {
+		result = act(mount->target);
+		result = result < 0 ? -errno : result;
+	}
+	leave(mount->namespace);
+	return result;
+}
+
+static int open_target(const char *target)
+{
+	struct statx info;
+	bool is_file = look_up(target, &info) && S_ISREG(info.stx_mode);
+
+	return open(target, O_RDONLY | O_NONBLOCK | O_CLOEXEC | (is_file ? 0 : O_DIRECTORY));
+}
+
+static int unmount_target(const char *target)
+{
+	return umount2(target, UMOUNT_NOFOLLOW);
+}
+
+static int isolate_target(const char *target)
+{
+	return mount(NULL, target, NULL, MS_SLAVE, NULL);
+}
+
+int mount_open(const struct mount *mount)
+{
+	return act_on(mount, open_target);
+}
+
+int mount_remove(const struct mount *mount)
+{
+	return act_on(mount, unmount_target);
+}
+
+int mount_isolate(const struct mount *mount)
+{
+	return act_on(mount, isolate_target);
+}

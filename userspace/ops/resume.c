@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "host/blockdev.h"
+#include "host/diskid.h"
+#include "host/holders.h"
+#include "kernel/attr.h"
+#include "kernel/state.h"
+#include "ops/diskgroup.h"
+#include "ops/resume.h"
+#include "ops/shield.h"
+#include "util/file.h"
+#include "util/lock.h"
+#include "util/message.h"
+
+/* A file here tells an export that is stopped for its disk from one stopped on purpose. */
+#define MARK_DIR	RUN_DIR "/resuming"
+
+bool resume_is_due(struct json_object *export)
+{
+	char *mark;
+	bool due;
+
+	if (state_is(export, "running"))
+		return !strcmp(state_text(export, "health"), "gone");
+	mark = attr_read(MARK_DIR, state_text(export, "name"));
+	due = mark && !strcmp(mark, state_text(export, "id"));
+	free(mark);
+	return due;
+}
+
+const char *resume_disk_id(struct json_object *export)
+{
+	const char *own = state_text(export, "disk_id"), *id = state_text(export, "id");
+
+	if (diskid_is_random(id))
+		return NULL;
+	if (*own)
+		return own;
+	return diskid_is_derived(id) ? id : NULL;
+}
+
+void resume_cancel(const char *name)
+{
+	char *path = format(MARK_DIR "/%s", name);
+
+	unlink(path);
+	free(path);
+}
+
+static int set_mark(struct json_object *export)
+{
+	char *path = format(MARK_DIR "/%s", state_text(export, "name"));
+	int status = file_replace(path, state_text(export, "id"));
+
+	free(path);
+	return status;
+}
+
+static int require_same_disk(struct json_object *export, const char *device)
+{
+	const char *wanted = resume_disk_id(export);
+	char *found = diskid_derive(device);
+	int status = EXIT_SUCCESS;
+
+	if (!wanted)
+		status = fail("its disk has gone, and had no id to know it again by");
+	else if (strcmp(found ?: "", wanted))
+		status = fail("%s is a different disk: its id is %s, not %s", device,
+			      found ?: "missing", wanted);
+	free(found);
+	return status;
+}
+
+static int explain_unusable(struct json_object *export, const char *device, int error)
+{
+	const char *name = state_text(export, "name");
+
+	if (error != EBUSY)
+		return fail("cannot open %s: %s", device, strerror(error));
+	if (!strcmp(device, state_text(export, "device")) && state_is(export, "running"))
+		return fail("%s has lost its contents or its medium; %s %s', and export it again",
+			    device, "if they are back, run 'rblk unexport --suspend", name);
+	if (!blockdev_name_holders(device) && !holders_name_hidden(device))
+		note("%s is in use", device);
+	return EXIT_FAILURE;
+}
+
+/* The nodes get errors while the export runs, but wait once it stops. So foresee a refusal. */
+static int require_usable(struct json_object *export, const char *device)
+{
+	int fd = open(device, O_RDONLY | O_EXCL | O_CLOEXEC);
+	int status = EXIT_SUCCESS;
+	u64 size;
+
+	if (fd < 0)
+		return explain_unusable(export, device, errno);
+	if (!ioctl(fd, BLKGETSIZE64, &size) && size < state_number(export, "size"))
+		status = fail("%s is smaller than it was", device);
+	close(fd);
+	return status;
+}
+
+static int restart(const char *name, const char *device)
+{
+	char *dir = format(EXPORTS_DIR "/%s", name);
+	char *group = diskgroup_choose(device);
+	int err = attr_write(dir, "suspend", "1");
+	int status = EXIT_SUCCESS;
+
+	/* After EIO it has stopped all the same, and its nodes will know of any loss. */
+	if (!err || err == -EIO)
+		err = attr_write(dir, "device", device) ?:
+		      attr_write(dir, "disk_group", group ?: "\n") ?:
+		      attr_write(dir, "enable", "1");
+	if (err)
+		status = explain_export_error(dir, name, err);
+	free(group);
+	free(dir);
+	return status;
+}
+
+int resume_export(struct json_object *export, const char *device)
+{
+	const char *name = state_text(export, "name");
+	int status;
+
+	status = require_same_disk(export, device) ?:
+		 require_usable(export, device) ?:
+		 set_mark(export) ?:
+		 restart(name, device);
+	if (status)
+		return status;
+	resume_cancel(name);
+	shield_refresh(device);
+	return EXIT_SUCCESS;
+}
