@@ -92,14 +92,15 @@ deps: ## install the Debian packages for building, testing and linting
 
 demo: ## export, attach, mount and verify between two QEMU guests
 demo-shell: ## the same, then leave a shell open on the node
-test: ## run the tests in QEMU guests
+check: ## run the tests that need no guest, in about a minute
+test: ## run those, and the main tests in QEMU guests
 test-full: ## run them all; PARTS="6.12 6.1 debug variants system"
 chaos: ## check that FAULTS=1000 random faults lose nothing; SEED=N picks them
 fuzz: ## give the parsers RUNS=10000000 inputs from libFuzzer
 bench: ## measure the cost of an I/O, beside NVMe over RDMA, RNBD and NFS
 bench-hosts: ## run the same jobs on two real hosts; see Documentation/dev/testing.rst
 bench-faults: ## measure how long faults stall I/O, beside NVMe over RDMA
-demo demo-shell test test-full chaos fuzz bench bench-hosts bench-faults:
+demo demo-shell check test test-full chaos fuzz bench bench-hosts bench-faults:
 	@$(MAKE) -C tests $@
 
 lint: ## run the static checks
@@ -113,4 +114,5 @@ help: ## show this list
 	@echo "DESTDIR       staging directory for install; depmod runs only without one"
 
 .PHONY: all modules tool check-kdir install install-tool install-source install-support install-system \
-	clean deb rpm version deps demo demo-shell test test-full chaos fuzz bench bench-hosts bench-faults lint help
+	clean deb rpm version deps demo demo-shell check test test-full chaos fuzz bench bench-hosts \
+	bench-faults lint help

@@ -10,8 +10,8 @@ include selftests/Makefile
 VARIANTS := siw force_mr cx3 cx5 x722 cxgb4 tiny
 
 all-progs := $(TEST_PROGS) $(TEST_PROGS_EXTENDED)
-runs-6.12 := -k 6.12 $(all-progs)
-runs-6.1 := -k 6.1 $(filter-out $(HOSTLESS_PROGS),$(all-progs))
+runs-6.12 := $(CHECK_PROGS) -k 6.12 $(all-progs)
+runs-6.1 := -k 6.1 $(all-progs)
 runs-debug := -k debug $(DEBUG_PROGS)
 runs-variants := -k 6.12 $(foreach variant,$(VARIANTS),-v $(variant) $(FABRIC_PROGS))
 runs-system := -k 6.12 $(SYSTEM_PROGS)
@@ -19,8 +19,12 @@ runs-system := -k 6.12 $(SYSTEM_PROGS)
 # Of `make test-full`
 PARTS := 6.12 6.1 debug variants system
 
+check:
+	@../scripts/deps build check
+	@./run $(CHECK_PROGS)
+
 test: deps
-	@./run -k 6.12 $(TEST_PROGS) -k 6.1 $(CORE_PROGS)
+	@./run $(CHECK_PROGS) -k 6.12 $(TEST_PROGS) -k 6.1 $(CORE_PROGS)
 
 test-full: deps
 	@LAB_TIMEOUT=7200 ./run $(foreach part,$(PARTS),$(runs-$(part)))
@@ -50,6 +54,6 @@ fuzz:
 	@$(MAKE) -C fuzz fuzz
 
 deps:
-	@../scripts/deps build lab
+	@../scripts/deps build check lab
 
-.PHONY: test test-full demo demo-shell bench bench-hosts bench-faults chaos fuzz deps
+.PHONY: check test test-full demo demo-shell bench bench-hosts bench-faults chaos fuzz deps

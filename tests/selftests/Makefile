@@ -1,5 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 
+# `make check`: these need no guest. They run side by side, so the longest come first.
+CHECK_PROGS := \
+	model.sh \
+	config.sh \
+	doctor-rules.sh \
+	unit.sh \
+	parsers.sh \
+	check-rules.sh
+
 TEST_PROGS := \
 	filesystems.sh \
 	data.sh \
@@ -24,12 +33,7 @@ TEST_PROGS := \
 	stacks.sh \
 	udev.sh \
 	first-release.sh \
-	chaos.sh \
-	config.sh \
-	parsers.sh \
-	doctor-rules.sh \
-	check-rules.sh \
-	model.sh
+	chaos.sh
 
 # Only `make test-full` runs these.
 TEST_PROGS_EXTENDED := \
@@ -53,8 +57,7 @@ TEST_PROGS_EXTENDED := \
 	reboot.sh \
 	apply.sh \
 	endurance.sh \
-	scale.sh \
-	ofed.sh
+	scale.sh
 
 # These put rblk together with other software, which takes long; one kernel is enough.
 SYSTEM_PROGS := \
@@ -64,22 +67,14 @@ SYSTEM_PROGS := \
 	bench-hosts.sh \
 	boot.sh \
 	initramfs.sh \
-	packages.sh
+	packages.sh \
+	ofed.sh
 
 # What `make test` repeats on the older kernel: the main job, and the parts
 # that lean hardest on interfaces that have changed since.
 CORE_PROGS := \
 	filesystems.sh \
 	operations.sh
-
-# These need no guest, so one kernel is enough.
-HOSTLESS_PROGS := \
-	config.sh \
-	doctor-rules.sh \
-	check-rules.sh \
-	parsers.sh \
-	model.sh \
-	ofed.sh
 
 # What `make test-full` repeats with each variant of the fabric
 FABRIC_PROGS := \
