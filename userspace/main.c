@@ -4,7 +4,8 @@
 #include <rblk/release.h>
 
 #include "cmd/command.h"
-#include "kernel/key.h"
+#include "host/key.h"
+#include "util/folders.h"
 #include "util/message.h"
 #include "util/slip.h"
 

@@ -3,7 +3,7 @@
 #include <linux/ethtool.h>
 
 #include "canned.h"
-#include "kernel/attr.h"
+#include "util/attr.h"
 
 static int get_pause(const char *dir, struct ethtool_pauseparam *pause)
 {

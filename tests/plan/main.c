@@ -13,10 +13,12 @@
 #include <unistd.h>
 
 #include "config/amend.h"
+#include "config/config.h"
 #include "config/drift.h"
+#include "config/entry.h"
 #include "config/plan.h"
 #include "host/address.h"
-#include "kernel/key.h"
+#include "host/key.h"
 #include "kernel/state.h"
 #include "util/message.h"
 

@@ -3,8 +3,8 @@
 
 #include "check/counters.h"
 #include "doctor/judge.h"
-#include "kernel/attr.h"
 #include "kernel/state.h"
+#include "util/attr.h"
 #include "util/message.h"
 
 static void add_adapter(long long *sum, const char *adapter)

@@ -3,18 +3,26 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "config/inquire.h"
+#include "config/config.h"
+#include "config/entry.h"
 #include "config/origin.h"
 #include "config/pending.h"
 #include "config/plan.h"
 #include "config/stray.h"
+#include "host/key.h"
 #include "host/system.h"
-#include "kernel/attr.h"
-#include "kernel/key.h"
+#include "kernel/control.h"
+#include "kernel/resuming.h"
 #include "kernel/state.h"
+#include "ops/attach.h"
 #include "ops/cutoff.h"
+#include "ops/detach.h"
+#include "ops/export.h"
 #include "ops/resume.h"
-#include "ops/volume.h"
+#include "ops/survey.h"
+#include "ops/unexport.h"
+#include "settings/export.h"
+#include "util/folders.h"
 #include "util/lock.h"
 #include "util/message.h"
 
@@ -55,7 +63,7 @@ static const char *without_name(const char *notes, const char *name)
 
 static void came_up(const struct round *round, const struct step *step)
 {
-	char *doubt = inquire_doubt(step->entry);
+	char *doubt = entry_doubt(step->entry);
 
 	pending_clear(step->kind, step->name);
 	origin_record(step->kind, step->name, round->config->dir);
@@ -73,7 +81,7 @@ static int create(struct round *round, const struct step *step)
 	if (step->kind == KIND_EXPORT)
 		status = create_export(step->entry);
 	else
-		status = attach_unless_held(step->entry->spec_text, &err);
+		status = attach_stored(step->entry->spec_text, &err);
 	notes = notes_take();
 
 	if (status)
@@ -127,7 +135,7 @@ static int act(struct round *round, const struct step *step)
 		return is_export ? change_export(step) :
 				   set_volume_option(step->name, step->option, step->text);
 	if (is_export)
-		return unexport_unless_used(step->name);
+		return unexport(step->name, STOP_IF_UNUSED);
 	return detach_unless_used(step->name, step->text);
 }
 
@@ -254,7 +262,7 @@ static void run_round(struct round *round, struct config *config)
 		round->failed = true;
 		return;
 	}
-	running = inquire_host(config);
+	running = survey_host(config);
 	plan_make(&plan, config, running);
 	for (enum kind kind = 0; kind < NR_KINDS && round->is_first; kind++)
 		name_strays(config, kind, &plan);

@@ -2,32 +2,22 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "config/entry.h"
 #include "config/pending.h"
 #include "config/persist.h"
+#include "host/key.h"
 #include "host/system.h"
-#include "kernel/attr.h"
-#include "kernel/key.h"
 #include "kernel/state.h"
+#include "ops/attach.h"
+#include "ops/detach.h"
 #include "ops/refusal.h"
 #include "ops/request.h"
-#include "ops/volume.h"
 #include "util/lock.h"
 #include "util/message.h"
 #include "util/slip.h"
 
 #define NODE_POLL_US	20000
 #define NODE_POLLS	250
-
-static int attach_at(const struct request *request, const char *text, void *unused)
-{
-	char *line = format("%s%s", text, request->takes_over ? " takeover" : "");
-	int err = attr_write(INITIATOR_DIR, "attach", line);
-
-	if (err)
-		refusal_explain(request, text, err);
-	free(line);
-	return err;
-}
 
 /* Without devtmpfs, a device manager makes the node a little later. */
 static int wait_for_node(const char *name, const char *device)
@@ -76,22 +66,6 @@ static int announce_volume(const struct rblk_spec *spec, const char *file_text)
 		puts(device);
 	}
 	json_object_put(volumes);
-	return status;
-}
-
-int attach_unless_held(const char *spec, int *err)
-{
-	struct request request = {};
-	struct rblk_reason why;
-	int status;
-
-	if (rblk_spec_parse(spec, &request.spec, &why))
-		return misuse("%s", why.text);
-	status = request_prepare(&request, strchr(spec, '/')) ?:
-		 require_module("rblk") ?:
-		 request_send(&request, attach_at, NULL);
-	*err = request.err;
-	request_free(&request);
 	return status;
 }
 
@@ -154,8 +128,7 @@ static int attach(struct request *request, const struct arguments *args)
 		 require_root("attach") ?:
 		 (args->persist ? lock_take(&lock, "volume", request->spec.name) : 0) ?:
 		 request_prepare(request, strchr(args->operands[0], '/')) ?:
-		 require_module("rblk") ?:
-		 request_send(request, attach_at, NULL) ?:
+		 attach_send(request) ?:
 		 announce_volume(&request->spec, file_text);
 	lock_release(&lock);
 	if (!status && request->spec.nr_paths > 1)

@@ -2,13 +2,16 @@
 #include <unistd.h>
 
 #include "check/counters.h"
+#include "check/ramp.h"
 #include "check/result.h"
 #include "check/stream.h"
+#include "check/tape.h"
+#include "check/trace.h"
 #include "cmd/command.h"
 #include "host/blockdev.h"
-#include "kernel/attr.h"
 #include "kernel/state.h"
 #include "ops/volume.h"
+#include "util/attr.h"
 #include "util/message.h"
 
 #define STEP_SECONDS		2

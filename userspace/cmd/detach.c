@@ -1,61 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <unistd.h>
-
 #include "cmd/command.h"
+#include "config/entry.h"
 #include "config/persist.h"
-#include "host/blockdev.h"
-#include "host/holders.h"
 #include "host/system.h"
-#include "kernel/attr.h"
+#include "kernel/control.h"
 #include "kernel/state.h"
+#include "ops/detach.h"
 #include "ops/volume.h"
+#include "util/attr.h"
 #include "util/lock.h"
 #include "util/message.h"
-
-#define OPEN_POLL_US	100000
-#define OPEN_POLLS	20
-
-/* udev opens a new or newly written disk for a moment, to probe it. */
-static int detach_once_closed(const char *name)
-{
-	int err = -EBUSY;
-
-	for (int i = 0; i < OPEN_POLLS && err == -EBUSY; i++) {
-		usleep(OPEN_POLL_US);
-		err = attr_write(INITIATOR_DIR, "detach", name);
-	}
-	return err;
-}
-
-static void explain_refusal(const char *name, const char *device, int err, bool is_claimed)
-{
-	char *reason = describe_volume_error(name, err);
-
-	note("%s: %s", name, reason);
-	/* EBUSY also means that another attach or detach is under way. */
-	if (err == -EBUSY && strstr(reason, "is open")) {
-		if (!is_claimed && !holders_name_hidden(device))
-			note("no process in sight has it; look for %s",
-			     "a journal, log or cache on it, or ask from outside this container");
-		note("stop using it first, or use --force to detach it and fail its I/O");
-	}
-	if (err == -EIO)
-		note("%s stays attached; 'rblk detach --force %s' accepts the loss of those writes",
-		     name, name);
-	free(reason);
-}
-
-int detach_unless_used(const char *name, const char *device)
-{
-	int err = attr_write(INITIATOR_DIR, "detach", name);
-	bool is_claimed = err == -EBUSY && blockdev_name_holders(device);
-
-	if (err == -EBUSY && !is_claimed)
-		err = detach_once_closed(name);
-	if (err)
-		explain_refusal(name, device, err, is_claimed);
-	return err ? EXIT_FAILURE : EXIT_SUCCESS;
-}
 
 static int detach_by_force(struct json_object *volume)
 {

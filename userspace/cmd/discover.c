@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/command.h"
+#include "host/key.h"
 #include "host/system.h"
-#include "kernel/key.h"
 #include "kernel/listing.h"
 #include "ops/request.h"
 #include "out/output.h"

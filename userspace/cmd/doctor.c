@@ -7,6 +7,7 @@
 #include "host/system.h"
 #include "kernel/listing.h"
 #include "ops/request.h"
+#include "util/message.h"
 
 /* Of a name's addresses, the last that was tried is the one reported. */
 static int try_address(const struct request *request, const char *text, void *context)

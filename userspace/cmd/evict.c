@@ -4,9 +4,10 @@
 #include "cmd/command.h"
 #include "host/address.h"
 #include "host/system.h"
-#include "kernel/attr.h"
+#include "kernel/control.h"
 #include "kernel/state.h"
 #include "kernel/suspended.h"
+#include "util/attr.h"
 #include "util/message.h"
 
 typedef bool (*match_fn)(struct json_object *host, const char *text);

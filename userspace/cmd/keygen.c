@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "kernel/key.h"
+#include "host/key.h"
 #include "util/message.h"
 
 static int run_keygen(const struct arguments *args)

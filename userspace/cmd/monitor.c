@@ -9,13 +9,16 @@
 #include <common/wire.h>
 
 #include "cmd/command.h"
+#include "config/entry.h"
 #include "config/pending.h"
 #include "host/blockdev.h"
 #include "host/locate.h"
 #include "host/system.h"
-#include "kernel/attr.h"
+#include "kernel/control.h"
+#include "kernel/resuming.h"
 #include "kernel/state.h"
 #include "ops/resume.h"
+#include "util/attr.h"
 #include "util/lock.h"
 #include "util/message.h"
 

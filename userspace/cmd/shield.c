@@ -1,25 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <glob.h>
-
 #include <common/text.h>
 
 #include "cmd/command.h"
 #include "config/config.h"
-#include "config/inquire.h"
+#include "config/entry.h"
 #include "host/blockdev.h"
 #include "host/diskid.h"
+#include "host/locate.h"
 #include "host/system.h"
-#include "kernel/attr.h"
+#include "kernel/resuming.h"
 #include "kernel/state.h"
 #include "kernel/suspended.h"
-#include "ops/resume.h"
-#include "ops/shield.h"
 #include "stack/unstack.h"
+#include "util/folders.h"
 #include "util/ini-file.h"
 #include "util/message.h"
-
-/* The kernel takes arguments only after a UUID. The rules see SYNTH_ARG_RBLK. */
-#define REFRESH_EVENT	"change 00000000-0000-0000-0000-000000000000 RBLK=1"
 
 /* What an export's file says of its disk. It owns its strings, each of which may be NULL. */
 struct claim {
@@ -94,7 +89,7 @@ static bool claims(const struct claim *claim, const struct disk *disk)
 	if (id && diskid_is_derived(id)) {
 		if (!disk->id || strcmp(id, disk->id))
 			return false;
-		if (!claim->device || inquire_yields_to_id(claim->device))
+		if (!claim->device || locate_yields_to_id(claim->device))
 			return true;
 	}
 	if (!claim->device || !strcmp(claim->device, disk->node))
@@ -240,44 +235,6 @@ static int release_disk(const char *name)
 	free(node);
 	claim_clear(&claim);
 	return EXIT_SUCCESS;
-}
-
-char *shield_find(const char *name)
-{
-	struct udev *udev = or_exit(udev_new());
-	struct udev_enumerate *all = or_exit(udev_enumerate_new(udev));
-	struct udev_list_entry *entry;
-	char *node = NULL;
-
-	udev_enumerate_add_match_subsystem(all, "block");
-	udev_enumerate_add_match_property(all, "RBLK_EXPORT", name);
-	udev_enumerate_scan_devices(all);
-	/* A disk comes before its partitions. */
-	entry = udev_enumerate_get_list_entry(all);
-	if (entry)
-		node = format("/dev/%s", basename(udev_list_entry_get_name(entry)));
-	udev_enumerate_unref(all);
-	udev_unref(udev);
-	return node;
-}
-
-void shield_refresh(const char *device)
-{
-	char *dir = blockdev_sysfs_dir(device), *pattern;
-	glob_t partitions = {};
-
-	if (!dir)
-		return;
-	attr_write(dir, "uevent", REFRESH_EVENT);
-	pattern = format("%s/*/partition", dir);
-	glob(pattern, 0, NULL, &partitions);
-	for (size_t i = 0; i < partitions.gl_pathc; i++) {
-		*strrchr(partitions.gl_pathv[i], '/') = '\0';
-		attr_write(partitions.gl_pathv[i], "uevent", REFRESH_EVENT);
-	}
-	globfree(&partitions);
-	free(pattern);
-	free(dir);
 }
 
 static int run_shield(const struct arguments *args)

@@ -6,10 +6,10 @@
 
 #include "cmd/command.h"
 #include "host/system.h"
-#include "kernel/attr.h"
+#include "kernel/control.h"
 #include "kernel/state.h"
 #include "ops/drain.h"
-#include "ops/export.h"
+#include "ops/unexport.h"
 #include "stack/unstack.h"
 #include "stack/watchdog.h"
 #include "util/message.h"
@@ -70,7 +70,8 @@ static int stop_volumes(const struct limits *limits)
 
 static int stop_export(void *exports, size_t index)
 {
-	return unexport_suspend(state_text(json_object_array_get_idx(exports, index), "name"));
+	return unexport(state_text(json_object_array_get_idx(exports, index), "name"),
+			STOP_SUSPEND_OR_FORCE);
 }
 
 /* Readers are served meanwhile: a node may need one volume in order to finish with another. */

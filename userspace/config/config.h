@@ -7,8 +7,6 @@
 
 #include "config/entry.h"
 
-#define CONFIG_DIR	"/etc/rblk"
-
 /* Its owner sets the first four members. */
 struct config {
 	const char *dir;

@@ -7,14 +7,13 @@
 #include <unistd.h>
 
 #include "config/drift.h"
-#include "config/inquire.h"
 #include "config/origin.h"
 #include "config/plan.h"
 #include "config/stray.h"
 #include "host/address.h"
 #include "host/path.h"
+#include "kernel/resuming.h"
 #include "kernel/state.h"
-#include "ops/resume.h"
 #include "util/message.h"
 
 struct finding {
@@ -127,7 +126,7 @@ static void judge_entry(struct json_object *drift, struct entry *entry, struct j
 	}
 	if (running)
 		add(drift, &finding, "differs", explain_difference(entry, running));
-	add(drift, &finding, "unproven", inquire_doubt(entry));
+	add(drift, &finding, "unproven", entry_doubt(entry));
 }
 
 static void find_removed(struct json_object *drift, const struct config *config, enum kind kind,

@@ -8,7 +8,8 @@
 #include "config/setting.h"
 #include "host/address.h"
 #include "host/diskid.h"
-#include "kernel/key.h"
+#include "host/key.h"
+#include "host/locate.h"
 #include "util/ini-file.h"
 #include "util/message.h"
 
@@ -395,6 +396,19 @@ bool entry_is_stale(const struct entry *entry)
 	free(notes_take());
 	free(text);
 	return is_stale;
+}
+
+char *entry_doubt(const struct entry *entry)
+{
+	const char *own = entry->found.disk_id;
+
+	if (entry->kind != KIND_EXPORT || entry->disk_id || !entry->export.id ||
+	    !locate_is_kernel_name(entry->export.device))
+		return NULL;
+	return format("%s lends the id %s to whichever disk is called %s; %s%s", entry->path,
+		      entry->export.id, entry->export.device,
+		      own ? "if this is the right one, write disk-id = " :
+			    "give as device a link that always leads to the right one", own ?: "");
 }
 
 void entry_free(struct entry *entry)

@@ -5,7 +5,7 @@
 
 #include <common/spec.h>
 
-#include "ops/export.h"
+#include "settings/export.h"
 
 /* The value of disk-id that turns its check off */
 #define NO_DISK_ID	"none"
@@ -57,6 +57,9 @@ int entry_parse(struct entry *entry, const char *text);
 
 /* Is its file no longer what was read? */
 bool entry_is_stale(const struct entry *entry);
+
+/* Returns a line for the caller to free if only such a name says which disk, or else NULL. */
+char *entry_doubt(const struct entry *entry);
 
 void entry_free(struct entry *entry);
 

@@ -8,9 +8,10 @@
 
 #include "config/config.h"
 #include "config/origin.h"
-#include "kernel/attr.h"
+#include "kernel/control.h"
+#include "util/attr.h"
 #include "util/file.h"
-#include "util/lock.h"
+#include "util/folders.h"
 #include "util/message.h"
 
 #define ORIGIN_DIR	RUN_DIR "/origins"

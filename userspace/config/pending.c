@@ -2,11 +2,11 @@
 #include "config/config.h"
 #include "config/drift.h"
 #include "config/pending.h"
-#include "kernel/attr.h"
-#include "kernel/key.h"
+#include "host/key.h"
 #include "kernel/state.h"
+#include "util/attr.h"
 #include "util/file.h"
-#include "util/lock.h"
+#include "util/folders.h"
 #include "util/message.h"
 
 /* Both return a string for the caller to free; the second, NULL if there is no reason. */

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "config/config.h"
-#include "config/inquire.h"
 #include "config/origin.h"
 #include "config/pending.h"
 #include "config/persist.h"
@@ -13,6 +12,7 @@
 #include "host/locate.h"
 #include "kernel/state.h"
 #include "util/file.h"
+#include "util/folders.h"
 #include "util/ini-edit.h"
 #include "util/ini-file.h"
 #include "util/message.h"
@@ -148,7 +148,7 @@ static int refuse_kernel_name(const char *path, const char *disk_id)
 static int add_device(char **text, const char *given, const char *canonical, const char *disk_id)
 {
 	char *path = absolute(given);
-	bool is_passing = inquire_is_kernel_name(path);
+	bool is_passing = locate_is_kernel_name(path);
 	char *link = is_passing ? blockdev_lasting_link(canonical) : NULL;
 	int status;
 

@@ -31,7 +31,7 @@ struct plan {
 
 /*
  * @running has the "exports" and "volumes" of status --json, and in each what
- * inquire_host() adds. @plan starts empty.
+ * survey_host() adds. @plan starts empty.
  */
 void plan_make(struct plan *plan, const struct config *config, struct json_object *running);
 

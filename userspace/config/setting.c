@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "config/setting.h"
 #include "host/address.h"
-#include "kernel/key.h"
+#include "host/key.h"
 #include "kernel/state.h"
 #include "util/message.h"
 

@@ -7,7 +7,7 @@
 #include "doctor/gather.h"
 #include "doctor/netlink.h"
 #include "doctor/sysfs.h"
-#include "kernel/attr.h"
+#include "kernel/control.h"
 
 struct route {
 	unsigned int interface_index;

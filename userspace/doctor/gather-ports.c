@@ -6,7 +6,7 @@
 #include "doctor/gather.h"
 #include "doctor/kernel.h"
 #include "doctor/sysfs.h"
-#include "kernel/attr.h"
+#include "util/attr.h"
 
 /* Cards that are plain network cards until a second module is loaded. */
 static const struct {

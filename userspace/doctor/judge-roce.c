@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* RoCE v1 against v2. The GID table says which a port has; the card's model only explains it. */
 #include "doctor/judge.h"
-#include "kernel/attr.h"
+#include "util/attr.h"
 
 #define CHECK		"roce_version"
 

@@ -4,7 +4,7 @@
  * how far it came, and the local facts say more about why.
  */
 #include "doctor/judge.h"
-#include "kernel/key.h"
+#include "host/key.h"
 
 enum step { ROUTE, ADAPTER, NEIGHBOUR, RDMA, LISTENER, HANDSHAKE, MTU, ADMISSION, NR_STEPS };
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "doctor/sysfs.h"
-#include "kernel/attr.h"
+#include "util/attr.h"
 
 const char *sysfs_path(const char *dir, const char *name)
 {

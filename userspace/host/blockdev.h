@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Block devices, and what keeps them in use. */
+/* Block devices. */
 #ifndef RBLK_TOOL_BLOCKDEV_H
 #define RBLK_TOOL_BLOCKDEV_H
 
@@ -42,12 +42,5 @@ struct disk_stack blockdev_stack(const char *path);
 void blockdev_stack_free(struct disk_stack *stack);
 
 bool blockdev_carries(struct udev_device *device, struct libmnt_fs *fs);
-
-/*
- * Names on stderr each mount, swap area, stacked device and export that claims
- * the device, one of its partitions, or the disk that it is a partition of.
- * Returns whether there was one.
- */
-bool blockdev_name_holders(const char *path);
 
 #endif

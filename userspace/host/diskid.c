@@ -17,7 +17,7 @@
 
 #include "host/blockdev.h"
 #include "host/diskid.h"
-#include "kernel/attr.h"
+#include "util/attr.h"
 #include "util/message.h"
 
 #define PLAIN_CHARS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-"

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
 #include <glob.h>
 #include <libudev.h>
+#include <sys/stat.h>
 
+#include "host/blockdev.h"
 #include "host/diskid.h"
 #include "host/locate.h"
-#include "kernel/attr.h"
+#include "util/attr.h"
 #include "util/message.h"
 
 unsigned long long locate_newest(void)
@@ -69,4 +72,46 @@ int locate_disk(const char *id, unsigned long long newer_than, char **device)
 	free(*device);
 	*device = NULL;
 	return EXIT_FAILURE;
+}
+
+bool locate_is_kernel_name(const char *path)
+{
+	static const char *const numbered[] = {
+		"/dev/block/", "/dev/disk/by-diskseq/", "/dev/fd/", "/proc/",
+	};
+	struct stat info;
+	char *kernel_path;
+	bool is_same;
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbered); i++)
+		if (skip_prefix(path, numbered[i]))
+			return true;
+	if (lstat(path, &info) || !S_ISBLK(info.st_mode))
+		return false;
+
+	/* Without udev, /dev/mapper has nodes and not links. */
+	kernel_path = blockdev_kernel_path(path);
+	is_same = !kernel_path || !strcmp(basename(kernel_path), basename(path));
+	free(kernel_path);
+	return is_same;
+}
+
+/*
+ * A link says which disk is meant, and may be all that tells it from one with the same
+ * id. So only a name that the kernel hands out in turn, and that may be absent, gives way.
+ */
+bool locate_yields_to_id(const char *path)
+{
+	static const char *const names[] = {
+		"/dev/[sv]d[a-z]*", "/dev/xvd[a-z]*", "/dev/nvme[0-9]*", "/dev/loop[0-9]*",
+		"/dev/md[0-9]*", "/dev/dm-[0-9]*", "/dev/mmcblk[0-9]*", "/dev/pmem[0-9]*",
+	};
+	struct stat info;
+
+	if (!lstat(path, &info))
+		return locate_is_kernel_name(path);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!fnmatch(names[i], path, FNM_PATHNAME))
+			return true;
+	return false;
 }

@@ -3,6 +3,8 @@
 #ifndef RBLK_TOOL_LOCATE_H
 #define RBLK_TOOL_LOCATE_H
 
+#include <stdbool.h>
+
 /* Returns a number that only disks which appear from now on are newer than. */
 unsigned long long locate_newest(void);
 
@@ -11,5 +13,11 @@ unsigned long long locate_newest(void);
  * an exit status: it fails if several have. Every disk is newer than 0.
  */
 int locate_disk(const char *id, unsigned long long newer_than, char **device);
+
+/* Does the absolute @path lead to whichever disk the kernel finds in that turn? */
+bool locate_is_kernel_name(const char *path);
+
+/* Is a file with this @path and a disk id for the disk with that id, wherever it is? */
+bool locate_yields_to_id(const char *path);
 
 #endif

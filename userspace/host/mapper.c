@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "host/mapper.h"
-#include "kernel/attr.h"
+#include "util/attr.h"
 #include "util/message.h"
 
 struct request {

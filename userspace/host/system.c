@@ -1,20 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <libgen.h>
 #include <libkmod.h>
-#include <libmount.h>
 #include <libudev.h>
 #include <linux/magic.h>
-#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/utsname.h>
 #include <syslog.h>
 #include <unistd.h>
 
 #include "host/system.h"
-#include "kernel/attr.h"
+#include "util/attr.h"
 #include "util/message.h"
-
-#define DEFAULT_STATE_DIR	"/var/lib/rblk"
 
 int require_root(const char *command_name)
 {
@@ -90,58 +86,6 @@ int require_module(const char *name)
 	return status;
 }
 
-int require_configfs(void)
-{
-	struct libmnt_context *mount;
-	int status = EXIT_SUCCESS;
-	char reason[256] = "";
-
-	if (!access(EXPORTS_DIR, F_OK))
-		return EXIT_SUCCESS;
-
-	mount = or_exit(mnt_new_context());
-	mnt_context_set_source(mount, "configfs");
-	mnt_context_set_fstype(mount, "configfs");
-	mnt_context_set_target(mount, CONFIGFS_DIR);
-	if (mnt_context_get_excode(mount, mnt_context_mount(mount), reason, sizeof(reason)))
-		status = fail("cannot mount configfs on " CONFIGFS_DIR ": %s", reason);
-	mnt_free_context(mount);
-	return status;
-}
-
-/* What modprobe would pass to the target. Returns NULL for the default. */
-static char *configured_state_dir(void)
-{
-	struct kmod_ctx *kmod = or_exit(kmod_new(NULL, NULL));
-	struct kmod_module *module = NULL;
-	char *options, *dir = NULL;
-
-	kmod_set_log_priority(kmod, LOG_CRIT);
-	kmod_module_new_from_name(kmod, "rblk_target", &module);
-	options = format("%s", kmod_module_get_options(or_exit(module)) ?: "");
-	for (char *rest = options; rest;) {
-		const char *word = strsep(&rest, " \t");
-		const char *value = skip_prefix(word, "state_dir=") ?:
-				    skip_prefix(word, "state-dir=");
-
-		if (!value)
-			continue;
-		free(dir);
-		value += *value == '"';
-		dir = or_exit(strndup(value, strcspn(value, "\"")));
-	}
-	free(options);
-	kmod_module_unref(module);
-	kmod_unref(kmod);
-	return dir;
-}
-
-char *state_dir_path(void)
-{
-	return attr_read(TARGET_PARAMS, "state_dir") ?: configured_state_dir() ?:
-	       format(DEFAULT_STATE_DIR);
-}
-
 bool is_volatile(const char *path)
 {
 	char *copy = format("%s", path), *nearest = copy;
@@ -151,19 +95,4 @@ bool is_volatile(const char *path)
 		nearest = dirname(nearest);
 	free(copy);
 	return fs.f_type == TMPFS_MAGIC || fs.f_type == RAMFS_MAGIC;
-}
-
-int require_state_dir(void)
-{
-	char *dir = state_dir_path();
-	int status = EXIT_SUCCESS;
-
-	/* On a frozen file system, even a mkdir with nothing to do cannot be killed. */
-	if (access(dir, F_OK) && mkdir(dir, 0700) && errno != EEXIST)
-		status = fail("cannot create the state directory %s: %s", dir, strerror(errno));
-	else if (is_volatile(dir))
-		note("%s is kept in memory, so every volume will fail when this host reboots; %s",
-		     dir, "put it on a disk, or give rblk_target another state_dir=");
-	free(dir);
-	return status;
 }

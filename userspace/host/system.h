@@ -11,15 +11,6 @@ int require_rdma_device(void);
 /* Loads it, and what it depends on, unless it is loaded. */
 int require_module(const char *name);
 
-/* Mounts it at CONFIGFS_DIR, unless it is there. */
-int require_configfs(void);
-
-/* Creates the directory of the loaded target's state files, unless it is there. */
-int require_state_dir(void);
-
-/* Returns that directory, even while the target is not loaded, for the caller to free. */
-char *state_dir_path(void);
-
 /* Would what is stored at @path, which need not exist yet, be lost at a reboot? */
 bool is_volatile(const char *path);
 

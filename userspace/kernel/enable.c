@@ -11,8 +11,8 @@
 
 #include <common/shim.h>
 
-#include "kernel/attr.h"
 #include "kernel/enable.h"
+#include "util/attr.h"
 
 typedef int (*task_fn)(const char *dir);
 

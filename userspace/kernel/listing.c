@@ -3,9 +3,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "kernel/attr.h"
+#include "kernel/control.h"
 #include "kernel/listing.h"
 #include "kernel/state.h"
+#include "util/attr.h"
 #include "util/message.h"
 
 /* The kernel lists this many at a time. */

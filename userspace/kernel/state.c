@@ -6,8 +6,9 @@
 #include <dirent.h>
 
 #include "host/blockdev.h"
-#include "kernel/attr.h"
+#include "kernel/control.h"
 #include "kernel/state.h"
+#include "util/attr.h"
 #include "util/message.h"
 
 /* A table of fields ends with an empty row. */

@@ -4,10 +4,10 @@
 
 #include <common/text.h>
 
-#include "host/system.h"
 #include "kernel/state-file.h"
 #include "kernel/state.h"
 #include "kernel/suspended.h"
+#include "kernel/target.h"
 #include "util/file.h"
 #include "util/lock.h"
 #include "util/message.h"

@@ -3,11 +3,12 @@
 
 #include "doctor/gather.h"
 #include "doctor/subnet.h"
-#include "kernel/attr.h"
-#include "kernel/key.h"
+#include "host/key.h"
+#include "kernel/control.h"
 #include "kernel/listing.h"
 #include "kernel/state.h"
 #include "ops/refusal.h"
+#include "util/message.h"
 
 #define PATH_POLL_US	100000
 #define PATH_POLLS	50

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "host/key.h"
 #include "host/path.h"
-#include "kernel/key.h"
 #include "ops/request.h"
 #include "util/message.h"
 

@@ -4,61 +4,16 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "host/blockdev.h"
 #include "host/diskid.h"
-#include "host/holders.h"
-#include "kernel/attr.h"
+#include "kernel/control.h"
+#include "kernel/resuming.h"
 #include "kernel/state.h"
 #include "ops/diskgroup.h"
+#include "ops/holders.h"
 #include "ops/resume.h"
 #include "ops/shield.h"
-#include "util/file.h"
-#include "util/lock.h"
+#include "util/attr.h"
 #include "util/message.h"
-
-/* A file here tells an export that is stopped for its disk from one stopped on purpose. */
-#define MARK_DIR	RUN_DIR "/resuming"
-
-bool resume_is_due(struct json_object *export)
-{
-	char *mark;
-	bool due;
-
-	if (state_is(export, "running"))
-		return !strcmp(state_text(export, "health"), "gone");
-	mark = attr_read(MARK_DIR, state_text(export, "name"));
-	due = mark && !strcmp(mark, state_text(export, "id"));
-	free(mark);
-	return due;
-}
-
-const char *resume_disk_id(struct json_object *export)
-{
-	const char *own = state_text(export, "disk_id"), *id = state_text(export, "id");
-
-	if (diskid_is_random(id))
-		return NULL;
-	if (*own)
-		return own;
-	return diskid_is_derived(id) ? id : NULL;
-}
-
-void resume_cancel(const char *name)
-{
-	char *path = format(MARK_DIR "/%s", name);
-
-	unlink(path);
-	free(path);
-}
-
-static int set_mark(struct json_object *export)
-{
-	char *path = format(MARK_DIR "/%s", state_text(export, "name"));
-	int status = file_replace(path, state_text(export, "id"));
-
-	free(path);
-	return status;
-}
 
 static int require_same_disk(struct json_object *export, const char *device)
 {
@@ -84,7 +39,7 @@ static int explain_unusable(struct json_object *export, const char *device, int 
 	if (!strcmp(device, state_text(export, "device")) && state_is(export, "running"))
 		return fail("%s has lost its contents or its medium; %s %s', and export it again",
 			    device, "if they are back, run 'rblk unexport --suspend", name);
-	if (!blockdev_name_holders(device) && !holders_name_hidden(device))
+	if (!holders_name(device) && !holders_name_hidden(device))
 		note("%s is in use", device);
 	return EXIT_FAILURE;
 }
@@ -130,7 +85,7 @@ int resume_export(struct json_object *export, const char *device)
 
 	status = require_same_disk(export, device) ?:
 		 require_usable(export, device) ?:
-		 set_mark(export) ?:
+		 resume_mark(export) ?:
 		 restart(name, device);
 	if (status)
 		return status;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Keeping udev off exported disks; see udev/63-rblk-shield.rules. */
+/* Keeping udev off exported disks; see dist/udev/63-rblk-shield.rules. */
 #ifndef RBLK_TOOL_SHIELD_H
 #define RBLK_TOOL_SHIELD_H
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "host/diskid.h"
+#include "kernel/resuming.h"
 #include "kernel/state.h"
-#include "ops/resume.h"
 #include "out/advice.h"
 #include "util/message.h"
 

@@ -8,9 +8,9 @@
 
 #include "host/blockdev.h"
 #include "host/mapper.h"
-#include "kernel/attr.h"
 #include "kernel/state.h"
 #include "stack/layer.h"
+#include "util/attr.h"
 #include "util/message.h"
 
 static struct layer_id id_of(enum layer_kind kind, dev_t number)

@@ -8,10 +8,11 @@
 #include <unistd.h>
 
 #include "host/mapper.h"
-#include "kernel/attr.h"
+#include "kernel/control.h"
 #include "kernel/state.h"
-#include "ops/export.h"
+#include "ops/unexport.h"
 #include "stack/peel.h"
+#include "util/attr.h"
 #include "util/message.h"
 
 static int name_loss(const struct layer *layer, int error)
@@ -136,7 +137,7 @@ int peel(const struct layers *host, const struct layer *layer)
 	case LAYER_MOUNT:
 		return peel_mount(host, layer);
 	case LAYER_EXPORT:
-		return unexport_suspend(layer->name);
+		return unexport(layer->name, STOP_SUSPEND_OR_FORCE);
 	case LAYER_BCACHE:
 		peel_bcache(layer);
 		break;

@@ -8,8 +8,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "kernel/attr.h"
 #include "stack/seal.h"
+#include "util/attr.h"
 #include "util/message.h"
 
 /* XFS's, which ext4 and f2fs share. With no flags it freezes the file system first. */

@@ -5,12 +5,14 @@
  */
 #include <unistd.h>
 
-#include "host/blockdev.h"
-#include "host/holders.h"
+#include "host/mounts.h"
 #include "kernel/state.h"
 #include "ops/drain.h"
+#include "ops/holders.h"
+#include "stack/layer.h"
 #include "stack/peel.h"
 #include "stack/seal.h"
+#include "stack/stack.h"
 #include "stack/unstack.h"
 #include "util/message.h"
 #include "util/parallel.h"
@@ -155,7 +157,7 @@ static int give_up(struct stack *stack)
 
 		if (!layer_is_volume(layer))
 			continue;
-		if (!blockdev_name_holders(layer->name))
+		if (!holders_name(layer->name))
 			holders_name_hidden(layer->name);
 		note("%s stays attached", state_text(layer->object, "name"));
 	}

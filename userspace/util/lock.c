@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/folders.h"
 #include "util/lock.h"
 #include "util/message.h"
 

@@ -6,8 +6,6 @@
 #ifndef RBLK_TOOL_LOCK_H
 #define RBLK_TOOL_LOCK_H
 
-#define RUN_DIR	"/run/rblk"
-
 /* It ends with the process and its children, at the latest. */
 struct lock {
 	char *path;	/* NULL unless it is held */

@@ -1,25 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The files of configfs and sysfs that Documentation/ABI/ describes. */
-#ifndef RBLK_TOOL_ATTR_H
-#define RBLK_TOOL_ATTR_H
+#ifndef RBLK_TOOL_CONTROL_H
+#define RBLK_TOOL_CONTROL_H
 
-#define CONFIGFS_DIR	"/sys/kernel/config"
+#include "util/attr.h"
+
 #define EXPORTS_DIR	CONFIGFS_DIR "/rblk/exports"
 #define INITIATOR_DIR	"/sys/class/rblk"
 #define TARGET_DIR	"/sys/class/rblk_target"
 #define TARGET_PARAMS	"/sys/module/rblk_target/parameters"
-
-/*
- * Returns the text without its final newline, for the caller to free, or NULL
- * with errno set.
- */
-char *attr_read(const char *dir, const char *name);
-
-/* Returns 0 if the file cannot be read. */
-unsigned long long attr_read_number(const char *dir, const char *name);
-
-/* Returns 0 or a negative errno. */
-int attr_write(const char *dir, const char *name, const char *text);
 
 /* Prints the kernel's reason for the failed write @err. Returns EXIT_FAILURE. */
 int explain_export_error(const char *dir, const char *export_name, int err);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "kernel/key.h"
+#include "host/key.h"
 #include "util/file.h"
 #include "util/message.h"
 

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "config/survey.h"
+#include "config/origin.h"
 #include "host/address.h"
 #include "host/blockdev.h"
 #include "host/diskid.h"
+#include "host/locate.h"
 #include "host/path.h"
+#include "kernel/resuming.h"
 #include "kernel/state.h"
+#include "ops/holders.h"
+#include "ops/survey.h"
 #include "util/message.h"
 
 static bool can_listen_on(const char *text)
@@ -53,11 +57,55 @@ static int survey_volume(const struct rblk_spec *spec, struct findings *found)
 	return status;
 }
 
-static void survey_entry(struct entry *entry)
+/* Two disks may have one id. Their files are all read, since a unit applies only one. */
+static bool is_another_files_id(const char *dir, const struct entry *entry)
+{
+	struct config all = { .dir = dir };
+	bool found = false;
+
+	config_load(&all);
+	for (size_t i = 0; i < all.count && !found; i++)
+		found = strcmp(all.entries[i].name, entry->name) &&
+			!strcmp(all.entries[i].disk_id ?: "", entry->disk_id);
+	config_clear(&all);
+	return found;
+}
+
+static bool may_search(const char *dir, const struct entry *entry)
+{
+	return locate_yields_to_id(entry->export.device) && !is_another_files_id(dir, entry);
+}
+
+static void follow_disk(const char *dir, struct entry *entry)
+{
+	char *device = NULL, *notes;
+	int status;
+
+	if (!entry->disk_id || diskid_matches(entry->export.device, entry->disk_id) ||
+	    !may_search(dir, entry))
+		return;
+	notes_hold();
+	status = locate_disk(entry->disk_id, 0, &device);
+	notes = notes_take();
+	if (status)
+		entry->found.twins = notes;
+	else
+		free(notes);
+	if (device && blockdev_is_removable(device)) {
+		free(device);
+	} else if (device) {
+		free(entry->export.device);
+		entry->export.device = device;
+	}
+}
+
+static void survey_entry(const char *dir, struct entry *entry)
 {
 	char *notes;
 	int status;
 
+	follow_disk(dir, entry);
+	entry->found.is_removable = blockdev_is_removable(entry->export.device);
 	notes_hold();
 	if (entry->kind == KIND_EXPORT)
 		status = survey_export(&entry->export, &entry->found);
@@ -75,11 +123,27 @@ static void add_holders(struct json_object *volume)
 	char *holders;
 
 	notes_hold();
-	blockdev_name_holders(state_text(volume, "device"));
+	holders_name(state_text(volume, "device"));
 	holders = notes_take();
 	if (holders)
 		state_add_text(volume, "holders", holders);
 	free(holders);
+}
+
+static void add_past(const struct config *config, enum kind kind, struct json_object *all)
+{
+	for (size_t i = 0; i < json_object_array_length(all); i++) {
+		struct json_object *each = json_object_array_get_idx(all, i);
+		const char *name = state_text(each, "name");
+
+		if (!config_covers(config, kind, name))
+			continue;
+		if (origin_is(kind, name, config->dir))
+			json_object_object_add(each, "had_file",
+					       or_exit(json_object_new_boolean(true)));
+		if (kind == KIND_EXPORT && resume_is_due(each))
+			state_add_text(each, "awaits_disk", resume_disk_id(each) ?: "");
+	}
 }
 
 struct json_object *survey_host(struct config *config)
@@ -88,7 +152,7 @@ struct json_object *survey_host(struct config *config)
 	struct json_object *volumes;
 
 	for (size_t i = 0; i < config->count; i++)
-		survey_entry(&config->entries[i]);
+		survey_entry(config->dir, &config->entries[i]);
 
 	volumes = state_read_volumes();
 	for (size_t i = 0; i < json_object_array_length(volumes); i++) {
@@ -99,5 +163,7 @@ struct json_object *survey_host(struct config *config)
 	}
 	json_object_object_add(running, "volumes", volumes);
 	json_object_object_add(running, "exports", state_read_exports());
+	add_past(config, KIND_EXPORT, json_object_object_get(running, "exports"));
+	add_past(config, KIND_VOLUME, volumes);
 	return running;
 }

@@ -7,7 +7,7 @@
 
 #include <common/text.h>
 
-#include "config/config.h"
+#include "util/folders.h"
 
 #define CLUSTER_KEY_FILE	CONFIG_DIR "/cluster.key"
 #define NO_KEY			"none"

@@ -6,8 +6,7 @@
 #include <sys/sysmacros.h>
 
 #include "host/blockdev.h"
-#include "host/holders.h"
-#include "kernel/attr.h"
+#include "util/attr.h"
 #include "util/message.h"
 
 #define MAX_NAMED	10

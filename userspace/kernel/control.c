@@ -1,58 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "kernel/attr.h"
+#include "kernel/control.h"
 #include "util/message.h"
-
-#define ATTR_SIZE	4096
-
-static int attr_open(const char *dir, const char *name, int flags)
-{
-	char *path = format("%s/%s", dir, name);
-	int fd = open(path, flags | O_CLOEXEC);
-
-	free(path);
-	return fd;
-}
-
-char *attr_read(const char *dir, const char *name)
-{
-	int fd = attr_open(dir, name, O_RDONLY);
-	char text[ATTR_SIZE];
-	ssize_t length;
-
-	if (fd < 0)
-		return NULL;
-	length = read(fd, text, sizeof(text));
-	close(fd);
-	if (length < 0)
-		return NULL;
-	if (length && text[length - 1] == '\n')
-		length--;
-	return or_exit(strndup(text, length));
-}
-
-unsigned long long attr_read_number(const char *dir, const char *name)
-{
-	char *text = attr_read(dir, name);
-	unsigned long long number = text ? strtoull(text, NULL, 10) : 0;
-
-	free(text);
-	return number;
-}
-
-int attr_write(const char *dir, const char *name, const char *text)
-{
-	int fd = attr_open(dir, name, O_WRONLY);
-	int err;
-
-	if (fd < 0)
-		return -errno;
-	err = write(fd, text, strlen(text)) < 0 ? -errno : 0;
-	close(fd);
-	return err;
-}
 
 /* A write that never reached the module has an errno but no reason. */
 static int explain(const char *name, const char *reason, int err)

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "host/system.h"
+#include "kernel/control.h"
+#include "ops/attach.h"
+#include "ops/refusal.h"
+#include "util/attr.h"
+#include "util/message.h"
+
+static int attach_at(const struct request *request, const char *text, void *unused)
+{
+	char *line = format("%s%s", text, request->takes_over ? " takeover" : "");
+	int err = attr_write(INITIATOR_DIR, "attach", line);
+
+	if (err)
+		refusal_explain(request, text, err);
+	free(line);
+	return err;
+}
+
+int attach_send(struct request *request)
+{
+	return require_module("rblk") ?: request_send(request, attach_at, NULL);
+}
+
+int attach_stored(const char *spec, int *err)
+{
+	struct request request = {};
+	struct rblk_reason why;
+	int status;
+
+	if (rblk_spec_parse(spec, &request.spec, &why))
+		return misuse("%s", why.text);
+	status = request_prepare(&request, strchr(spec, '/')) ?: attach_send(&request);
+	*err = request.err;
+	request_free(&request);
+	return status;
+}

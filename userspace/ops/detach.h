@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Removing a volume. */
+#ifndef RBLK_TOOL_OPS_DETACH_H
+#define RBLK_TOOL_OPS_DETACH_H
+
+/* Names the holders of @device if it is refused. Returns an exit status. */
+int detach_unless_used(const char *name, const char *device);
+
+#endif

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "host/diskid.h"
+#include "kernel/control.h"
+#include "kernel/resuming.h"
+#include "kernel/state.h"
+#include "kernel/suspended.h"
+#include "ops/shield.h"
+#include "ops/unexport.h"
+#include "util/attr.h"
+#include "util/message.h"
+
+/* Names those that keep the export from stopping. Returns whether there was one. */
+static bool name_hosts(const char *name)
+{
+	struct json_object *exports = state_read_exports();
+	struct json_object *hosts;
+	bool found = false;
+
+	hosts = json_object_object_get(state_find(exports, "name", name), "hosts");
+	for (size_t i = 0; hosts && i < json_object_array_length(hosts); i++) {
+		struct json_object *host = json_object_array_get_idx(hosts, i);
+
+		if (state_is(host, "leaving"))
+			continue;
+		state_note_host(name, host);
+		found = true;
+	}
+	json_object_put(exports);
+	return found;
+}
+
+static bool would_strand_hosts(struct json_object *export)
+{
+	struct json_object *hosts = json_object_object_get(export, "hosts");
+
+	return diskid_is_random(state_text(export, "id")) &&
+	       (state_find(hosts, "state", "connected") || state_find(hosts, "state", "away"));
+}
+
+/* The first release's module, which an upgrade begins by suspending, would not refuse. */
+static int stop_export(const char *dir, struct json_object *export, enum stop_mode mode)
+{
+	int err;
+
+	if (mode == STOP_IF_UNUSED)
+		return attr_write(dir, "enable", "0");
+	if (mode == STOP_FORCE)
+		return attr_write(dir, "force_stop", "1");
+
+	err = would_strand_hosts(export) ? -EBUSY : attr_write(dir, "suspend", "1");
+	if (err != -EBUSY || mode != STOP_SUSPEND_OR_FORCE)
+		return err;
+	note("%s has no lasting id, so its hosts cannot resume, and are evicted",
+	     state_text(export, "name"));
+	return attr_write(dir, "force_stop", "1");
+}
+
+static int explain_stop_error(const char *dir, const char *name, enum stop_mode mode, int err)
+{
+	/* The kernel's reason has room for only one of the hosts. */
+	if (err != -EBUSY || mode == STOP_FORCE || !name_hosts(name))
+		return explain_export_error(dir, name, err);
+	if (mode == STOP_IF_UNUSED)
+		return fail("detach it there first, or use --suspend to make it wait %s, %s",
+			    "(the disk must not be written meanwhile)",
+			    "or --force to evict it and fail its I/O");
+	note("%s has no lasting id, so after --suspend no host could ever resume", name);
+	return fail("detach it there first, or use --force to evict it and fail its I/O; %s",
+		    "next time, export it with --id");
+}
+
+/* An export that was already stopped may have hosts that wait, though none is attached. */
+static int remove_state_file(struct json_object *export, enum stop_mode mode)
+{
+	bool was_running = state_is(export, "running");
+	const char *id = state_text(export, "id");
+
+	if (!*id || diskid_is_random(id))
+		return EXIT_SUCCESS;
+	if (mode == STOP_FORCE || (mode == STOP_IF_UNUSED && was_running))
+		return suspended_give_up(id);
+	return suspended_remove_if_idle(id);
+}
+
+static int remove_export(const char *dir, struct json_object *export, enum stop_mode mode)
+{
+	const char *name = state_text(export, "name");
+	int err = stop_export(dir, export, mode);
+	int status = err ? explain_stop_error(dir, name, mode, err) : EXIT_SUCCESS;
+
+	/* After EIO the flush or the state file has failed, but the export has stopped. */
+	if (err && err != -EIO)
+		return status;
+	if (rmdir(dir))
+		return fail("cannot remove %s: %s", dir, strerror(errno));
+	resume_cancel(name);
+	status = remove_state_file(export, mode) ?: status;
+	shield_refresh(state_text(export, "device"));
+	return status;
+}
+
+int unexport(const char *name, enum stop_mode mode)
+{
+	struct json_object *exports = state_read_exports();
+	struct json_object *export = state_find(exports, "name", name);
+	char *dir = format(EXPORTS_DIR "/%s", name);
+	int status;
+
+	status = export ? remove_export(dir, export, mode) : fail("no export is named %s", name);
+	if (!status && mode == STOP_SUSPEND_OR_FORCE && would_strand_hosts(export))
+		status = fail("ANY DATA THAT THE HOSTS OF %s HAVE NOT YET WRITTEN IS LOST", name);
+	free(dir);
+	json_object_put(exports);
+	return status;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Removing an export. */
+#ifndef RBLK_TOOL_OPS_UNEXPORT_H
+#define RBLK_TOOL_OPS_UNEXPORT_H
+
+enum stop_mode {
+	STOP_IF_UNUSED,
+	STOP_FORCE,
+	STOP_SUSPEND,
+	/* At shutdown: hosts that could never resume are evicted, as a failure. */
+	STOP_SUSPEND_OR_FORCE,
+};
+
+/* The caller has the lock of the name. Returns an exit status. */
+int unexport(const char *name, enum stop_mode mode);
+
+#endif
