@@ -5,8 +5,8 @@
 	(RBLK_ATTACH_READ_ONLY | RBLK_ATTACH_RESUME | RBLK_ATTACH_TAKEOVER)
 
 static const u8 rblkt_op_flags[] = {
-	[RBLK_OP_READ]		= RBLK_COMMAND_KEYED,
-	[RBLK_OP_WRITE]		= RBLK_COMMAND_KEYED | RBLK_COMMAND_FUA | RBLK_COMMAND_UNSTABLE,
+	[RBLK_OP_READ]		= RBLK_COMMAND_REGISTERED,
+	[RBLK_OP_WRITE]		= RBLK_COMMAND_REGISTERED | RBLK_COMMAND_FUA | RBLK_COMMAND_UNSTABLE,
 	[RBLK_OP_FLUSH]		= 0,
 	[RBLK_OP_DISCARD]	= RBLK_COMMAND_FUA,
 	[RBLK_OP_WRITE_ZEROES]	= RBLK_COMMAND_FUA | RBLK_COMMAND_NO_UNMAP,
@@ -17,22 +17,22 @@ static bool rblkt_has_data(const struct rblk_wire_command *wire)
 	return wire->op == RBLK_OP_READ || wire->op == RBLK_OP_WRITE;
 }
 
-static bool rblkt_length_legal(const struct rblkt_terms *terms,
+static bool rblkt_length_legal(const struct rblkt_params *params,
 			       const struct rblk_wire_command *wire)
 {
 	u32 length = le32_to_cpu(wire->length);
 
 	if (!rblkt_has_data(wire))
 		return true;
-	return IS_ALIGNED(length, le32_to_cpu(terms->geometry.logical_block_size)) &&
-	       length <= (rblkt_keyed(wire) ? terms->limits.max_io :
-			  terms->limits.max_inline);
+	return IS_ALIGNED(length, le32_to_cpu(params->geometry.logical_block_size)) &&
+	       length <= (rblkt_registered(wire) ? params->limits.max_io :
+			  params->limits.max_inline);
 }
 
-static bool rblkt_in_range(const struct rblkt_terms *terms,
+static bool rblkt_in_range(const struct rblkt_params *params,
 			   const struct rblk_wire_command *wire, u64 size)
 {
-	u32 block = le32_to_cpu(terms->geometry.logical_block_size);
+	u32 block = le32_to_cpu(params->geometry.logical_block_size);
 	u64 sector = le64_to_cpu(wire->sector);
 	u32 length = le32_to_cpu(wire->length);
 
@@ -43,19 +43,19 @@ static bool rblkt_in_range(const struct rblkt_terms *terms,
 	       sector < size && length >> SECTOR_SHIFT <= size - sector;
 }
 
-enum rblk_status rblkt_check_command(const struct rblkt_terms *terms,
+enum rblk_status rblkt_check_command(const struct rblkt_params *params,
 				     const struct rblk_wire_command *wire, u64 size)
 {
 	if (!wire->op || wire->op >= ARRAY_SIZE(rblkt_op_flags) ||
 	    (wire->flags & ~rblkt_op_flags[wire->op]))
 		return RBLK_STATUS_NOT_SUPPORTED;
-	if (terms->read_only && rblkt_writes(wire))
+	if (params->read_only && rblkt_writes(wire))
 		return RBLK_STATUS_READ_ONLY;
-	return rblkt_in_range(terms, wire, size) ? RBLK_STATUS_OK : RBLK_STATUS_OUT_OF_RANGE;
+	return rblkt_in_range(params, wire, size) ? RBLK_STATUS_OK : RBLK_STATUS_OUT_OF_RANGE;
 }
 
 /* All of it first, since one bad length would give other writes the wrong data. */
-const char *rblkt_check_message(const struct rblkt_terms *terms,
+const char *rblkt_check_message(const struct rblkt_params *params,
 				const struct rblk_wire_command *wires, unsigned int count,
 				u32 payload_length)
 {
@@ -63,9 +63,9 @@ const char *rblkt_check_message(const struct rblkt_terms *terms,
 	unsigned int i;
 
 	for (i = 0; i < count; i++) {
-		if (le16_to_cpu(wires[i].tag) >= terms->limits.depth)
+		if (le16_to_cpu(wires[i].tag) >= params->limits.depth)
 			return "a tag out of range";
-		if (!rblkt_length_legal(terms, &wires[i]))
+		if (!rblkt_length_legal(params, &wires[i]))
 			return "a command of an illegal length";
 		needed += rblkt_payload_length(&wires[i]);
 	}

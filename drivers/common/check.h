@@ -7,8 +7,8 @@
 
 struct rblkt_export;
 
-/* What an epoch was granted, and its commands are held to. */
-struct rblkt_terms {
+/* What a connection was granted, and its commands are held to. */
+struct rblkt_params {
 	struct rblkt_export *export;
 	struct rblk_limits limits;
 	struct rblk_wire_disk geometry;
@@ -18,9 +18,9 @@ struct rblkt_terms {
 	bool checksum;
 };
 
-static inline bool rblkt_keyed(const struct rblk_wire_command *wire)
+static inline bool rblkt_registered(const struct rblk_wire_command *wire)
 {
-	return wire->flags & RBLK_COMMAND_KEYED;
+	return wire->flags & RBLK_COMMAND_REGISTERED;
 }
 
 static inline bool rblkt_writes(const struct rblk_wire_command *wire)
@@ -31,13 +31,13 @@ static inline bool rblkt_writes(const struct rblk_wire_command *wire)
 /* How much of its message's payload is this command's. */
 static inline u32 rblkt_payload_length(const struct rblk_wire_command *wire)
 {
-	return wire->op == RBLK_OP_WRITE && !rblkt_keyed(wire) ? le32_to_cpu(wire->length) : 0;
+	return wire->op == RBLK_OP_WRITE && !rblkt_registered(wire) ? le32_to_cpu(wire->length) : 0;
 }
 
 bool rblkt_attach_legal(const struct rblk_wire_attach *request);
 
 /* Returns the violation in a message, or NULL. */
-const char *rblkt_check_message(const struct rblkt_terms *terms,
+const char *rblkt_check_message(const struct rblkt_params *params,
 				const struct rblk_wire_command *wires, unsigned int count,
 				u32 payload_length);
 
@@ -45,7 +45,7 @@ const char *rblkt_check_message(const struct rblkt_terms *terms,
  * For a command of a message that has passed, on a disk that now has @size sectors.
  * The block layer holds a discard or a write-zeroes to the disk's present limits.
  */
-enum rblk_status rblkt_check_command(const struct rblkt_terms *terms,
+enum rblk_status rblkt_check_command(const struct rblkt_params *params,
 				     const struct rblk_wire_command *wire, u64 size);
 
 #endif

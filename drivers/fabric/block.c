@@ -52,7 +52,7 @@ static struct page *rblk_send_for_block(struct rblk_queue *queue, unsigned int o
 	INIT_WORK(&errand->work, rblk_errand_work);
 	init_completion(&errand->done);
 	kref_init(&errand->kref);
-	errand->node = rblk_domain_node(queue->domain);
+	errand->node = rblk_qp_group_node(queue->group);
 	errand->order = order;
 
 	kref_get(&errand->kref);
@@ -67,7 +67,7 @@ static struct page *rblk_send_for_block(struct rblk_queue *queue, unsigned int o
 /* Returns a zeroed compound page, or NULL. */
 struct page *rblk_block_alloc(struct rblk_queue *queue, unsigned int order)
 {
-	int node = rblk_domain_node(queue->domain);
+	int node = rblk_qp_group_node(queue->group);
 
 	return alloc_pages_node(node, RBLK_BLOCK_GFP | __GFP_NORETRY, order) ?:
 	       rblk_send_for_block(queue, order);

@@ -19,7 +19,7 @@ static void *rblk_memory_alloc(struct rblk_queue *queue, unsigned int shift)
 
 	if (shift <= PAGE_SHIFT)
 		return kzalloc_node(BIT(shift), GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN,
-				    rblk_domain_node(queue->domain));
+				    rblk_qp_group_node(queue->group));
 	block = rblk_block_alloc(queue, shift - PAGE_SHIFT);
 	return block ? page_address(block) : NULL;
 }
@@ -55,7 +55,7 @@ int rblk_buffer_create(struct rblk_queue *queue, struct rblk_buffer *buffer,
 		       u32 size, enum dma_data_direction direction)
 {
 	struct rblk_stash *stash = queue->config.stash;
-	struct rblk_domain *domain = queue->domain;
+	struct rblk_qp_group *group = queue->group;
 	unsigned int shift = rblk_buffer_shift(size);
 
 	buffer->data = (stash ? rblk_stash_take(stash, shift) : NULL) ?:
@@ -65,18 +65,18 @@ int rblk_buffer_create(struct rblk_queue *queue, struct rblk_buffer *buffer,
 
 	buffer->size = size;
 	buffer->direction = direction;
-	buffer->dma = ib_dma_map_single(domain->device, buffer->data, size,
+	buffer->dma = ib_dma_map_single(group->device, buffer->data, size,
 					direction);
-	if (ib_dma_mapping_error(domain->device, buffer->dma))
+	if (ib_dma_mapping_error(group->device, buffer->dma))
 		return -ENOMEM;
 	buffer->mapped = true;
 	return 0;
 }
 
-void rblk_buffer_unmap(struct rblk_domain *domain, struct rblk_buffer *buffer)
+void rblk_buffer_unmap(struct rblk_qp_group *group, struct rblk_buffer *buffer)
 {
 	if (buffer->mapped)
-		ib_dma_unmap_single(domain->device, buffer->dma, buffer->size,
+		ib_dma_unmap_single(group->device, buffer->dma, buffer->size,
 				    buffer->direction);
 	buffer->mapped = false;
 }

@@ -18,24 +18,24 @@ static int rblk_address_failed(struct rblk_queue *queue,
 	switch (err) {
 	case -ENODEV:
 	case -EADDRNOTAVAIL:
-		return rblk_domain_fail(queue->domain, -ENODEV,
-					"no RDMA device on this host leads to %pISc",
-					target);
+		return rblk_qp_group_fail(queue->group, -ENODEV,
+					  "no RDMA device on this host leads to %pISc",
+					  target);
 	case -ENETUNREACH:
-		return rblk_domain_fail(queue->domain, err,
-					"this host has no route to %pISc",
-					target);
+		return rblk_qp_group_fail(queue->group, err,
+					  "this host has no route to %pISc",
+					  target);
 	case -ETIME:
 	case -ETIMEDOUT:
 	case -ENODATA:
 	case -EHOSTUNREACH:
-		return rblk_domain_fail(queue->domain, -EHOSTUNREACH,
-					"nothing answers at %pISc; check the address and the cable",
-					target);
+		return rblk_qp_group_fail(queue->group, -EHOSTUNREACH,
+					  "nothing answers at %pISc; check the address and the cable",
+					  target);
 	default:
-		return rblk_domain_fail(queue->domain, err,
-					"cannot resolve %pISc: %pe", target,
-					ERR_PTR(err));
+		return rblk_qp_group_fail(queue->group, err,
+					  "cannot resolve %pISc: %pe", target,
+					  ERR_PTR(err));
 	}
 }
 
@@ -53,24 +53,24 @@ static const char *rblk_transport(const struct rdma_cm_id *cm_id)
 
 static int rblk_route_failed(struct rblk_queue *queue, int err)
 {
-	return rblk_domain_fail(queue->domain, -ENETUNREACH,
-				"the fabric has no path from %s (%s) to %pISc: %pe",
-				dev_name(&queue->cm_id->device->dev), rblk_transport(queue->cm_id),
-				rblk_peer(queue), ERR_PTR(err));
+	return rblk_qp_group_fail(queue->group, -ENETUNREACH,
+				  "the fabric has no path from %s (%s) to %pISc: %pe",
+				  dev_name(&queue->cm_id->device->dev), rblk_transport(queue->cm_id),
+				  rblk_peer(queue), ERR_PTR(err));
 }
 
 static int rblk_connect_unanswered(struct rblk_queue *queue)
 {
-	return rblk_domain_fail(queue->domain, -ETIMEDOUT,
-				"%pISc does not answer RDMA connection requests from %s (%s); check its RDMA device, and that the network passes RDMA",
-				rblk_peer(queue), dev_name(&queue->cm_id->device->dev),
-				rblk_transport(queue->cm_id));
+	return rblk_qp_group_fail(queue->group, -ETIMEDOUT,
+				  "%pISc does not answer RDMA connection requests from %s (%s); check its RDMA device, and that the network passes RDMA",
+				  rblk_peer(queue), dev_name(&queue->cm_id->device->dev),
+				  rblk_transport(queue->cm_id));
 }
 
 static int rblk_nobody_listens(struct rblk_queue *queue)
 {
-	return rblk_domain_fail(queue->domain, -ECONNREFUSED,
-				"no rblk target is listening on %pISpc", rblk_peer(queue));
+	return rblk_qp_group_fail(queue->group, -ECONNREFUSED,
+				  "no rblk target is listening on %pISpc", rblk_peer(queue));
 }
 
 static void rblk_connect_rejected(struct rblk_queue *queue,
@@ -86,9 +86,9 @@ static void rblk_connect_rejected(struct rblk_queue *queue,
 		/* iWARP gives an errno, and for a closed port no more. */
 		if (!data && event->status > 0 &&
 		    event->status != IB_CM_REJ_INVALID_SERVICE_ID) {
-			rblk_domain_fail(queue->domain, -ECONNREFUSED,
-					 "%pISpc refused the connection: %s", peer,
-					 rdma_reject_msg(queue->cm_id, event->status));
+			rblk_qp_group_fail(queue->group, -ECONNREFUSED,
+					   "%pISpc refused the connection: %s", peer,
+					   rdma_reject_msg(queue->cm_id, event->status));
 			return;
 		}
 		reject.reason = cpu_to_le16(RBLK_REJECT_NOT_LISTENING);
@@ -99,25 +99,25 @@ static void rblk_connect_rejected(struct rblk_queue *queue,
 		rblk_nobody_listens(queue);
 		break;
 	case RBLK_REJECT_VERSION:
-		rblk_domain_fail(queue->domain, -EPROTONOSUPPORT,
-				 "%pISpc speaks protocol versions %u to %u, and this host %u to %u",
-				 peer, le16_to_cpu(reject.version_min),
-				 le16_to_cpu(reject.version_max),
-				 RBLK_VERSION_MIN, RBLK_VERSION_MAX);
+		rblk_qp_group_fail(queue->group, -EPROTONOSUPPORT,
+				   "%pISpc speaks protocol versions %u to %u, and this host %u to %u",
+				   peer, le16_to_cpu(reject.version_min),
+				   le16_to_cpu(reject.version_max),
+				   RBLK_VERSION_MIN, RBLK_VERSION_MAX);
 		break;
 	case RBLK_REJECT_NO_RESOURCES:
-		rblk_domain_fail(queue->domain, -ENOBUFS,
-				 "%pISpc has no room for another connection; see its kernel log",
-				 peer);
+		rblk_qp_group_fail(queue->group, -ENOBUFS,
+				   "%pISpc has no room for another connection; see its kernel log",
+				   peer);
 		break;
 	case RBLK_REJECT_NO_EPOCH:
-		rblk_domain_fail(queue->domain, -ECONNRESET,
-				 "%pISpc has ended this connection", peer);
+		rblk_qp_group_fail(queue->group, -ECONNRESET,
+				   "%pISpc has ended this connection", peer);
 		break;
 	default:
-		rblk_domain_fail(queue->domain, -EPROTO,
-				 "%pISpc refused the connection, for reason %u",
-				 peer, le16_to_cpu(reject.reason));
+		rblk_qp_group_fail(queue->group, -EPROTO,
+				   "%pISpc refused the connection, for reason %u",
+				   peer, le16_to_cpu(reject.reason));
 		break;
 	}
 }
@@ -129,10 +129,10 @@ static int rblk_connect_event(struct rdma_cm_id *cm_id,
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		rblk_domain_signal(queue->domain, &queue->address_resolved);
+		rblk_qp_group_signal(queue->group, &queue->address_resolved);
 		return 0;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
-		rblk_domain_signal(queue->domain, &queue->route_resolved);
+		rblk_qp_group_signal(queue->group, &queue->route_resolved);
 		return 0;
 	case RDMA_CM_EVENT_ADDR_ERROR:
 		rblk_address_failed(queue, rblk_peer(queue), event->status);
@@ -150,9 +150,9 @@ static int rblk_connect_event(struct rdma_cm_id *cm_id,
 		if (rblk_parse_accept(event->param.conn.private_data,
 				      event->param.conn.private_data_len))
 			return rblk_queue_cm_event(cm_id, event);
-		rblk_domain_fail(queue->domain, -EPROTO,
-				 "%pISpc is not an rblk target",
-				 rblk_peer(queue));
+		rblk_qp_group_fail(queue->group, -EPROTO,
+				   "%pISpc is not an rblk target",
+				   rblk_peer(queue));
 		return 0;
 	default:
 		return rblk_queue_cm_event(cm_id, event);
@@ -180,21 +180,21 @@ static int rblk_resolve(struct rblk_queue *queue,
 			const struct sockaddr_storage *target,
 			unsigned long deadline)
 {
-	struct rblk_domain *domain = queue->domain;
+	struct rblk_qp_group *group = queue->group;
 	int err;
 
 	err = rdma_resolve_addr(queue->cm_id, (struct sockaddr *)source,
 				(const struct sockaddr *)target,
 				rblk_address_timeout_ms(deadline)) ?:
-	      rblk_domain_wait(domain, &queue->address_resolved, deadline);
+	      rblk_qp_group_wait(group, &queue->address_resolved, deadline);
 	if (err)
 		return rblk_address_failed(queue, target, err);
 
 	/* The request carries it to the other end, except on iWARP. */
-	if (domain->tos != RBLK_DEFAULT_TOS)
-		rdma_set_service_type(queue->cm_id, (int)domain->tos);
+	if (group->tos != RBLK_DEFAULT_TOS)
+		rdma_set_service_type(queue->cm_id, (int)group->tos);
 	err = rdma_resolve_route(queue->cm_id, rblk_ms_until(deadline)) ?:
-	      rblk_domain_wait(domain, &queue->route_resolved, deadline);
+	      rblk_qp_group_wait(group, &queue->route_resolved, deadline);
 	return err ? rblk_route_failed(queue, err) : 0;
 }
 
@@ -202,7 +202,7 @@ static int rblk_establish(struct rblk_queue *queue,
 			  const struct rblk_wire_connect *request,
 			  unsigned long deadline)
 {
-	const struct ib_device_attr *attrs = &queue->domain->device->attrs;
+	const struct ib_device_attr *attrs = &queue->group->device->attrs;
 	/* No RNR retry: with credits, a missing receive is a fault. */
 	struct rdma_conn_param param = {
 		.private_data		= request,
@@ -220,10 +220,10 @@ static int rblk_establish(struct rblk_queue *queue,
 	if (err == -ETIMEDOUT || err == -EHOSTUNREACH)
 		return rblk_connect_unanswered(queue);
 	if (err)
-		return rblk_domain_fail(queue->domain, err,
-					"cannot connect to %pISpc: %pe",
-					rblk_peer(queue), ERR_PTR(err));
-	if (rblk_domain_wait(queue->domain, &queue->established, deadline))
+		return rblk_qp_group_fail(queue->group, err,
+					  "cannot connect to %pISpc: %pe",
+					  rblk_peer(queue), ERR_PTR(err));
+	if (rblk_qp_group_wait(queue->group, &queue->established, deadline))
 		return rblk_connect_unanswered(queue);
 	return 0;
 }
@@ -236,7 +236,7 @@ static int rblk_establish(struct rblk_queue *queue,
  * @request: filled in from its kind onwards
  * @deadline: in jiffies
  *
- * Return: 0, or the error that has failed the queue's domain.
+ * Return: 0, or the error that has failed the queue's QP group.
  */
 int rblk_queue_connect(struct rblk_queue *queue,
 		       const struct sockaddr_storage *source,
@@ -247,14 +247,14 @@ int rblk_queue_connect(struct rblk_queue *queue,
 	struct rdma_cm_id *cm_id;
 
 	if (!rblk_have_adapter())
-		return rblk_domain_fail(queue->domain, -ENODEV,
-					"this host has no RDMA device; load the adapter's driver, or add a Soft-RoCE link");
+		return rblk_qp_group_fail(queue->group, -ENODEV,
+					  "this host has no RDMA device; load the adapter's driver, or add a Soft-RoCE link");
 
 	cm_id = rdma_create_id(&init_net, rblk_connect_event, queue,
 			       RDMA_PS_TCP, IB_QPT_RC);
 	if (IS_ERR(cm_id))
-		return rblk_domain_fail(queue->domain, PTR_ERR(cm_id),
-					"cannot make a connection: %pe", cm_id);
+		return rblk_qp_group_fail(queue->group, PTR_ERR(cm_id),
+					  "cannot make a connection: %pe", cm_id);
 	queue->cm_id = cm_id;
 
 	request->magic = cpu_to_le32(RBLK_MAGIC);

@@ -2,7 +2,7 @@
 /* The control queue, whose shape is fixed and the same at both ends. */
 #include "internal.h"
 
-void rblk_control_init(struct rblk_queue *queue, struct rblk_domain *domain,
+void rblk_control_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		       const struct rblk_queue_ops *ops,
 		       enum ib_poll_context poll_context)
 {
@@ -13,10 +13,10 @@ void rblk_control_init(struct rblk_queue *queue, struct rblk_domain *domain,
 		.send_size	= sizeof(struct rblk_wire_control),
 		.shape		= { sizeof(struct rblk_wire_control), 1, RBLK_CONTROL_PAYLOAD },
 		.ack_timeout	= RBLK_CONTROL_ACK_TIMEOUT,
-		.span_room	= RBLK_CONTROL_PAYLOAD,
+		.send_buf_room	= RBLK_CONTROL_PAYLOAD,
 	};
 
-	rblk_queue_init(queue, domain, &config);
+	rblk_queue_init(queue, group, &config);
 }
 EXPORT_SYMBOL_GPL(rblk_control_init);
 
@@ -27,17 +27,17 @@ EXPORT_SYMBOL_GPL(rblk_control_init);
 int rblk_control_send(struct rblk_queue *queue,
 		      const struct rblk_wire_control *entry, u32 padding)
 {
-	struct rblk_span *span = padding ? rblk_span_get(queue, padding) : NULL;
+	struct rblk_send_buf *send_buf = padding ? rblk_send_buf_get(queue, padding) : NULL;
 
-	if ((padding && !span) || !rblk_send_prepare(queue, padding))
-		return rblk_domain_fail(queue->domain, -ENOBUFS,
-					"the peer does not acknowledge control messages");
-	if (span) {
-		memset(span->data, 0, padding);
-		rblk_send_span(queue, span);
+	if ((padding && !send_buf) || !rblk_send_prepare(queue, padding))
+		return rblk_qp_group_fail(queue->group, -ENOBUFS,
+					  "the peer does not acknowledge control messages");
+	if (send_buf) {
+		memset(send_buf->data, 0, padding);
+		rblk_send_add_buf(queue, send_buf);
 	}
 	memcpy(rblk_send_entry(queue), entry, sizeof(*entry));
 	rblk_send_flush(queue);
-	return rblk_domain_error(queue->domain);
+	return rblk_qp_group_error(queue->group);
 }
 EXPORT_SYMBOL_GPL(rblk_control_send);

@@ -49,8 +49,8 @@ static void rblk_spinner_work(struct work_struct *work)
 /* Adapters give their first vectors to the CPUs of their own NUMA node. */
 static int rblk_near_vector(const struct rblk_queue *queue)
 {
-	unsigned int nr_vectors = queue->domain->device->num_comp_vectors;
-	int node = rblk_domain_node(queue->domain);
+	unsigned int nr_vectors = queue->group->device->num_comp_vectors;
+	int node = rblk_qp_group_node(queue->group);
 
 	if (node != NUMA_NO_NODE)
 		nr_vectors = min_not_zero(nr_vectors, nr_cpus_node(node));
@@ -59,7 +59,7 @@ static int rblk_near_vector(const struct rblk_queue *queue)
 
 int rblk_cq_create(struct rblk_queue *queue, unsigned int nr_cqes)
 {
-	struct ib_cq *cq = ib_alloc_cq(queue->domain->device, queue, (int)nr_cqes,
+	struct ib_cq *cq = ib_alloc_cq(queue->group->device, queue, (int)nr_cqes,
 				       rblk_near_vector(queue), queue->config.poll_context);
 
 	if (IS_ERR(cq))

@@ -6,7 +6,7 @@
 
 #define RBLK_MAX_SEND_SGES	16
 #define RBLK_REPOST_BATCH	4
-#define RBLK_SPAN_UNIT		SZ_4K
+#define RBLK_SEND_BUF_UNIT		SZ_4K
 #define RBLK_BLOCK_PATIENCE	(2UL * HZ)
 
 /* Less in a shallow queue, which then needs fewer messages. */
@@ -34,22 +34,22 @@ void rblk_block_exit(void);
 /* buffer.c */
 int rblk_buffer_create(struct rblk_queue *queue, struct rblk_buffer *buffer,
 		       u32 size, enum dma_data_direction direction);
-void rblk_buffer_unmap(struct rblk_domain *domain, struct rblk_buffer *buffer);
+void rblk_buffer_unmap(struct rblk_qp_group *group, struct rblk_buffer *buffer);
 void rblk_buffer_free(struct rblk_queue *queue, struct rblk_buffer *buffer);
 
-static inline void rblk_buffer_for_cpu(struct rblk_domain *domain,
+static inline void rblk_buffer_for_cpu(struct rblk_qp_group *group,
 				       const struct rblk_buffer *buffer,
 				       u32 offset, u32 length)
 {
-	ib_dma_sync_single_for_cpu(domain->device, buffer->dma + offset,
+	ib_dma_sync_single_for_cpu(group->device, buffer->dma + offset,
 				   length, buffer->direction);
 }
 
-static inline void rblk_buffer_for_device(struct rblk_domain *domain,
+static inline void rblk_buffer_for_device(struct rblk_qp_group *group,
 					  const struct rblk_buffer *buffer,
 					  u32 offset, u32 length)
 {
-	ib_dma_sync_single_for_device(domain->device, buffer->dma + offset,
+	ib_dma_sync_single_for_device(group->device, buffer->dma + offset,
 				      length, buffer->direction);
 }
 
@@ -63,9 +63,9 @@ void rblk_cq_free(struct rblk_queue *queue);
 int rblk_cq_init(void);
 void rblk_cq_exit(void);
 
-/* domain.c */
+/* qp-group.c */
 bool rblk_have_adapter(void);
-int rblk_domain_bind(struct rblk_domain *domain, struct ib_device *device);
+int rblk_qp_group_bind(struct rblk_qp_group *group, struct ib_device *device);
 
 /* limits.c */
 bool rblk_adapter_usable(struct ib_device *device);
@@ -90,15 +90,15 @@ int rblk_send_create(struct rblk_queue *queue);
 void rblk_send_unmap(struct rblk_queue *queue);
 void rblk_send_free(struct rblk_queue *queue);
 void rblk_send_chain(struct rblk_queue *queue, struct ib_send_wr *wr);
-void rblk_send_signal_alone(struct rblk_queue *queue, struct rblk_hold *hold);
-void rblk_send_signal(struct rblk_queue *queue, struct rblk_hold *hold);
-void rblk_send_hold_briefly(struct rblk_queue *queue, struct rblk_hold *hold);
+void rblk_send_signal_alone(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
+void rblk_send_signal(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
+void rblk_send_ctx_briefly(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
 
-/* span.c */
+/* send-buf.c */
 int rblk_area_create(struct rblk_queue *queue);
 void rblk_area_unmap(struct rblk_queue *queue);
 void rblk_area_free(struct rblk_queue *queue);
-u64 rblk_span_hand_over(struct rblk_queue *queue, struct rblk_span *span);
-bool rblk_area_needs_signal(const struct rblk_span_area *area);
+u64 rblk_send_buf_hand_over(struct rblk_queue *queue, struct rblk_send_buf *send_buf);
+bool rblk_area_needs_signal(const struct rblk_send_buf_area *area);
 
 #endif

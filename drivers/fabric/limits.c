@@ -3,7 +3,7 @@
  * What an adapter can do, and how large a queue must be on it.
  *
  * The send queue cannot overflow, because it is sized for every message,
- * region and transfer at once, and none of those is used again until a
+ * MR and transfer at once, and none of those is used again until a
  * completion has been polled that covers its work requests.
  */
 #include "internal.h"
@@ -12,16 +12,16 @@
 /* Where rdma_rw registers its side, it adds a LOCAL_INV and a REG_MR. */
 #define RBLK_RW_MR_WRS		2
 #define RBLK_RECV_SGES		2
-/* Generous guesses at our bookkeeping and the adapter's rings and regions. */
+/* Generous guesses at our bookkeeping and the adapter's rings and MRs. */
 #define RBLK_MESSAGE_OVERHEAD	SZ_1K
 #define RBLK_TAG_OVERHEAD	(6 * SZ_1K)
 
-/* The largest request that can be mapped, and that one region can cover. */
+/* The largest request that can be mapped, and that one MR can cover. */
 static u32 rblk_adapter_max_io(struct ib_device *device)
 {
 	u32 pages = clamp(device->attrs.max_fast_reg_page_list_len, 1U,
-			  rblk_region_pages(RBLK_MAX_IO));
-	size_t length = (pages - 1) * RBLK_REGION_PAGE;
+			  rblk_mr_pages(RBLK_MAX_IO));
+	size_t length = (pages - 1) * RBLK_MR_PAGE;
 
 	if (!ib_uses_virt_dma(device))
 		length = min(length, dma_max_mapping_size(device->dma_device));
@@ -46,13 +46,13 @@ static unsigned int rblk_max_send_sges(const struct ib_device *device)
 /* Each slot of the send queue has room for them all, so ask for no more. */
 unsigned int rblk_send_sges(const struct rblk_queue *queue)
 {
-	unsigned int most = rblk_max_send_sges(queue->domain->device);
+	unsigned int most = rblk_max_send_sges(queue->group->device);
 
-	return queue->config.nr_transfers ? most : min(most, queue->config.shape.max_entries + 1);
+	return queue->config.nr_rws ? most : min(most, queue->config.shape.max_entries + 1);
 }
 
 /* READs or WRITEs in the largest transfer, if it is not registered. */
-static unsigned int rblk_transfer_wrs(const struct ib_device *device)
+static unsigned int rblk_rw_wrs(const struct ib_device *device)
 {
 	unsigned int sges = rblk_max_send_sges(device);
 
@@ -77,25 +77,25 @@ static unsigned int rblk_adapter_max_depth(const struct ib_device *device)
 {
 	int room = min(device->attrs.max_qp_wr, device->attrs.max_cqe);
 	/* A tag may need a message, a receive and a transfer. */
-	int per_tag = 2 + (int)rblk_transfer_wrs(device) + RBLK_RW_MR_WRS;
+	int per_tag = 2 + (int)rblk_rw_wrs(device) + RBLK_RW_MR_WRS;
 	int fixed = (int)(rblk_send_ring_size(0) + rblk_recv_ring_size(0)) +
 		    2 * RBLK_DRAIN_WRS;
 
 	return clamp((room - fixed) / per_tag, 1, RBLK_MAX_DEPTH);
 }
 
-/* The most that I/O queues can do on the domain's adapter. */
-struct rblk_limits rblk_domain_limits(const struct rblk_domain *domain)
+/* The most that I/O queues can do on the QP group's adapter. */
+struct rblk_limits rblk_qp_group_limits(const struct rblk_qp_group *group)
 {
 	return (struct rblk_limits) {
 		.queues		= RBLK_MAX_QUEUES,
-		.depth		= rblk_adapter_max_depth(domain->device),
-		.max_io		= rblk_adapter_max_io(domain->device),
-		.max_inline	= RBLK_MAX_SPAN,
+		.depth		= rblk_adapter_max_depth(group->device),
+		.max_io		= rblk_adapter_max_io(group->device),
+		.max_inline	= RBLK_MAX_SEND_BUF,
 		.max_payload	= RBLK_MAX_PAYLOAD,
 	};
 }
-EXPORT_SYMBOL_GPL(rblk_domain_limits);
+EXPORT_SYMBOL_GPL(rblk_qp_group_limits);
 
 /* About how much memory a queue takes, in bytes. */
 size_t rblk_queue_footprint(const struct rblk_queue_config *config)
@@ -103,13 +103,13 @@ size_t rblk_queue_footprint(const struct rblk_queue_config *config)
 	const struct rblk_frame_shape *shape = &config->shape;
 	size_t send = roundup_pow_of_two(rblk_tail_size(config, config->send_size));
 	size_t recv = roundup_pow_of_two(rblk_tail_size(config, shape->entry_size));
-	size_t spans = 0;
+	size_t send_bufs = 0;
 
 	if (shape->max_payload) {
 		recv += roundup_pow_of_two(shape->max_payload);
-		spans = round_up(config->span_room, RBLK_MAX_SPAN);
+		send_bufs = round_up(config->send_buf_room, RBLK_MAX_SEND_BUF);
 	}
-	return spans + rblk_recv_ring_size(config->depth) * recv +
+	return send_bufs + rblk_recv_ring_size(config->depth) * recv +
 	       rblk_send_ring_size(config->depth) * (send + RBLK_MESSAGE_OVERHEAD) +
 	       config->depth * RBLK_TAG_OVERHEAD;
 }
@@ -119,18 +119,18 @@ void rblk_queue_size(const struct rblk_queue *queue, struct ib_qp_cap *cap,
 		     unsigned int *nr_cqes)
 {
 	const struct rblk_queue_config *config = &queue->config;
-	const struct ib_device *device = queue->domain->device;
+	const struct ib_device *device = queue->group->device;
 
 	/* For each context the core adds one slot, and those for its MR. */
-	cap->max_rdma_ctxs = config->nr_transfers;
+	cap->max_rdma_ctxs = config->nr_rws;
 	cap->max_send_wr = rblk_send_ring_size(config->depth) +
-			   config->nr_regions + RBLK_DRAIN_WRS +
-			   config->nr_transfers * (rblk_transfer_wrs(device) - 1);
+			   config->nr_mrs + RBLK_DRAIN_WRS +
+			   config->nr_rws * (rblk_rw_wrs(device) - 1);
 	cap->max_recv_wr = rblk_recv_ring_size(config->depth) + RBLK_DRAIN_WRS;
 	cap->max_send_sge = rblk_send_sges(queue);
 	cap->max_recv_sge = RBLK_RECV_SGES;
 
 	/* An error completes every work request, signalled or not. */
 	*nr_cqes = cap->max_send_wr + cap->max_recv_wr +
-		   config->nr_transfers * (1 + RBLK_RW_MR_WRS);
+		   config->nr_rws * (1 + RBLK_RW_MR_WRS);
 }

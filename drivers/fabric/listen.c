@@ -61,7 +61,7 @@ static int rblk_listener_event(struct rdma_cm_id *cm_id,
 	return -ECONNREFUSED;
 }
 
-/* The queue takes the request's id, even if this fails its domain. */
+/* The queue takes the request's id, even if this fails its QP group. */
 void rblk_queue_accept(struct rblk_queue *queue,
 		       const struct rblk_connect_request *request)
 {
@@ -88,8 +88,8 @@ void rblk_queue_accept(struct rblk_queue *queue,
 	}
 	err = rdma_accept(queue->cm_id, &param);
 	if (err)
-		rblk_domain_fail(queue->domain, err, "cannot accept: %pe",
-				 ERR_PTR(err));
+		rblk_qp_group_fail(queue->group, err, "cannot accept: %pe",
+				   ERR_PTR(err));
 }
 EXPORT_SYMBOL_GPL(rblk_queue_accept);
 

@@ -6,24 +6,24 @@
  *   rblk_queue_close()  the adapter is let go
  *   rblk_queue_free()   the memory is let go
  *
- * Regions and transfers are undone between the first two. The last can wait
+ * MRs and transfers are undone between the first two. The last can wait
  * for a disk that still uses a buffer, without holding up the adapter.
  */
 #include "internal.h"
 
-void rblk_queue_init(struct rblk_queue *queue, struct rblk_domain *domain,
+void rblk_queue_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		     const struct rblk_queue_config *config)
 {
-	queue->domain = domain;
+	queue->group = group;
 	queue->config = *config;
 	queue->patience = RBLK_BLOCK_PATIENCE;
 }
 EXPORT_SYMBOL_GPL(rblk_queue_init);
 
-/* Once the domain has failed, even a good completion is not acted upon. */
+/* Once the QP group has failed, even a good completion is not acted upon. */
 bool rblk_completed_well(struct rblk_queue *queue, const struct ib_wc *wc)
 {
-	if (unlikely(rblk_domain_error(queue->domain)))
+	if (unlikely(rblk_qp_group_error(queue->group)))
 		return false;
 	if (likely(wc->status == IB_WC_SUCCESS))
 		return true;
@@ -31,8 +31,8 @@ bool rblk_completed_well(struct rblk_queue *queue, const struct ib_wc *wc)
 	if (wc->status == IB_WC_WR_FLUSH_ERR && !READ_ONCE(queue->established))
 		return false;
 
-	rblk_domain_fail(queue->domain, -ECONNRESET, "the connection broke: %s",
-			 ib_wc_status_msg(wc->status));
+	rblk_qp_group_fail(queue->group, -ECONNRESET, "the connection broke: %s",
+			   ib_wc_status_msg(wc->status));
 	return false;
 }
 
@@ -43,21 +43,21 @@ int rblk_queue_cm_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_ESTABLISHED:
-		rblk_domain_signal(queue->domain, &queue->established);
+		rblk_qp_group_signal(queue->group, &queue->established);
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
 	case RDMA_CM_EVENT_TIMEWAIT_EXIT:
-		rblk_domain_fail(queue->domain, -ECONNRESET,
-				 "the peer closed the connection");
+		rblk_qp_group_fail(queue->group, -ECONNRESET,
+				   "the peer closed the connection");
 		break;
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
-		rblk_domain_fail(queue->domain, -ENODEV,
-				 "the RDMA device was removed");
+		rblk_qp_group_fail(queue->group, -ENODEV,
+				   "the RDMA device was removed");
 		break;
 	default:
-		rblk_domain_fail(queue->domain, -ECONNRESET,
-				 "the connection broke: %s",
-				 rdma_event_msg(event->event));
+		rblk_qp_group_fail(queue->group, -ECONNRESET,
+				   "the connection broke: %s",
+				   rdma_event_msg(event->event));
 		break;
 	}
 	/* The id is the owner's to destroy. */
@@ -75,9 +75,9 @@ static void rblk_queue_qp_event(struct ib_event *event, void *context)
 	case IB_EVENT_QP_FATAL:
 	case IB_EVENT_QP_REQ_ERR:
 	case IB_EVENT_QP_ACCESS_ERR:
-		rblk_domain_fail(queue->domain, -ECONNRESET,
-				 "the connection broke: %s",
-				 ib_event_msg(event->event));
+		rblk_qp_group_fail(queue->group, -ECONNRESET,
+				   "the connection broke: %s",
+				   ib_event_msg(event->event));
 		break;
 	default:
 		break;
@@ -90,7 +90,7 @@ static void rblk_queue_qp_event(struct ib_event *event, void *context)
  */
 static enum ib_sig_type rblk_signal_type(const struct rblk_queue *queue)
 {
-	struct ib_device *device = queue->domain->device;
+	struct ib_device *device = queue->group->device;
 
 	if (ib_uses_virt_dma(device) &&
 	    rdma_protocol_iwarp(device, queue->cm_id->port_num))
@@ -116,7 +116,7 @@ static int rblk_queue_create_qp(struct rblk_queue *queue)
 
 	attr.send_cq = queue->cq;
 	attr.recv_cq = queue->cq;
-	err = rdma_create_qp(queue->cm_id, queue->domain->pd, &attr);
+	err = rdma_create_qp(queue->cm_id, queue->group->pd, &attr);
 	if (err)
 		return err;
 	queue->qp = queue->cm_id->qp;
@@ -136,25 +136,25 @@ static int rblk_queue_set_timers(struct rblk_queue *queue)
 /* Makes the queue ready to connect, with every receive posted. */
 int rblk_queue_create(struct rblk_queue *queue)
 {
-	struct rblk_domain *domain = queue->domain;
+	struct rblk_qp_group *group = queue->group;
 	int err;
 
-	err = rblk_domain_bind(domain, queue->cm_id->device);
+	err = rblk_qp_group_bind(group, queue->cm_id->device);
 	if (err)
 		return err;
 
 	err = rblk_queue_set_timers(queue) ?: rblk_queue_create_qp(queue) ?:
 	      rblk_send_create(queue) ?: rblk_area_create(queue) ?: rblk_recv_create(queue);
 	if (err)
-		return rblk_domain_fail(domain, err,
-					"cannot make a queue on %s: %pe",
-					dev_name(&domain->device->dev),
-					ERR_PTR(err));
+		return rblk_qp_group_fail(group, err,
+					  "cannot make a queue on %s: %pe",
+					  dev_name(&group->device->dev),
+					  ERR_PTR(err));
 	return 0;
 }
 
 /*
- * The domain must have failed, and the owner must have seen out any call of
+ * The QP group must have failed, and the owner must have seen out any call of
  * its own that could still post.
  */
 void rblk_queue_stop(struct rblk_queue *queue)

@@ -50,12 +50,12 @@ void rblk_recv_put(struct rblk_queue *queue, struct rblk_recv *recv)
 {
 	int part, err;
 
-	if (--recv->users || rblk_domain_error(queue->domain))
+	if (--recv->users || rblk_qp_group_error(queue->group))
 		return;
 
 	for (part = 0; part < RBLK_RECV_PARTS; part++)
 		if (recv->filled[part])
-			rblk_buffer_for_device(queue->domain, &recv->parts[part],
+			rblk_buffer_for_device(queue->group, &recv->parts[part],
 					       0, recv->filled[part]);
 	rblk_recv_chain(queue, recv);
 	if (queue->recv.nr_unposted < RBLK_REPOST_BATCH)
@@ -63,8 +63,8 @@ void rblk_recv_put(struct rblk_queue *queue, struct rblk_recv *recv)
 
 	err = rblk_recv_post(queue);
 	if (unlikely(err))
-		rblk_domain_fail(queue->domain, err,
-				 "cannot post a receive: %pe", ERR_PTR(err));
+		rblk_qp_group_fail(queue->group, err,
+				   "cannot post a receive: %pe", ERR_PTR(err));
 }
 EXPORT_SYMBOL_GPL(rblk_recv_put);
 
@@ -115,9 +115,9 @@ static void rblk_recv_refuse(struct rblk_queue *queue)
 {
 	/* A flipped bit in a length looks like a peer's mistake. */
 	if (queue->config.checksum)
-		rblk_domain_fail(queue->domain, -EBADMSG, "a message arrived damaged");
+		rblk_qp_group_fail(queue->group, -EBADMSG, "a message arrived damaged");
 	else
-		rblk_domain_fail(queue->domain, -EPROTO, "the peer sent a malformed message");
+		rblk_qp_group_fail(queue->group, -EPROTO, "the peer sent a malformed message");
 }
 
 static void rblk_recv_done(struct ib_cq *cq, struct ib_wc *wc)
@@ -135,7 +135,7 @@ static void rblk_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 		recv->filled[part] = min(left, recv->parts[part].size);
 		left -= recv->filled[part];
 		if (recv->filled[part])
-			rblk_buffer_for_cpu(queue->domain, &recv->parts[part], 0,
+			rblk_buffer_for_cpu(queue->group, &recv->parts[part], 0,
 					    recv->filled[part]);
 	}
 	/* A WRITE with immediate data takes a receive too, and fills none. */
@@ -146,7 +146,7 @@ static void rblk_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	}
 
 	frame.invalidated = wc->wc_flags & IB_WC_WITH_INVALIDATE;
-	frame.invalidated_key = wc->ex.invalidate_rkey;
+	frame.invalidated_rkey = wc->ex.invalidate_rkey;
 	recv->users = 1;
 	queue->config.ops->received(queue, &frame);
 }
@@ -166,7 +166,7 @@ static int rblk_recv_add_part(struct rblk_queue *queue, struct rblk_recv *recv,
 	recv->sges[recv->wr.num_sge++] = (struct ib_sge) {
 		.addr	= buffer->dma,
 		.length	= size,
-		.lkey	= queue->domain->pd->local_dma_lkey,
+		.lkey	= queue->group->pd->local_dma_lkey,
 	};
 	return 0;
 }
@@ -175,7 +175,7 @@ int rblk_recv_create(struct rblk_queue *queue)
 {
 	unsigned int i, size = rblk_recv_ring_size(queue->config.depth);
 	struct rblk_recv_side *side = &queue->recv;
-	int node = rblk_domain_node(queue->domain);
+	int node = rblk_qp_group_node(queue->group);
 	u32 tail_size = rblk_tail_size(&queue->config, queue->config.shape.entry_size);
 
 	side->scratch = kmalloc_node(tail_size, GFP_KERNEL, node);
@@ -208,7 +208,7 @@ void rblk_recv_unmap(struct rblk_queue *queue)
 
 	for (i = 0; i < queue->recv.ring_size; i++)
 		for (part = 0; part < RBLK_RECV_PARTS; part++)
-			rblk_buffer_unmap(queue->domain,
+			rblk_buffer_unmap(queue->group,
 					  &queue->recv.ring[i].parts[part]);
 }
 

@@ -14,7 +14,7 @@
 #include "internal.h"
 
 struct rblk_message {
-	struct rblk_hold hold;
+	struct rblk_send_ctx ctx;
 	struct ib_send_wr wr;
 	struct ib_sge sges[RBLK_MAX_SEND_SGES];
 	struct rblk_buffer tail;
@@ -27,28 +27,28 @@ static void rblk_unsignalled_done(struct ib_cq *cq, struct ib_wc *wc)
 
 static void rblk_signalled_done(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct rblk_hold *hold = container_of(wc->wr_cqe, struct rblk_hold, cqe);
+	struct rblk_send_ctx *ctx = container_of(wc->wr_cqe, struct rblk_send_ctx, cqe);
 	struct rblk_queue *queue = cq->cq_context;
 
 	if (rblk_completed_well(queue, wc))
-		queue->config.ops->sent(queue, hold);
+		queue->config.ops->sent(queue, ctx);
 }
 
 /* Releases @last, and every hold before it if it is on the list. */
-void rblk_send_retire(struct rblk_queue *queue, struct rblk_hold *last)
+void rblk_send_retire(struct rblk_queue *queue, struct rblk_send_ctx *last)
 {
-	struct rblk_hold *hold;
+	struct rblk_send_ctx *ctx;
 
 	if (list_empty(&last->entry)) {
 		last->release(queue, last);
 		return;
 	}
 	do {
-		hold = list_first_entry(&queue->send.holds, struct rblk_hold,
-					entry);
-		list_del(&hold->entry);
-		hold->release(queue, hold);
-	} while (hold != last);
+		ctx = list_first_entry(&queue->send.ctxs, struct rblk_send_ctx,
+				       entry);
+		list_del(&ctx->entry);
+		ctx->release(queue, ctx);
+	} while (ctx != last);
 }
 EXPORT_SYMBOL_GPL(rblk_send_retire);
 
@@ -69,33 +69,33 @@ void rblk_send_chain(struct rblk_queue *queue, struct ib_send_wr *wr)
 	}
 }
 
-/* Has the last chained work request release @hold, which no other can. */
-void rblk_send_signal_alone(struct rblk_queue *queue, struct rblk_hold *hold)
+/* Has the last chained work request release @ctx, which no other can. */
+void rblk_send_signal_alone(struct rblk_queue *queue, struct rblk_send_ctx *ctx)
 {
 	struct rblk_send_side *side = &queue->send;
 
-	hold->cqe.done = rblk_signalled_done;
-	side->last_wr->wr_cqe = &hold->cqe;
+	ctx->cqe.done = rblk_signalled_done;
+	side->last_wr->wr_cqe = &ctx->cqe;
 	side->last_wr->send_flags |= IB_SEND_SIGNALED;
-	INIT_LIST_HEAD(&hold->entry);
+	INIT_LIST_HEAD(&ctx->entry);
 }
 
-/* Has the last chained work request release @hold, and all before it. */
-void rblk_send_signal(struct rblk_queue *queue, struct rblk_hold *hold)
+/* Has the last chained work request release @ctx, and all before it. */
+void rblk_send_signal(struct rblk_queue *queue, struct rblk_send_ctx *ctx)
 {
-	rblk_send_signal_alone(queue, hold);
-	list_add_tail(&hold->entry, &queue->send.holds);
+	rblk_send_signal_alone(queue, ctx);
+	list_add_tail(&ctx->entry, &queue->send.ctxs);
 }
 
-/* Releases @hold as soon as the open message has been sent. */
-void rblk_send_hold_briefly(struct rblk_queue *queue, struct rblk_hold *hold)
+/* Releases @ctx as soon as the open message has been sent. */
+void rblk_send_ctx_briefly(struct rblk_queue *queue, struct rblk_send_ctx *ctx)
 {
-	list_add_tail(&hold->entry, &queue->send.open_holds);
+	list_add_tail(&ctx->entry, &queue->send.open_ctxs);
 	queue->send.must_signal = true;
 }
 
 static void rblk_message_release(struct rblk_queue *queue,
-				 struct rblk_hold *hold)
+				 struct rblk_send_ctx *ctx)
 {
 	queue->send.nr_free++;
 }
@@ -111,7 +111,7 @@ static bool rblk_message_open(struct rblk_queue *queue)
 	if (++side->next == side->ring_size)
 		side->next = 0;
 
-	rblk_buffer_for_cpu(queue->domain, &message->tail, 0,
+	rblk_buffer_for_cpu(queue->group, &message->tail, 0,
 			    message->tail.size);
 	message->wr.next = NULL;
 	message->wr.opcode = IB_WR_SEND;
@@ -131,7 +131,7 @@ static void rblk_message_gather(struct rblk_queue *queue, u64 dma, u32 length)
 	}
 	sge->addr = dma;
 	sge->length = length;
-	sge->lkey = queue->domain->pd->local_dma_lkey;
+	sge->lkey = queue->group->pd->local_dma_lkey;
 	wr->num_sge++;
 }
 
@@ -149,18 +149,18 @@ static void rblk_message_close(struct rblk_queue *queue)
 	if (queue->config.checksum)
 		trailer->checksum = rblk_tail_checksum(message->tail.data, length);
 	length += sizeof(*trailer);
-	rblk_buffer_for_device(queue->domain, &message->tail, 0, length);
+	rblk_buffer_for_device(queue->group, &message->tail, 0, length);
 	rblk_message_gather(queue, message->tail.dma, length);
 
 	rblk_send_chain(queue, &message->wr);
-	list_splice_tail_init(&side->open_holds, &side->holds);
+	list_splice_tail_init(&side->open_ctxs, &side->ctxs);
 	if (side->must_signal || rblk_area_needs_signal(&queue->area) ||
 	    ++side->nr_unsignalled == rblk_signal_interval(queue->config.depth)) {
-		rblk_send_signal(queue, &message->hold);
+		rblk_send_signal(queue, &message->ctx);
 		side->nr_unsignalled = 0;
 		queue->area.nr_unsignalled = 0;
 	} else {
-		list_add_tail(&message->hold.entry, &side->holds);
+		list_add_tail(&message->ctx.entry, &side->ctxs);
 	}
 
 	side->open = NULL;
@@ -208,20 +208,20 @@ void *rblk_send_entry(struct rblk_queue *queue)
 EXPORT_SYMBOL_GPL(rblk_send_entry);
 
 /* Adds the prepared entry's payload. */
-void rblk_send_span(struct rblk_queue *queue, struct rblk_span *span)
+void rblk_send_add_buf(struct rblk_queue *queue, struct rblk_send_buf *send_buf)
 {
-	rblk_message_gather(queue, rblk_span_hand_over(queue, span),
-			    span->length);
-	queue->send.payload_length += span->length;
-	list_add_tail(&span->hold.entry, &queue->send.open_holds);
+	rblk_message_gather(queue, rblk_send_buf_hand_over(queue, send_buf),
+			    send_buf->length);
+	queue->send.payload_length += send_buf->length;
+	list_add_tail(&send_buf->ctx.entry, &queue->send.open_ctxs);
 }
-EXPORT_SYMBOL_GPL(rblk_send_span);
+EXPORT_SYMBOL_GPL(rblk_send_add_buf);
 
-/* Has the open message invalidate @key, and ends it: it can carry only one. */
-void rblk_send_invalidate(struct rblk_queue *queue, u32 key)
+/* Has the open message invalidate @rkey, and ends it: it can carry only one. */
+void rblk_send_invalidate(struct rblk_queue *queue, u32 rkey)
 {
 	queue->send.open->wr.opcode = IB_WR_SEND_WITH_INV;
-	queue->send.open->wr.ex.invalidate_rkey = key;
+	queue->send.open->wr.ex.invalidate_rkey = rkey;
 	rblk_message_close(queue);
 }
 EXPORT_SYMBOL_GPL(rblk_send_invalidate);
@@ -232,7 +232,7 @@ void rblk_send_flush(struct rblk_queue *queue)
 	struct ib_send_wr *first;
 	int err;
 
-	if (unlikely(rblk_domain_error(queue->domain)))
+	if (unlikely(rblk_qp_group_error(queue->group)))
 		return;
 	if (side->nr_entries)
 		rblk_message_close(queue);
@@ -243,8 +243,8 @@ void rblk_send_flush(struct rblk_queue *queue)
 
 	err = ib_post_send(queue->qp, first, NULL);
 	if (unlikely(err))
-		rblk_domain_fail(queue->domain, err, "cannot post a send: %pe",
-				 ERR_PTR(err));
+		rblk_qp_group_fail(queue->group, err, "cannot post a send: %pe",
+				   ERR_PTR(err));
 }
 EXPORT_SYMBOL_GPL(rblk_send_flush);
 
@@ -253,12 +253,12 @@ int rblk_send_create(struct rblk_queue *queue)
 	unsigned int i, size = rblk_send_ring_size(queue->config.depth);
 	struct rblk_send_side *side = &queue->send;
 
-	INIT_LIST_HEAD(&side->open_holds);
-	INIT_LIST_HEAD(&side->holds);
+	INIT_LIST_HEAD(&side->open_ctxs);
+	INIT_LIST_HEAD(&side->ctxs);
 	side->unsignalled_cqe.done = rblk_unsignalled_done;
 	side->max_sges = rblk_send_sges(queue);
 	side->ring = kvzalloc_node(array_size(size, sizeof(*side->ring)),
-				   GFP_KERNEL, rblk_domain_node(queue->domain));
+				   GFP_KERNEL, rblk_qp_group_node(queue->group));
 	if (!side->ring)
 		return -ENOMEM;
 	side->ring_size = size;
@@ -268,7 +268,7 @@ int rblk_send_create(struct rblk_queue *queue)
 		struct rblk_message *message = &side->ring[i];
 		int err;
 
-		message->hold.release = rblk_message_release;
+		message->ctx.release = rblk_message_release;
 		message->wr.sg_list = message->sges;
 		err = rblk_buffer_create(queue, &message->tail,
 					 rblk_tail_size(&queue->config, queue->config.send_size),
@@ -284,7 +284,7 @@ void rblk_send_unmap(struct rblk_queue *queue)
 	unsigned int i;
 
 	for (i = 0; i < queue->send.ring_size; i++)
-		rblk_buffer_unmap(queue->domain, &queue->send.ring[i].tail);
+		rblk_buffer_unmap(queue->group, &queue->send.ring[i].tail);
 }
 
 void rblk_send_free(struct rblk_queue *queue)

@@ -71,7 +71,7 @@ unsigned long rblk_backoff_delay(const struct rblk_backoff *backoff)
 }
 
 /* Returns the jiffies for which a path that has just fallen should stay out. */
-unsigned long rblk_backoff_hold(const struct rblk_backoff *backoff)
+unsigned long rblk_backoff_damping(const struct rblk_backoff *backoff)
 {
 	if (backoff->attempts || backoff->flaps <= RBLK_FLAPS_FORGIVEN)
 		return 0;

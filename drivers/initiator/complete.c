@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Completions into finished requests. A keyed request ends only when its key is
+ * Completions into finished requests. A registered request ends only when its rkey is
  * known to be invalid. A reply that breaks a rule ends no request: the teardown
  * takes them all back, once the target can no longer reach their pages.
  */
@@ -24,7 +24,7 @@ static void rblk_track_cache(struct rblk_io_queue *queue, const struct rblk_tag 
 	if (tag->cached)
 		WRITE_ONCE(*cached_writes, *cached_writes + 1);
 	else if (req_op(tag->rq) == REQ_OP_FLUSH)
-		rblk_cache_flushed(queue->lane->volume, request->covers);
+		rblk_cache_flushed(queue->hctx->volume, request->covers);
 }
 
 void rblk_count_damage(struct rblk_volume *volume)
@@ -33,27 +33,27 @@ void rblk_count_damage(struct rblk_volume *volume)
 	pr_warn_ratelimited("%s: a checksum did not match\n", volume->spec.name);
 }
 
-static void rblk_take_region_back(struct rblk_io_queue *queue, struct rblk_tag *tag)
+static void rblk_take_mr_back(struct rblk_io_queue *queue, struct rblk_tag *tag)
 {
-	struct rblk_volume *volume = queue->lane->volume;
-	struct scatterlist *sg = tag->region.sg;
+	struct rblk_volume *volume = queue->hctx->volume;
+	struct scatterlist *sg = tag->mr.sg;
 
-	rblk_region_unmap(&queue->fabric, &tag->region);
+	rblk_mr_unmap(&queue->fabric, &tag->mr);
 	if (queue->fabric.config.checksum && req_op(tag->rq) == REQ_OP_READ &&
 	    tag->status == RBLK_STATUS_OK &&
-	    tag->checksum != rblk_checksum_sg(sg, tag->region.nents))
+	    tag->checksum != rblk_checksum_sg(sg, tag->mr.nents))
 		tag->status = RBLK_STATUS_DAMAGED;
 	if (unlikely(tag->copied) && tag->status == RBLK_STATUS_OK)
 		rblk_copy_deliver(volume->copy, tag->rq);
 	rblk_copy_give_back(volume, tag);
 }
 
-/* Until a keyed request goes by way of the copy, its program may be the cause. */
+/* Until a registered request goes by way of the copy, its program may be the cause. */
 static void rblk_count_mismatch(struct rblk_volume *volume, const struct rblk_tag *tag)
 {
 	const struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
 
-	if (tag->route == RBLK_KEYED && !request->damaged)
+	if (tag->route == RBLK_REGISTERED && !request->damaged)
 		atomic64_inc(&volume->copy_retries);
 	else
 		rblk_count_damage(volume);
@@ -89,17 +89,17 @@ static void rblk_end_finished(struct rblk_io_queue *queue)
 		enum rblk_status status;
 
 		list_del(&tag->entry);
-		if (tag->route == RBLK_KEYED)
-			rblk_take_region_back(queue, tag);
+		if (tag->route == RBLK_REGISTERED)
+			rblk_take_mr_back(queue, tag);
 		status = tag->status;
 		if (likely(status == RBLK_STATUS_OK))
 			rblk_track_cache(queue, tag);
 		else if (status == RBLK_STATUS_DAMAGED)
-			rblk_count_mismatch(queue->lane->volume, tag);
+			rblk_count_mismatch(queue->hctx->volume, tag);
 		WRITE_ONCE(queue->nr_ended, queue->nr_ended + 1);
 		WRITE_ONCE(tag->rq, NULL);
 		if (unlikely(status != RBLK_STATUS_OK))
-			rblk_retry_or_fail(queue->lane->volume, rq, status);
+			rblk_retry_or_fail(queue->hctx->volume, rq, status);
 		else if (!blk_mq_add_to_batch(rq, &batch, false, blk_mq_end_request_batch))
 			blk_mq_end_request(rq, BLK_STS_OK);
 	}
@@ -144,14 +144,14 @@ static bool rblk_take_payload(struct rblk_io_queue *queue, struct rblk_tag *tag,
 	return true;
 }
 
-/* A message invalidates a key if and only if its last entry is for that key. */
+/* A message invalidates an rkey if and only if its last entry is for that rkey. */
 static bool rblk_invalidation_right(const struct rblk_frame *frame,
 				    unsigned int entry, const struct rblk_tag *tag)
 {
 	if (frame->invalidated && entry == frame->nr_entries - 1)
-		return tag->route == RBLK_KEYED &&
-		       tag->region.wr.key == frame->invalidated_key;
-	return tag->route != RBLK_KEYED;
+		return tag->route == RBLK_REGISTERED &&
+		       tag->mr.wr.key == frame->invalidated_rkey;
+	return tag->route != RBLK_REGISTERED;
 }
 
 /* The target's times are held to what is possible, so that no sum can wrap. */
@@ -192,7 +192,7 @@ static const char *rblk_take_reply(struct rblk_io_queue *queue,
 			return "has too little data";
 
 		rblk_count_completion(queue, completion, now - min(now, tag->sent_ns));
-		if (tag->key_work == RBLK_KEY_IDLE)
+		if (tag->rkey_work == RBLK_RKEY_IDLE)
 			list_add_tail(&tag->entry, &queue->finished);
 	}
 	return offset == frame->payload_length ? NULL : "has too much data";
@@ -205,8 +205,8 @@ static void rblk_io_received(struct rblk_queue *fabric,
 	const char *fault = rblk_take_reply(queue, frame);
 
 	if (unlikely(fault)) {
-		rblk_domain_fail(fabric->domain, -EPROTO,
-				 "the target sent a reply that %s", fault);
+		rblk_qp_group_fail(fabric->group, -EPROTO,
+				   "the target sent a reply that %s", fault);
 		return;
 	}
 	queue->stats[RBLK_STAT_REPLIES]++;
@@ -215,32 +215,32 @@ static void rblk_io_received(struct rblk_queue *fabric,
 	rblk_end_finished(queue);
 }
 
-void rblk_io_key_work_done(struct rblk_queue *fabric, struct rblk_hold *hold)
+void rblk_io_rkey_work_done(struct rblk_queue *fabric, struct rblk_send_ctx *ctx)
 {
-	struct rblk_tag *tag = container_of(hold, struct rblk_tag, region.hold);
+	struct rblk_tag *tag = container_of(ctx, struct rblk_tag, mr.ctx);
 
 	/* The reply overtook the registration, so its invalidation may have. */
-	if (unlikely(tag->answered && tag->key_work == RBLK_KEY_REGISTERING)) {
-		tag->key_work = RBLK_KEY_INVALIDATING;
-		rblk_region_invalidate(fabric, &tag->region);
+	if (unlikely(tag->answered && tag->rkey_work == RBLK_RKEY_REGISTERING)) {
+		tag->rkey_work = RBLK_RKEY_INVALIDATING;
+		rblk_mr_invalidate(fabric, &tag->mr);
 		rblk_send_flush(fabric);
 		return;
 	}
-	tag->key_work = RBLK_KEY_IDLE;
+	tag->rkey_work = RBLK_RKEY_IDLE;
 	if (tag->answered)
 		list_add_tail(&tag->entry, &to_io_queue(fabric)->finished);
 }
 
-static void rblk_io_sent(struct rblk_queue *fabric, struct rblk_hold *hold)
+static void rblk_io_sent(struct rblk_queue *fabric, struct rblk_send_ctx *ctx)
 {
 	struct rblk_io_queue *queue = to_io_queue(fabric);
 	struct blk_mq_hw_ctx *starved;
 
-	spin_lock_bh(&queue->lane->lock);
-	rblk_send_retire(fabric, hold);
+	spin_lock_bh(&queue->hctx->lock);
+	rblk_send_retire(fabric, ctx);
 	starved = queue->starved;
 	queue->starved = NULL;
-	spin_unlock_bh(&queue->lane->lock);
+	spin_unlock_bh(&queue->hctx->lock);
 
 	rblk_end_finished(queue);
 	if (starved)
@@ -260,10 +260,10 @@ void rblk_io_take_back(struct rblk_io_queue *queue, struct list_head *requests)
 	for (i = 0; i < queue->fabric.config.depth; i++) {
 		struct rblk_tag *tag = &queue->tags[i];
 
-		/* Only then may its key be valid. */
-		if (tag->region.sg)
-			rblk_region_destroy(&queue->fabric, &tag->region);
-		rblk_copy_give_back(queue->lane->volume, tag);
+		/* Only then may its rkey be valid. */
+		if (tag->mr.sg)
+			rblk_mr_destroy(&queue->fabric, &tag->mr);
+		rblk_copy_give_back(queue->hctx->volume, tag);
 		if (tag->rq) {
 			struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
 

@@ -19,26 +19,26 @@ static void rblk_control_received(struct rblk_queue *fabric,
 	spin_lock(&control->lock);
 	if (tag >= RBLK_NR_CONTROL_TAGS || !control->awaited[tag] ||
 	    control->awaited[tag] != le16_to_cpu(entry->op)) {
-		rblk_domain_fail(fabric->domain, -EPROTO,
-				 "the target answered what was not asked");
+		rblk_qp_group_fail(fabric->group, -EPROTO,
+				   "the target answered what was not asked");
 	} else {
 		control->awaited[tag] = 0;
 		if (control->on_answer)
 			control->on_answer(control, entry);
 		if (tag == RBLK_TAG_CALL) {
 			control->answer = *entry;
-			rblk_domain_signal(fabric->domain, &control->answered);
+			rblk_qp_group_signal(fabric->group, &control->answered);
 		}
 	}
 	spin_unlock(&control->lock);
 }
 
-static void rblk_control_sent(struct rblk_queue *fabric, struct rblk_hold *hold)
+static void rblk_control_sent(struct rblk_queue *fabric, struct rblk_send_ctx *ctx)
 {
 	struct rblk_control *control = to_control(fabric);
 
 	spin_lock(&control->lock);
-	rblk_send_retire(fabric, hold);
+	rblk_send_retire(fabric, ctx);
 	spin_unlock(&control->lock);
 }
 
@@ -55,13 +55,13 @@ static int rblk_control_ask(struct rblk_control *control,
 
 	entry->tag = cpu_to_le16(tag);
 	control->awaited[tag] = le16_to_cpu(entry->op);
-	return rblk_domain_error(control->fabric.domain) ?:
+	return rblk_qp_group_error(control->fabric.group) ?:
 	       rblk_control_send(&control->fabric, entry, padding);
 }
 
 /*
- * Sends @entry and replaces it with the answer. Returns as rblk_domain_wait()
- * does; after -ETIME the caller must fail the domain.
+ * Sends @entry and replaces it with the answer. Returns as rblk_qp_group_wait()
+ * does; after -ETIME the caller must fail the QP group.
  */
 int rblk_control_call(struct rblk_control *control, struct rblk_wire_control *entry,
 		      u32 padding, unsigned long deadline)
@@ -74,7 +74,7 @@ int rblk_control_call(struct rblk_control *control, struct rblk_wire_control *en
 	spin_unlock_bh(&control->lock);
 
 	if (!err)
-		err = rblk_domain_wait(control->fabric.domain, &control->answered, deadline);
+		err = rblk_qp_group_wait(control->fabric.group, &control->answered, deadline);
 	if (!err)
 		*entry = control->answer;
 	return err;
@@ -94,11 +94,11 @@ bool rblk_control_ping(struct rblk_control *control)
 	return answered;
 }
 
-void rblk_control_setup(struct rblk_control *control, struct rblk_domain *domain,
+void rblk_control_setup(struct rblk_control *control, struct rblk_qp_group *group,
 			const struct rblk_path_ends *ends, const struct rblk_key *key)
 {
 	control->ends = ends;
 	control->key = key;
 	spin_lock_init(&control->lock);
-	rblk_control_init(&control->fabric, domain, &rblk_control_ops, IB_POLL_SOFTIRQ);
+	rblk_control_init(&control->fabric, group, &rblk_control_ops, IB_POLL_SOFTIRQ);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A program may change its buffer under direct I/O, or name one page twice, and
- * then no checksum of those pages holds. So after a mismatch a keyed request goes
+ * then no checksum of those pages holds. So after a mismatch a registered request goes
  * by way of pages that are ours alone.
  */
 #include <linux/highmem.h>
@@ -78,7 +78,7 @@ void rblk_copy_deliver(struct rblk_copy *copy, struct request *rq)
 		rblk_copy_data(copy, rq);
 }
 
-/* If @tag has it, once its region is unmapped. */
+/* If @tag has it, once its MR is unmapped. */
 void rblk_copy_give_back(struct rblk_volume *volume, struct rblk_tag *tag)
 {
 	if (likely(!tag->copied))

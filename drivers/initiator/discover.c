@@ -14,7 +14,7 @@ struct rblk_query {
 	struct rblk_spec spec;
 	struct rblk_path_ends ends;
 	struct rblk_key *key;
-	struct rblk_domain domain;
+	struct rblk_qp_group group;
 	struct rblk_control control;
 	char after[RBLK_NAME_SIZE];
 	char found[RBLK_MAX_LISTED * RBLK_LISTING_SIZE];
@@ -24,7 +24,7 @@ static char rblk_discovered[sizeof_field(struct rblk_query, found)];
 static DEFINE_MUTEX(rblk_discovered_lock);
 
 /* The failure ends the wait of whoever asked, who then tears the queue down. */
-static void rblk_query_failed(struct rblk_domain *domain)
+static void rblk_query_failed(struct rblk_qp_group *group)
 {
 }
 
@@ -37,8 +37,8 @@ static int rblk_query_add(struct rblk_query *query, const struct rblk_wire_listi
 
 	if (name[RBLK_NAME_SIZE - 1] || rblk_name_check(name, &why) ||
 	    strcmp(name, query->after) <= 0 || sectors > RBLK_MAX_SECTORS)
-		return rblk_domain_fail(&query->domain, -EPROTO,
-					"%pISpc lists an impossible export", &query->ends.target);
+		return rblk_qp_group_fail(&query->group, -EPROTO,
+					  "%pISpc lists an impossible export", &query->ends.target);
 
 	strscpy(query->after, name, sizeof(query->after));
 	snprintf(query->found + length, sizeof(query->found) - length, "%s %llu %s\n",
@@ -60,9 +60,9 @@ static int rblk_query_list(struct rblk_query *query, unsigned long deadline)
 		if (err || le16_to_cpu(entry.status) == RBLK_CONTROL_NO_EXPORT)
 			return err;
 		if (le16_to_cpu(entry.status) != RBLK_CONTROL_OK)
-			return rblk_domain_fail(&query->domain, -EPROTO,
-						"%pISpc refused to list its exports, with status %u",
-						&query->ends.target, le16_to_cpu(entry.status));
+			return rblk_qp_group_fail(&query->group, -EPROTO,
+						  "%pISpc refused to list its exports, with status %u",
+						  &query->ends.target, le16_to_cpu(entry.status));
 		err = rblk_query_add(query, &entry.listing);
 	}
 	return err;
@@ -75,18 +75,18 @@ static int rblk_query_run(struct rblk_query *query, struct rblk_reason *why)
 	unsigned int noio = memalloc_noio_save();
 	int err;
 
-	rblk_domain_init(&query->domain, rblk_query_failed);
-	query->domain.tos = query->spec.tos;
-	rblk_control_setup(&query->control, &query->domain, &query->ends, query->key);
+	rblk_qp_group_init(&query->group, rblk_query_failed);
+	query->group.tos = query->spec.tos;
+	rblk_control_setup(&query->control, &query->group, &query->ends, query->key);
 	err = rblk_greet(&query->control, 0, deadline, deadline) ?:
 	      rblk_query_list(query, deadline);
 
-	rblk_domain_fail(&query->domain, -ESHUTDOWN, "done");
-	*why = query->domain.reason;
+	rblk_qp_group_fail(&query->group, -ESHUTDOWN, "done");
+	*why = query->group.reason;
 	rblk_queue_stop(&query->control.fabric);
 	rblk_queue_close(&query->control.fabric);
 	rblk_queue_free(&query->control.fabric);
-	rblk_domain_release(&query->domain);
+	rblk_qp_group_release(&query->group);
 	memalloc_noio_restore(noio);
 	return err;
 }

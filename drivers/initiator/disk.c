@@ -52,8 +52,8 @@ static void rblk_fill_limits(struct queue_limits *limits,
 		.io_opt			= le32_to_cpu(geometry->io_opt),
 		.max_write_zeroes_sectors = round_down(zeroes, logical >> SECTOR_SHIFT),
 		.max_hw_sectors		= volume->limits.max_io >> SECTOR_SHIFT,
-		.max_segments		= rblk_region_pages(volume->limits.max_io),
-		.virt_boundary_mask	= RBLK_REGION_PAGE - 1,
+		.max_segments		= rblk_mr_pages(volume->limits.max_io),
+		.virt_boundary_mask	= RBLK_MR_PAGE - 1,
 		.dma_alignment		= RBLK_DMA_ALIGNMENT,
 	};
 	if (geometry->max_discard_sectors && IS_ALIGNED(granularity, logical) &&
@@ -91,7 +91,7 @@ static int rblk_alloc_tag_set(struct rblk_volume *volume)
 	set->queue_depth = volume->limits.depth;
 	set->numa_node = volume->node;
 	set->cmd_size = sizeof(struct rblk_request) +
-			rblk_region_pages(volume->limits.max_io) * sizeof(struct scatterlist);
+			rblk_mr_pages(volume->limits.max_io) * sizeof(struct scatterlist);
 	/* A scheduler would bypass queue_rqs(). */
 	set->flags = BLK_MQ_F_SHOULD_MERGE | BLK_MQ_F_NO_SCHED_BY_DEFAULT;
 	/* Any CPU can complete a request, so none need wait out an outage to go offline. */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Fences. A write that was outstanding when its epoch ended may still be in the
+ * Fences. A write that was outstanding when its connection ended may still be in the
  * target's disk. It is sent again only once the target has said that the
- * epoch's last bio has ended. No timer stands in for that answer.
+ * connection's last bio has ended. No timer stands in for that answer.
  */
 #include "initiator.h"
 
@@ -10,14 +10,14 @@
 #define RBLK_FENCE_POLL_MAX_MS	500U
 #define RBLK_FENCE_POLL_FRACTION 8
 
-/* Ties the writes among a drained epoch's @requests to its fence. */
-void rblk_fence_owe(struct rblk_epoch *epoch, struct list_head *requests)
+/* Ties the writes among a drained connection's @requests to its fence. */
+void rblk_fence_owe(struct rblk_conn *conn, struct list_head *requests)
 {
-	struct rblk_fence *fence = epoch->fence;
+	struct rblk_fence *fence = conn->fence;
 	struct rblk_request *request;
 	bool owed = false;
 
-	lockdep_assert_held(&epoch->volume->lock);
+	lockdep_assert_held(&conn->volume->lock);
 
 	list_for_each_entry(request, requests, entry) {
 		if (!op_is_write(req_op(blk_mq_rq_from_pdu(request))))
@@ -28,10 +28,10 @@ void rblk_fence_owe(struct rblk_epoch *epoch, struct list_head *requests)
 	if (!owed)
 		return;
 
-	epoch->fence = NULL;
-	fence->epoch = epoch->grant.epoch;
+	conn->fence = NULL;
+	fence->epoch = conn->attached.epoch;
 	fence->since = jiffies;
-	list_add(&fence->entry, &epoch->volume->fences);
+	list_add(&fence->entry, &conn->volume->fences);
 }
 
 static void rblk_fence_free(struct rblk_volume *volume, struct rblk_fence *fence)
@@ -82,39 +82,39 @@ static bool rblk_fence_peek(struct rblk_volume *volume, unsigned int position,
 	return found;
 }
 
-/* Returns 0, -EAGAIN, or the error that has failed the domain. */
-static int rblk_fence_call(struct rblk_epoch *epoch, __le64 dead)
+/* Returns 0, -EAGAIN, or the error that has failed the QP group. */
+static int rblk_fence_call(struct rblk_conn *conn, __le64 dead)
 {
 	struct rblk_wire_control entry = { .op = cpu_to_le16(RBLK_CONTROL_FENCE) };
-	unsigned long patience = msecs_to_jiffies(le32_to_cpu(epoch->grant.silence_ms));
+	unsigned long patience = msecs_to_jiffies(le32_to_cpu(conn->attached.silence_ms));
 
 	entry.fence.epoch = dead;
-	if (rblk_control_call(&epoch->control, &entry, 0, jiffies + 2 * patience))
-		return rblk_domain_fail(&epoch->domain, -ETIMEDOUT,
-					"the target does not answer a fence");
+	if (rblk_control_call(&conn->control, &entry, 0, jiffies + 2 * patience))
+		return rblk_qp_group_fail(&conn->group, -ETIMEDOUT,
+					  "the target does not answer a fence");
 	if (le16_to_cpu(entry.status) == RBLK_CONTROL_TRY_AGAIN)
 		return -EAGAIN;
 	if (le16_to_cpu(entry.status) != RBLK_CONTROL_OK)
-		return rblk_domain_fail(&epoch->domain, -EPROTO,
-					"the target refused a fence, with status %u",
-					le16_to_cpu(entry.status));
+		return rblk_qp_group_fail(&conn->group, -EPROTO,
+					  "the target refused a fence, with status %u",
+					  le16_to_cpu(entry.status));
 	return 0;
 }
 
 /* Asks for every fence that is owed. Returns the jiffies until the next time, or 0. */
-unsigned long rblk_fence_ask(struct rblk_epoch *epoch)
+unsigned long rblk_fence_ask(struct rblk_conn *conn)
 {
 	unsigned int unfinished = 0, youngest_ms = UINT_MAX;
 	struct rblk_fence fence;
 
-	while (rblk_fence_peek(epoch->volume, unfinished, &fence)) {
-		int err = rblk_fence_call(epoch, fence.epoch);
+	while (rblk_fence_peek(conn->volume, unfinished, &fence)) {
+		int err = rblk_fence_call(conn, fence.epoch);
 
 		if (!err) {
-			rblk_fence_done(epoch->volume, fence.epoch);
+			rblk_fence_done(conn->volume, fence.epoch);
 			continue;
 		}
-		if (rblk_domain_error(&epoch->domain))
+		if (rblk_qp_group_error(&conn->group))
 			return 0;
 		unfinished++;
 		youngest_ms = min(youngest_ms, rblk_ms_since(fence.since));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making a control queue, and trusting its answers. Every error fails the domain. */
+/* Making a control queue, and trusting its answers. Every error fails the QP group. */
 #include <linux/random.h>
 
 #include "initiator.h"
@@ -8,9 +8,9 @@ static int rblk_handshake_call(struct rblk_control *control, struct rblk_wire_co
 			       unsigned long deadline)
 {
 	if (rblk_control_call(control, entry, 0, deadline))
-		return rblk_domain_fail(control->fabric.domain, -ETIMEDOUT,
-					"%pISpc fell silent during the handshake",
-					&control->ends->target);
+		return rblk_qp_group_fail(control->fabric.group, -ETIMEDOUT,
+					  "%pISpc fell silent during the handshake",
+					  &control->ends->target);
 	return 0;
 }
 
@@ -30,13 +30,13 @@ static int rblk_say_hello(struct rblk_control *control, u64 features, unsigned l
 	if (err)
 		return err;
 	if (le16_to_cpu(answer->status) != RBLK_CONTROL_OK)
-		return rblk_domain_fail(control->fabric.domain, -EPROTO,
-					"%pISpc refused the greeting, with status %u",
-					&control->ends->target, le16_to_cpu(answer->status));
+		return rblk_qp_group_fail(control->fabric.group, -EPROTO,
+					  "%pISpc refused the greeting, with status %u",
+					  &control->ends->target, le16_to_cpu(answer->status));
 	if (features & ~le64_to_cpu(answer->hello.features) & RBLK_FEATURE_CHECKSUM)
-		return rblk_domain_fail(control->fabric.domain, -EOPNOTSUPP,
-					"%pISpc cannot do checksums; see its kernel log",
-					&control->ends->target);
+		return rblk_qp_group_fail(control->fabric.group, -EOPNOTSUPP,
+					  "%pISpc cannot do checksums; see its kernel log",
+					  &control->ends->target);
 	return 0;
 }
 
@@ -44,18 +44,18 @@ static int rblk_say_hello(struct rblk_control *control, u64 features, unsigned l
 static int rblk_prove_mtu(struct rblk_control *control, unsigned long deadline)
 {
 	struct rblk_wire_control ping = { .op = cpu_to_le16(RBLK_CONTROL_PING) };
-	struct rblk_domain *domain = control->fabric.domain;
+	struct rblk_qp_group *group = control->fabric.group;
 	struct rblk_reason symptom;
 	int err;
 
 	if (!rblk_control_call(control, &ping, RBLK_CONTROL_PAYLOAD, deadline))
 		return 0;
-	err = rblk_domain_fail(domain, -ETIMEDOUT, "no answer");
+	err = rblk_qp_group_fail(group, -ETIMEDOUT, "no answer");
 	if (err != -ETIMEDOUT && err != -ECONNRESET)
 		return err;
 
-	symptom = domain->reason;
-	return rblk_explain(&domain->reason, err,
+	symptom = group->reason;
+	return rblk_explain(&group->reason, err,
 			    "small packets reach %pISc but full-size ones do not (%s); check the MTU of both hosts and every switch",
 			    &control->ends->target, symptom.text);
 }
@@ -98,7 +98,7 @@ int rblk_signed_call(struct rblk_control *control, struct rblk_wire_control *ent
 	if (err || rblk_needs_no_signature(le16_to_cpu(entry->status)) ||
 	    rblk_signed_by(control->key, &control->greeting, entry, signature))
 		return err;
-	return rblk_domain_fail(control->fabric.domain, -EKEYREJECTED,
-				"%pISpc cannot prove that it has the key; it may be an impostor",
-				&control->ends->target);
+	return rblk_qp_group_fail(control->fabric.group, -EKEYREJECTED,
+				  "%pISpc cannot prove that it has the key; it may be an impostor",
+				  &control->ends->target);
 }

@@ -16,46 +16,46 @@
 #define RBLK_LAG_MEMORY		16	/* beats */
 #define RBLK_STUCK_SECONDS	20
 
-static void rblk_note_life(struct rblk_epoch *epoch)
+static void rblk_note_life(struct rblk_conn *conn)
 {
 	/* Until then it may be some other target. */
-	if (!READ_ONCE(epoch->granted))
+	if (!READ_ONCE(conn->granted))
 		return;
-	atomic_inc(&epoch->volume->signs[epoch->path->slot]);
-	WRITE_ONCE(epoch->volume->heard, jiffies);
+	atomic_inc(&conn->volume->signs[conn->path->slot]);
+	WRITE_ONCE(conn->volume->heard, jiffies);
 }
 
 static void rblk_heard(struct rblk_control *control, const struct rblk_wire_control *answer)
 {
-	struct rblk_epoch *epoch = container_of(control, struct rblk_epoch, control);
+	struct rblk_conn *conn = container_of(control, struct rblk_conn, control);
 
-	rblk_note_life(epoch);
+	rblk_note_life(conn);
 	if (le16_to_cpu(answer->tag) == RBLK_TAG_HEARTBEAT)
-		rblk_check_pulse(epoch, answer);
+		rblk_check_ping_reply(conn, answer);
 }
 
-static void rblk_schedule_beat(struct rblk_epoch *epoch)
+static void rblk_schedule_beat(struct rblk_conn *conn)
 {
-	struct rblk_heartbeat *heart = &epoch->heartbeat;
+	struct rblk_heartbeat *heart = &conn->heartbeat;
 
-	heart->beat_ms = le32_to_cpu(epoch->grant.silence_ms) / RBLK_BEATS_PER_SILENCE;
-	if (READ_ONCE(epoch->volume->nr_paths) > 1)
+	heart->beat_ms = le32_to_cpu(conn->attached.silence_ms) / RBLK_BEATS_PER_SILENCE;
+	if (READ_ONCE(conn->volume->nr_paths) > 1)
 		heart->beat_ms = min(heart->beat_ms, RBLK_MULTIPATH_BEAT_MS);
 	queue_delayed_work(rblk_watch_wq, &heart->work, msecs_to_jiffies(heart->beat_ms));
 }
 
 /* Replies count too, since under load a heartbeat can queue behind them. */
-static void rblk_count_silence(struct rblk_epoch *epoch)
+static void rblk_count_silence(struct rblk_conn *conn)
 {
-	const struct rblk_volume *volume = epoch->volume;
-	struct rblk_heartbeat *heart = &epoch->heartbeat;
-	u64 replies = rblk_path_stat(volume, epoch->path->slot, RBLK_STAT_REPLIES);
+	const struct rblk_volume *volume = conn->volume;
+	struct rblk_heartbeat *heart = &conn->heartbeat;
+	u64 replies = rblk_path_stat(volume, conn->path->slot, RBLK_STAT_REPLIES);
 	unsigned int slot, own = 0, others = 0;
 
 	if (replies != heart->replies)
-		rblk_note_life(epoch);
+		rblk_note_life(conn);
 	for (slot = 0; slot < RBLK_MAX_PATHS; slot++) {
-		if (slot == epoch->path->slot)
+		if (slot == conn->path->slot)
 			own = atomic_read(&volume->signs[slot]);
 		else
 			others += atomic_read(&volume->signs[slot]);
@@ -83,10 +83,10 @@ static bool rblk_outvoted(const struct rblk_heartbeat *heart)
 				      RBLK_MAX_OUTVOTED);
 }
 
-static void rblk_ping(struct rblk_epoch *epoch)
+static void rblk_ping(struct rblk_conn *conn)
 {
-	struct rblk_heartbeat *heart = &epoch->heartbeat;
-	bool answered = rblk_control_ping(&epoch->control);
+	struct rblk_heartbeat *heart = &conn->heartbeat;
+	bool answered = rblk_control_ping(&conn->control);
 
 	if (answered || !heart->silent_ms)
 		heart->lag_ms = max(heart->lag_ms, heart->unanswered_ms);
@@ -95,34 +95,34 @@ static void rblk_ping(struct rblk_epoch *epoch)
 
 static void rblk_beat(struct work_struct *work)
 {
-	struct rblk_epoch *epoch = container_of(work, struct rblk_epoch, heartbeat.work.work);
-	const struct rblk_heartbeat *heart = &epoch->heartbeat;
+	struct rblk_conn *conn = container_of(work, struct rblk_conn, heartbeat.work.work);
+	const struct rblk_heartbeat *heart = &conn->heartbeat;
 
-	rblk_lanes_poll(epoch->volume);
-	rblk_count_silence(epoch);
+	rblk_hctxs_poll(conn->volume);
+	rblk_count_silence(conn);
 	if (rblk_outvoted(heart))
-		rblk_domain_fail(&epoch->domain, -ETIMEDOUT,
-				 "silent for %u ms, while another path answered",
-				 heart->silent_ms);
-	else if (heart->silent_ms >= le32_to_cpu(epoch->grant.silence_ms))
-		rblk_domain_fail(&epoch->domain, -ETIMEDOUT,
-				 "the target has been silent for %u ms", heart->silent_ms);
-	else if (rblk_lanes_count_stuck(epoch, heart->beat_ms) >= RBLK_STUCK_SECONDS * MSEC_PER_SEC)
-		rblk_domain_fail(&epoch->domain, -ETIMEDOUT,
-				 "an I/O queue has carried nothing for %d s, though heartbeats pass",
-				 RBLK_STUCK_SECONDS);
-	rblk_ping(epoch);
-	rblk_schedule_beat(epoch);
+		rblk_qp_group_fail(&conn->group, -ETIMEDOUT,
+				   "silent for %u ms, while another path answered",
+				   heart->silent_ms);
+	else if (heart->silent_ms >= le32_to_cpu(conn->attached.silence_ms))
+		rblk_qp_group_fail(&conn->group, -ETIMEDOUT,
+				   "the target has been silent for %u ms", heart->silent_ms);
+	else if (rblk_hctxs_count_stuck(conn, heart->beat_ms) >= RBLK_STUCK_SECONDS * MSEC_PER_SEC)
+		rblk_qp_group_fail(&conn->group, -ETIMEDOUT,
+				   "an I/O queue has carried nothing for %d s, though heartbeats pass",
+				   RBLK_STUCK_SECONDS);
+	rblk_ping(conn);
+	rblk_schedule_beat(conn);
 }
 
-void rblk_heartbeat_start(struct rblk_epoch *epoch)
+void rblk_heartbeat_start(struct rblk_conn *conn)
 {
-	rblk_note_life(epoch);
-	rblk_schedule_beat(epoch);
+	rblk_note_life(conn);
+	rblk_schedule_beat(conn);
 }
 
-void rblk_heartbeat_init(struct rblk_epoch *epoch)
+void rblk_heartbeat_init(struct rblk_conn *conn)
 {
-	INIT_DELAYED_WORK(&epoch->heartbeat.work, rblk_beat);
-	epoch->control.on_answer = rblk_heard;
+	INIT_DELAYED_WORK(&conn->heartbeat.work, rblk_beat);
+	conn->control.on_answer = rblk_heard;
 }

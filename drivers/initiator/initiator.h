@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Lock order: the volume list's lock or an admission's, a lane's poll lock, a
- * lane's lock or a control queue's, the volume's lock, a domain's. Those after
+ * Lock order: the volume list's lock or an admission's, an hctx's poll lock, a
+ * hctx's lock or a control queue's, the volume's lock, a QP group's. Those after
  * the poll lock are taken in softirq too.
  */
 #ifndef RBLK_INITIATOR_H
@@ -24,12 +24,12 @@
 /* What a SPEC calls the key of the module's parameter. */
 #define RBLK_KEY_FILE_NAME	"key_file"
 
-struct rblk_epoch;
-struct rblk_lane;
+struct rblk_conn;
+struct rblk_hctx;
 struct rblk_path;
 struct rblk_volume;
 
-/* A dead epoch whose writes may yet land. Under the volume's lock. */
+/* A dead connection whose writes may yet land. Under the volume's lock. */
 struct rblk_fence {
 	struct list_head entry;
 	__le64 epoch;
@@ -37,7 +37,7 @@ struct rblk_fence {
 	bool abandoned;			/* one of those writes has been failed */
 };
 
-/* What a request keeps from one epoch to the next. */
+/* What a request keeps from one connection to the next. */
 struct rblk_request {
 	struct list_head entry;		/* while it is parked */
 	unsigned long since;		/* its first dispatch, in jiffies */
@@ -52,14 +52,14 @@ enum rblk_route {
 	RBLK_NO_DATA,
 	RBLK_IN_COMMAND,
 	RBLK_IN_REPLY,
-	RBLK_KEYED,
+	RBLK_REGISTERED,
 };
 
 /* What a request awaits from its own send queue. */
-enum rblk_key_work {
-	RBLK_KEY_IDLE,
-	RBLK_KEY_REGISTERING,
-	RBLK_KEY_INVALIDATING,
+enum rblk_rkey_work {
+	RBLK_RKEY_IDLE,
+	RBLK_RKEY_REGISTERING,
+	RBLK_RKEY_INVALIDATING,
 };
 
 /*
@@ -71,14 +71,14 @@ struct rblk_tag {
 	unsigned long since;
 	u64 sent_ns;
 	enum rblk_route route;
-	enum rblk_key_work key_work;
+	enum rblk_rkey_work rkey_work;
 	bool cached;			/* a write that will need a flush */
 	bool copied;			/* it has the volume's copy */
 	bool answered;
 	enum rblk_status status;
-	__le32 checksum;		/* of a write's data, or that a keyed read should have */
+	__le32 checksum;		/* of a write's data, or that a registered read should have */
 	struct list_head entry;
-	struct rblk_region region;
+	struct rblk_mr mr;
 };
 
 enum rblk_stat {
@@ -93,11 +93,11 @@ enum rblk_stat {
 	RBLK_NR_STATS,
 };
 
-/* One epoch's part of a lane, whose lock guards sending. Freed with the epoch. */
+/* One connection's part of an hctx, whose lock guards sending. Freed with the connection. */
 struct rblk_io_queue {
 	struct rblk_queue fabric;
-	struct rblk_lane *lane;
-	u64 *stats;			/* the path's, in the lane */
+	struct rblk_hctx *hctx;
+	u64 *stats;			/* the path's, in the hctx */
 	struct blk_mq_hw_ctx *starved;	/* to run when there is room again */
 	unsigned int nr_sent;
 	unsigned int nr_ended;		/* the completion handler's own */
@@ -110,7 +110,7 @@ struct rblk_io_queue {
 };
 
 /* One hardware context, with a queue on each path that is up. */
-struct rblk_lane {
+struct rblk_hctx {
 	spinlock_t lock;		/* guards the queues, and sending on them */
 	spinlock_t poll_lock;		/* elects a poller; also held to change @queues */
 	struct rblk_volume *volume;
@@ -162,22 +162,22 @@ struct rblk_heartbeat {
 
 /*
  * One connection of a path, whose worker builds it, tears it down and frees it.
- * It ends when its domain fails, for whatever reason. Its I/O queues may then live
+ * It ends when its QP group fails, for whatever reason. Its I/O queues may then live
  * on as a reserve, and belong to whoever has taken that from the volume.
  */
-struct rblk_epoch {
-	struct rblk_domain domain;
+struct rblk_conn {
+	struct rblk_qp_group group;
 	struct rblk_volume *volume;
 	struct rblk_path *path;
 	struct rblk_control control;
 	struct rblk_heartbeat heartbeat;
 	struct rblk_fence *fence;	/* set aside, since a teardown cannot fail */
-	struct rblk_epoch *reserve;	/* dead, and to make way for its I/O queues */
+	struct rblk_conn *reserve;	/* dead, and to make way for its I/O queues */
 	struct rblk_stash stash;	/* for those */
 	bool closed;			/* it has let go of the adapter */
 	bool greeted;
 	bool granted;
-	struct rblk_wire_attached grant;
+	struct rblk_wire_attached attached;
 	struct rblk_limits limits;
 	u64 sectors;			/* as of the latest heartbeat */
 	enum rblk_health health;	/* likewise */
@@ -191,7 +191,7 @@ enum rblk_path_state {
 	RBLK_PATH_CONNECTING,
 	RBLK_PATH_UP,
 	RBLK_PATH_DOWN,
-	RBLK_PATH_HELD,
+	RBLK_PATH_DAMPED,
 };
 
 /* When a path is to connect, and for how long it is to try. */
@@ -218,7 +218,7 @@ struct rblk_path {
 	/* Under the volume's lock. */
 	bool removed;
 	bool gave_up;			/* on the attach */
-	struct rblk_epoch *epoch;
+	struct rblk_conn *conn;
 	enum rblk_path_state state;
 	unsigned int connects;
 	bool answered;			/* so @error is the target's word */
@@ -285,9 +285,9 @@ struct rblk_volume {
 	struct rblk_admission admission;
 	struct blk_mq_tag_set tag_set;
 	struct gendisk *disk;
-	struct rblk_lane *lanes;
-	unsigned int nr_lanes;		/* as many as it asks for, */
-	unsigned int nr_polled_lanes;	/* and of those */
+	struct rblk_hctx *hctxs;
+	unsigned int nr_hctxs;		/* as many as it asks for, */
+	unsigned int nr_polled_hctxs;	/* and of those */
 
 	/* Constant once @admitted is set, but for what rblk_disk_learn() adds. */
 	bool admitted;
@@ -308,13 +308,13 @@ struct rblk_volume {
 	u64 covered;			/* cached writes that a flush has covered */
 	u64 sectors;
 	bool learned;			/* an ability that its disk has yet to offer */
-	struct rblk_epoch *reserve;	/* while no path is up */
+	struct rblk_conn *reserve;	/* while no path is up */
 	struct list_head parked;
 	struct list_head fences;
 	int err;			/* not zero once it has failed */
 	struct rblk_reason error;
 	bool watched;
-	wait_queue_head_t wait;		/* for admission, failure, flushes and epochs */
+	wait_queue_head_t wait;		/* for admission, failure, flushes and connections */
 
 	atomic_t signs[RBLK_MAX_PATHS];	/* counts signs of life on each path */
 	unsigned long heard;		/* the latest of them, in jiffies */
@@ -356,9 +356,9 @@ static inline bool rblk_disk_flag(const struct rblk_wire_disk *geometry,
 }
 
 /* Once it has been greeted. */
-static inline bool rblk_epoch_has(const struct rblk_epoch *epoch, enum rblk_feature feature)
+static inline bool rblk_conn_has(const struct rblk_conn *conn, enum rblk_feature feature)
 {
-	return le64_to_cpu(epoch->control.greeting.answer.hello.features) & feature;
+	return le64_to_cpu(conn->control.greeting.answer.hello.features) & feature;
 }
 
 static inline bool rblk_volume_read_only(const struct rblk_volume *volume)
@@ -403,7 +403,7 @@ void rblk_backoff_rise(struct rblk_backoff *backoff);
 void rblk_backoff_fall(struct rblk_backoff *backoff);
 unsigned long rblk_backoff_begin(struct rblk_backoff *backoff);
 unsigned long rblk_backoff_delay(const struct rblk_backoff *backoff);
-unsigned long rblk_backoff_hold(const struct rblk_backoff *backoff);
+unsigned long rblk_backoff_damping(const struct rblk_backoff *backoff);
 
 /* cache.c */
 bool rblk_cache_unflushed(const struct rblk_volume *volume);
@@ -415,12 +415,12 @@ void rblk_cache_unpin_module(struct rblk_volume *volume);
 void rblk_cache_flush_work(struct work_struct *work);
 
 /* complete.c */
-void rblk_io_key_work_done(struct rblk_queue *fabric, struct rblk_hold *hold);
+void rblk_io_rkey_work_done(struct rblk_queue *fabric, struct rblk_send_ctx *ctx);
 void rblk_count_damage(struct rblk_volume *volume);
 void rblk_io_take_back(struct rblk_io_queue *queue, struct list_head *requests);
 
 /* control.c */
-void rblk_control_setup(struct rblk_control *control, struct rblk_domain *domain,
+void rblk_control_setup(struct rblk_control *control, struct rblk_qp_group *group,
 			const struct rblk_path_ends *ends, const struct rblk_key *key);
 int rblk_control_call(struct rblk_control *control, struct rblk_wire_control *entry,
 		      u32 padding, unsigned long deadline);
@@ -445,20 +445,20 @@ void rblk_disk_learn(struct rblk_volume *volume, const struct rblk_wire_disk *no
 void rblk_disk_limits_work(struct work_struct *work);
 void rblk_disk_remove(struct rblk_volume *volume);
 
-/* epoch.c */
-struct rblk_epoch *rblk_epoch_alloc(struct rblk_path *path);
-int rblk_epoch_connect_io(struct rblk_epoch *epoch, unsigned long deadline);
-void rblk_epoch_take_leave(struct rblk_epoch *epoch);
-void rblk_epoch_drain(struct rblk_epoch *epoch, struct list_head *requests);
-void rblk_epoch_end_control(struct rblk_epoch *epoch);
-void rblk_epoch_renew_regions(struct rblk_epoch *epoch);
-void rblk_epoch_drop_queue(struct rblk_epoch *epoch, struct rblk_stash *stash);
-void rblk_epoch_close(struct rblk_epoch *epoch);
-void rblk_epoch_free(struct rblk_epoch *epoch);
+/* conn.c */
+struct rblk_conn *rblk_conn_alloc(struct rblk_path *path);
+int rblk_conn_connect_io(struct rblk_conn *conn, unsigned long deadline);
+void rblk_conn_take_leave(struct rblk_conn *conn);
+void rblk_conn_drain(struct rblk_conn *conn, struct list_head *requests);
+void rblk_conn_end_control(struct rblk_conn *conn);
+void rblk_conn_renew_mrs(struct rblk_conn *conn);
+void rblk_conn_drop_queue(struct rblk_conn *conn, struct rblk_stash *stash);
+void rblk_conn_close(struct rblk_conn *conn);
+void rblk_conn_free(struct rblk_conn *conn);
 
 /* fence.c */
-void rblk_fence_owe(struct rblk_epoch *epoch, struct list_head *requests);
-unsigned long rblk_fence_ask(struct rblk_epoch *epoch);
+void rblk_fence_owe(struct rblk_conn *conn, struct list_head *requests);
+unsigned long rblk_fence_ask(struct rblk_conn *conn);
 void rblk_fence_forget_all(struct rblk_volume *volume);
 
 /* greeting.c */
@@ -468,13 +468,13 @@ int rblk_signed_call(struct rblk_control *control, struct rblk_wire_control *ent
 		     unsigned long deadline);
 
 /* handshake.c */
-int rblk_epoch_greet(struct rblk_epoch *epoch, unsigned long connect_deadline,
-		     unsigned long deadline);
-int rblk_ask_to_attach(struct rblk_epoch *epoch, unsigned long deadline);
+int rblk_conn_greet(struct rblk_conn *conn, unsigned long connect_deadline,
+		    unsigned long deadline);
+int rblk_ask_to_attach(struct rblk_conn *conn, unsigned long deadline);
 
 /* heartbeat.c */
-void rblk_heartbeat_init(struct rblk_epoch *epoch);
-void rblk_heartbeat_start(struct rblk_epoch *epoch);
+void rblk_heartbeat_init(struct rblk_conn *conn);
+void rblk_heartbeat_start(struct rblk_conn *conn);
 
 /* identity.c */
 int rblk_identity_create(struct rblk_volume *volume);
@@ -488,20 +488,20 @@ void rblk_key_file_unload(void);
 bool rblk_have_key_file(void);
 struct rblk_key *rblk_key_find(const char *name, struct rblk_reason *why);
 
-/* lane.c */
-int rblk_lanes_create(struct rblk_volume *volume);
-void rblk_lanes_join(struct rblk_epoch *epoch);
-void rblk_lanes_leave(struct rblk_epoch *epoch);
-struct rblk_io_queue *rblk_lane_choose(struct rblk_lane *lane);
-unsigned long rblk_lanes_oldest(struct rblk_volume *volume);
-unsigned int rblk_lanes_count_stuck(struct rblk_epoch *epoch, unsigned int beat_ms);
-void rblk_lanes_enforce_no_path(struct rblk_volume *volume);
+/* hctx.c */
+int rblk_hctxs_create(struct rblk_volume *volume);
+void rblk_hctxs_join(struct rblk_conn *conn);
+void rblk_hctxs_leave(struct rblk_conn *conn);
+struct rblk_io_queue *rblk_hctx_choose(struct rblk_hctx *hctx);
+unsigned long rblk_hctxs_oldest(struct rblk_volume *volume);
+unsigned int rblk_hctxs_count_stuck(struct rblk_conn *conn, unsigned int beat_ms);
+void rblk_hctxs_enforce_no_path(struct rblk_volume *volume);
 u64 rblk_path_stat(const struct rblk_volume *volume, unsigned int slot,
 		   enum rblk_stat stat);
 u64 rblk_volume_stat(const struct rblk_volume *volume, enum rblk_stat stat);
 
 /* park.c */
-blk_status_t rblk_park(struct rblk_lane *lane, struct request *rq);
+blk_status_t rblk_park(struct rblk_hctx *hctx, struct request *rq);
 void rblk_parked_review(struct rblk_volume *volume);
 unsigned int rblk_waiting_ms(struct rblk_volume *volume);
 
@@ -522,27 +522,27 @@ void rblk_paths_destroy(struct rblk_volume *volume);
 
 /* poll.c */
 unsigned int rblk_interrupt_queues(const struct rblk_volume *volume, unsigned int granted);
-int rblk_lane_poll(struct rblk_lane *lane);
-void rblk_lanes_poll(struct rblk_volume *volume);
-int rblk_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *batch);
+int rblk_hctx_poll(struct rblk_hctx *hctx);
+void rblk_hctxs_poll(struct rblk_volume *volume);
+int rblk_poll(struct blk_mq_hw_ctx *mq_hctx, struct io_comp_batch *batch);
 void rblk_map_queues(struct blk_mq_tag_set *set);
 
 /* refusal.c */
-int rblk_refused(struct rblk_epoch *epoch, const struct rblk_wire_control *answer,
+int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *answer,
 		 unsigned long asked);
 void rblk_admission_refused(struct rblk_path *path);
 
 /* reserve.c */
-void rblk_reserve_take(struct rblk_epoch *epoch);
-bool rblk_reserve_make_way(struct rblk_epoch *epoch);
-void rblk_reserve_offer(struct rblk_epoch *epoch);
+void rblk_reserve_take(struct rblk_conn *conn);
+bool rblk_reserve_make_way(struct rblk_conn *conn);
+void rblk_reserve_offer(struct rblk_conn *conn);
 void rblk_reserve_work(struct work_struct *work);
 void rblk_reserve_drop(struct rblk_volume *volume);
 
 /* resume.c */
-int rblk_check_grant(struct rblk_epoch *epoch);
-void rblk_check_pulse(struct rblk_epoch *epoch, const struct rblk_wire_control *answer);
-bool rblk_adopt(struct rblk_epoch *epoch);
+int rblk_check_attached(struct rblk_conn *conn);
+void rblk_check_ping_reply(struct rblk_conn *conn, const struct rblk_wire_control *answer);
+bool rblk_adopt(struct rblk_conn *conn);
 
 /* state.c */
 enum rblk_volume_state rblk_volume_state(const struct rblk_volume *volume);

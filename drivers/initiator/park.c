@@ -28,10 +28,10 @@ static enum rblk_verdict rblk_judge(const struct rblk_volume *volume,
 }
 
 /* Takes a request that cannot be sent now. Whatever lets it go brings a review. */
-blk_status_t rblk_park(struct rblk_lane *lane, struct request *rq)
+blk_status_t rblk_park(struct rblk_hctx *hctx, struct request *rq)
 {
 	struct rblk_request *request = blk_mq_rq_to_pdu(rq);
-	struct rblk_volume *volume = lane->volume;
+	struct rblk_volume *volume = hctx->volume;
 	enum rblk_verdict verdict;
 
 	request->fence = NULL;
@@ -42,7 +42,7 @@ blk_status_t rblk_park(struct rblk_lane *lane, struct request *rq)
 		list_add_tail(&request->entry, &volume->parked);
 	}
 	/* The bar on writes has just been lifted, and that review may be over. */
-	if (verdict == RBLK_SEND && lane->open)
+	if (verdict == RBLK_SEND && hctx->open)
 		rblk_watch_kick(volume);
 	spin_unlock(&volume->lock);
 	return verdict == RBLK_FAIL ? BLK_STS_IOERR : BLK_STS_OK;
@@ -85,7 +85,7 @@ void rblk_parked_review(struct rblk_volume *volume)
 /* The age of the oldest request, whether it is parked or outstanding. */
 unsigned int rblk_waiting_ms(struct rblk_volume *volume)
 {
-	unsigned int ms = rblk_ms_since(rblk_lanes_oldest(volume));
+	unsigned int ms = rblk_ms_since(rblk_hctxs_oldest(volume));
 	const struct rblk_request *request;
 
 	spin_lock_bh(&volume->lock);

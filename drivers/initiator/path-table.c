@@ -133,8 +133,8 @@ static void rblk_path_hang_up(struct rblk_path *path)
 {
 	spin_lock_bh(&path->volume->lock);
 	path->removed = true;
-	if (path->epoch)
-		rblk_domain_fail(&path->epoch->domain, -ESHUTDOWN, "it was removed");
+	if (path->conn)
+		rblk_qp_group_fail(&path->conn->group, -ESHUTDOWN, "it was removed");
 	spin_unlock_bh(&path->volume->lock);
 }
 
@@ -148,7 +148,7 @@ static void rblk_path_destroy(struct rblk_path *path)
 	WRITE_ONCE(volume->nr_paths, volume->nr_paths - 1);
 	spin_unlock_bh(&volume->lock);
 
-	wait_event(volume->wait, !READ_ONCE(path->epoch));
+	wait_event(volume->wait, !READ_ONCE(path->conn));
 	cancel_delayed_work_sync(&path->work);
 	rblk_stash_empty(&path->stash);
 	if (path->kobj.state_in_sysfs)
@@ -183,7 +183,7 @@ static bool rblk_paths_idle(const struct rblk_volume *volume)
 	struct rblk_path *path;
 
 	rblk_for_each_path(path, volume)
-		if (READ_ONCE(path->epoch))
+		if (READ_ONCE(path->conn))
 			return false;
 	return true;
 }

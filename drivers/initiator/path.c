@@ -2,13 +2,13 @@
 /*
  * A path's worker. It alone connects the path, asks for fences on it, and tears
  * it down, so those never overlap. Others tell it to look again, or fail its
- * epoch's domain, which ends any wait that it is in.
+ * connection's QP group, which ends any wait that it is in.
  */
 #include <linux/sched/mm.h>
 
 #include "initiator.h"
 
-/* Under the volume's lock, unless it is for the failure of the path's epoch. */
+/* Under the volume's lock, unless it is for the failure of the path's connection. */
 void rblk_path_kick(struct rblk_path *path)
 {
 	mod_delayed_work(rblk_path_wq, &path->work, 0);
@@ -39,12 +39,12 @@ static void rblk_path_rise(struct rblk_path *path)
 	bool adopted;
 
 	spin_lock_bh(&volume->lock);
-	adopted = rblk_adopt(path->epoch);
+	adopted = rblk_adopt(path->conn);
 	if (adopted) {
 		path->state = RBLK_PATH_UP;
 		path->connects++;
 		volume->nr_up++;
-		strscpy(path->adapter, dev_name(&path->epoch->domain.device->dev),
+		strscpy(path->adapter, dev_name(&path->conn->group.device->dev),
 			sizeof(path->adapter));
 		rblk_restart_the_rest(volume);
 		rblk_watch_kick(volume);
@@ -54,7 +54,7 @@ static void rblk_path_rise(struct rblk_path *path)
 		return;
 
 	rblk_backoff_rise(&path->backoff);
-	rblk_lanes_join(path->epoch);
+	rblk_hctxs_join(path->conn);
 	rblk_parked_review(volume);
 	wake_up_all(&volume->wait);
 	rblk_path_announce(path);
@@ -63,8 +63,8 @@ static void rblk_path_rise(struct rblk_path *path)
 
 static void rblk_path_attach(struct rblk_path *path, unsigned long deadline)
 {
-	if (!rblk_ask_to_attach(path->epoch, deadline) &&
-	    !rblk_epoch_connect_io(path->epoch, deadline))
+	if (!rblk_ask_to_attach(path->conn, deadline) &&
+	    !rblk_conn_connect_io(path->conn, deadline))
 		rblk_path_rise(path);
 }
 
@@ -74,11 +74,11 @@ static void rblk_path_attach_first(struct rblk_path *path)
 	struct rblk_admission *admission = &path->volume->admission;
 	unsigned long deadline = READ_ONCE(admission->deadline);
 
-	if (rblk_epoch_greet(path->epoch, deadline, deadline))
+	if (rblk_conn_greet(path->conn, deadline, deadline))
 		return;
 	/* Killable only to keep a long connect_timeout from the hung task check. */
 	if (mutex_lock_killable(&admission->lock)) {
-		rblk_domain_fail(&path->epoch->domain, -EINTR, "interrupted");
+		rblk_qp_group_fail(&path->conn->group, -EINTR, "interrupted");
 		return;
 	}
 	if (!rblk_volume_admitted(path->volume)) {
@@ -105,7 +105,7 @@ static void rblk_follow_scope(struct sockaddr_storage *address,
 
 static void rblk_path_connect(struct rblk_path *path)
 {
-	struct rblk_epoch *epoch = rblk_epoch_alloc(path);
+	struct rblk_conn *conn = rblk_conn_alloc(path);
 	struct rblk_volume *volume = path->volume;
 	unsigned long deadline = rblk_volume_deadline(volume);
 	unsigned long connect_deadline = rblk_backoff_begin(&path->backoff);
@@ -114,17 +114,17 @@ static void rblk_path_connect(struct rblk_path *path)
 	rblk_follow_scope(&path->ends.source, &path->spec.source);
 	spin_lock_bh(&volume->lock);
 	if (rblk_path_wanted(path)) {
-		path->epoch = epoch;
-		if (!epoch)
+		path->conn = conn;
+		if (!conn)
 			queue_delayed_work(rblk_path_wq, &path->work, HZ);
 	}
 	spin_unlock_bh(&volume->lock);
 
-	if (!path->epoch)
-		rblk_epoch_free(epoch);
+	if (!path->conn)
+		rblk_conn_free(conn);
 	else if (!rblk_volume_admitted(volume))
 		rblk_path_attach_first(path);
-	else if (!rblk_epoch_greet(epoch, connect_deadline, deadline))
+	else if (!rblk_conn_greet(conn, connect_deadline, deadline))
 		rblk_path_attach(path, deadline);
 }
 
@@ -138,12 +138,12 @@ static void rblk_alert_the_rest(struct rblk_volume *volume)
 			rblk_path_kick(path);
 }
 
-/* The epoch is drained, so its writes are all counted or among @requests. */
+/* The connection is drained, so its writes are all counted or among @requests. */
 static void rblk_path_fall(struct rblk_path *path, struct list_head *requests)
 {
 	struct rblk_volume *volume = path->volume;
 
-	rblk_fence_owe(path->epoch, requests);
+	rblk_fence_owe(path->conn, requests);
 	list_splice(requests, &volume->parked);
 	rblk_backoff_fall(&path->backoff);
 	path->state = RBLK_PATH_DOWN;
@@ -172,56 +172,56 @@ static bool rblk_path_credible(const struct rblk_path *path)
 /* Returns whether this is news. */
 static bool rblk_path_note_failure(struct rblk_path *path, struct list_head *requests)
 {
-	const struct rblk_domain *domain = &path->epoch->domain;
+	const struct rblk_qp_group *group = &path->conn->group;
 	struct rblk_volume *volume = path->volume;
 	bool news = path->state == RBLK_PATH_UP || path->state == RBLK_PATH_CONNECTING ||
-		    (path->epoch->greeted && path->err != domain->error);
+		    (path->conn->greeted && path->err != group->error);
 
 	if (path->state == RBLK_PATH_UP)
 		rblk_path_fall(path, requests);
-	path->state = volume->nr_up && rblk_backoff_hold(&path->backoff) ?
-		      RBLK_PATH_HELD : RBLK_PATH_DOWN;
+	path->state = volume->nr_up && rblk_backoff_damping(&path->backoff) ?
+		      RBLK_PATH_DAMPED : RBLK_PATH_DOWN;
 	if (volume->err)
 		return false;
 
-	path->answered = path->epoch->greeted;
-	path->err = domain->error;
-	path->error = domain->reason;
+	path->answered = path->conn->greeted;
+	path->err = group->error;
+	path->error = group->reason;
 	if (!volume->admitted)
 		rblk_admission_refused(path);
-	else if (domain->error == -EKEYREVOKED && rblk_path_credible(path))
-		rblk_volume_fail_locked(volume, domain->error, &domain->reason);
+	else if (group->error == -EKEYREVOKED && rblk_path_credible(path))
+		rblk_volume_fail_locked(volume, group->error, &group->reason);
 	return news;
 }
 
-static void rblk_path_end_epoch(struct rblk_path *path)
+static void rblk_path_end_conn(struct rblk_path *path)
 {
 	struct rblk_volume *volume = path->volume;
-	struct rblk_epoch *epoch = path->epoch;
+	struct rblk_conn *conn = path->conn;
 	LIST_HEAD(requests);
 	bool news;
 
-	if (epoch->domain.error == -EBADMSG)
+	if (conn->group.error == -EBADMSG)
 		rblk_count_damage(volume);
-	rblk_epoch_drain(epoch, &requests);
+	rblk_conn_drain(conn, &requests);
 	spin_lock_bh(&volume->lock);
 	news = rblk_path_note_failure(path, &requests);
 	spin_unlock_bh(&volume->lock);
 	rblk_parked_review(volume);
 	if (news)
 		rblk_path_announce(path);
-	rblk_epoch_end_control(epoch);
+	rblk_conn_end_control(conn);
 
 	spin_lock_bh(&volume->lock);
-	path->epoch = NULL;
+	path->conn = NULL;
 	if (rblk_path_wanted(path))
 		mod_delayed_work(rblk_path_wq, &path->work,
-				 path->state == RBLK_PATH_HELD && volume->nr_up ?
-				 rblk_backoff_hold(&path->backoff) :
+				 path->state == RBLK_PATH_DAMPED && volume->nr_up ?
+				 rblk_backoff_damping(&path->backoff) :
 				 rblk_backoff_delay(&path->backoff));
 	spin_unlock_bh(&volume->lock);
 	wake_up_all(&volume->wait);
-	rblk_reserve_offer(epoch);
+	rblk_reserve_offer(conn);
 }
 
 static void rblk_path_serve(struct rblk_path *path)
@@ -229,10 +229,10 @@ static void rblk_path_serve(struct rblk_path *path)
 	unsigned long delay;
 
 	if (READ_ONCE(path->volume->err)) {
-		rblk_epoch_take_leave(path->epoch);
+		rblk_conn_take_leave(path->conn);
 		return;
 	}
-	delay = rblk_fence_ask(path->epoch);
+	delay = rblk_fence_ask(path->conn);
 	/* Not mod_delayed_work(), which would put off a kick. */
 	if (delay)
 		queue_delayed_work(rblk_path_wq, &path->work, delay);
@@ -254,12 +254,12 @@ void rblk_path_work(struct work_struct *work)
 	/* rdma_cm and the adapter's driver allocate, and know nothing of our reserve. */
 	if (rblk_path_vital(path))
 		memalloc_noreclaim_save();
-	if (!path->epoch)
+	if (!path->conn)
 		rblk_path_connect(path);
-	if (path->epoch && !rblk_domain_error(&path->epoch->domain))
+	if (path->conn && !rblk_qp_group_error(&path->conn->group))
 		rblk_path_serve(path);
-	if (path->epoch && rblk_domain_error(&path->epoch->domain))
-		rblk_path_end_epoch(path);
+	if (path->conn && rblk_qp_group_error(&path->conn->group))
+		rblk_path_end_conn(path);
 	current_restore_flags(before, PF_MEMALLOC);
 	memalloc_noio_restore(noio);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Polled lanes, which are a volume's last. Their queues raise no interrupt, so
+ * Polled hctxs, which are a volume's last. Their queues raise no interrupt, so
  * their completions are handled by whoever waits for a request. The heartbeat
  * polls too, or a caller who paused would look like a dead queue.
  */
@@ -12,27 +12,27 @@
 /* Of the @granted queues. A short grant is shared out, and one always takes interrupts. */
 unsigned int rblk_interrupt_queues(const struct rblk_volume *volume, unsigned int granted)
 {
-	unsigned int polled = DIV_ROUND_UP(granted * volume->nr_polled_lanes, volume->nr_lanes);
+	unsigned int polled = DIV_ROUND_UP(granted * volume->nr_polled_hctxs, volume->nr_hctxs);
 
 	return granted - min(polled, granted - 1);
 }
 
 /* Returns the number of completions; 0 too if another CPU is at it. */
-int rblk_lane_poll(struct rblk_lane *lane)
+int rblk_hctx_poll(struct rblk_hctx *hctx)
 {
 	unsigned int i;
 	int found = 0;
 
 	/* Softirqs stay on, or Linux 6.1 warns as it frees a polled bio. */
-	if (!spin_trylock(&lane->poll_lock))
+	if (!spin_trylock(&hctx->poll_lock))
 		return 0;
-	for (i = 0; i < lane->nr_queues; i++)
-		found += rblk_queue_poll(&lane->queues[i]->fabric);
-	spin_unlock(&lane->poll_lock);
+	for (i = 0; i < hctx->nr_queues; i++)
+		found += rblk_queue_poll(&hctx->queues[i]->fabric);
+	spin_unlock(&hctx->poll_lock);
 	return found;
 }
 
-void rblk_lanes_poll(struct rblk_volume *volume)
+void rblk_hctxs_poll(struct rblk_volume *volume)
 {
 	unsigned int i, granted, rounds;
 
@@ -43,18 +43,18 @@ void rblk_lanes_poll(struct rblk_volume *volume)
 		/* Enough to empty a full queue, but not to be kept by a busy one. */
 		rounds = DIV_ROUND_UP(RBLK_COMPLETIONS_PER_TAG * volume->limits.depth,
 				      RBLK_POLL_BUDGET);
-		while (rblk_lane_poll(&volume->lanes[i]) && --rounds)
+		while (rblk_hctx_poll(&volume->hctxs[i]) && --rounds)
 			cond_resched();
 	}
 }
 
 /* @batch goes unused: the requests of each reply are ended as one already. */
-int rblk_poll(struct blk_mq_hw_ctx *hctx, struct io_comp_batch *batch)
+int rblk_poll(struct blk_mq_hw_ctx *mq_hctx, struct io_comp_batch *batch)
 {
 	/* A polled bio can be merged into any queue's request, and older kernels do not check. */
-	if (hctx->type != HCTX_TYPE_POLL)
+	if (mq_hctx->type != HCTX_TYPE_POLL)
 		return 0;
-	return rblk_lane_poll(hctx->driver_data);
+	return rblk_hctx_poll(mq_hctx->driver_data);
 }
 
 void rblk_map_queues(struct blk_mq_tag_set *set)

@@ -38,10 +38,10 @@ static int rblk_outwait_holder(struct rblk_volume *volume, const struct rblk_wir
 	return -EAGAIN;
 }
 
-static int rblk_held(struct rblk_epoch *epoch, const struct rblk_wire_held *held,
+static int rblk_held(struct rblk_conn *conn, const struct rblk_wire_held *held,
 		     unsigned long asked)
 {
-	struct rblk_volume *volume = epoch->volume;
+	struct rblk_volume *volume = conn->volume;
 	int err = rblk_volume_admitted(volume) ? -EBUSY : rblk_outwait_holder(volume, held, asked);
 	u32 silent = le32_to_cpu(held->silent_ms) / MSEC_PER_SEC;
 	char holder[RBLK_NAME_SIZE], silence[32] = "";
@@ -49,97 +49,97 @@ static int rblk_held(struct rblk_epoch *epoch, const struct rblk_wire_held *held
 	rblk_name_from_wire(holder, held->host_name);
 	if (silent >= RBLK_NOTABLE_SILENCE)
 		snprintf(silence, sizeof(silence), ", silent for %u s", silent);
-	return rblk_domain_fail(&epoch->domain, err,
-				"export '%s' is attached %s by %s%s; it takes one writer or many readers",
-				volume->spec.export,
-				le32_to_cpu(held->flags) & RBLK_ATTACH_READ_ONLY ?
-				"read-only" : "read-write", holder, silence);
+	return rblk_qp_group_fail(&conn->group, err,
+				  "export '%s' is attached %s by %s%s; it takes one writer or many readers",
+				  volume->spec.export,
+				  le32_to_cpu(held->flags) & RBLK_ATTACH_READ_ONLY ?
+				  "read-only" : "read-write", holder, silence);
 }
 
-static int rblk_revoked(struct rblk_epoch *epoch, const struct rblk_wire_held *held)
+static int rblk_revoked(struct rblk_conn *conn, const struct rblk_wire_held *held)
 {
 	char holder[RBLK_NAME_SIZE];
 
 	if (le32_to_cpu(held->cause) == RBLK_CAUSE_DISK_WRITTEN)
-		return rblk_domain_fail(&epoch->domain, -EKEYREVOKED,
-					"the disk was written or replaced while its export was stopped; unmount and detach the volume");
+		return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
+					  "the disk was written or replaced while its export was stopped; unmount and detach the volume");
 	rblk_name_from_wire(holder, held->host_name);
 	if (*holder)
-		return rblk_domain_fail(&epoch->domain, -EKEYREVOKED,
-					"the export now belongs to %s; unmount and detach the volume",
-					holder);
-	return rblk_domain_fail(&epoch->domain, -EKEYREVOKED,
-				"%pISpc has evicted this attachment, or has no record of it; unmount and detach the volume",
-				&epoch->path->ends.target);
+		return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
+					  "the export now belongs to %s; unmount and detach the volume",
+					  holder);
+	return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
+				  "%pISpc has evicted this attachment, or has no record of it; unmount and detach the volume",
+				  &conn->path->ends.target);
 }
 
-/* Fails the epoch for an answer that is not OK, to a request sent at @asked. */
-int rblk_refused(struct rblk_epoch *epoch, const struct rblk_wire_control *answer,
+/* Fails the connection for an answer that is not OK, to a request sent at @asked. */
+int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *answer,
 		 unsigned long asked)
 {
-	const struct sockaddr_storage *target = &epoch->path->ends.target;
-	const struct sockaddr_storage *self = &epoch->control.fabric.cm_id->route.addr.src_addr;
-	const char *export = epoch->volume->spec.export;
-	struct rblk_domain *domain = &epoch->domain;
+	const struct sockaddr_storage *target = &conn->path->ends.target;
+	const struct sockaddr_storage *self = &conn->control.fabric.cm_id->route.addr.src_addr;
+	const char *export = conn->volume->spec.export;
+	struct rblk_qp_group *group = &conn->group;
 
 	switch (le16_to_cpu(answer->status)) {
 	case RBLK_CONTROL_NO_EXPORT:
-		return rblk_domain_fail(domain, -ENOENT,
-					"%pISpc has no export named '%s'",
-					target, export);
+		return rblk_qp_group_fail(group, -ENOENT,
+					  "%pISpc has no export named '%s'",
+					  target, export);
 	case RBLK_CONTROL_NOT_ALLOWED:
-		return rblk_domain_fail(domain, -EACCES,
-					"export '%s' does not allow this host (%pISc); see --allow on the target",
-					export, self);
+		return rblk_qp_group_fail(group, -EACCES,
+					  "export '%s' does not allow this host (%pISc); see --allow on the target",
+					  export, self);
 	case RBLK_CONTROL_NEEDS_KEY:
-		return rblk_domain_fail(domain, -ENOKEY,
-					"export '%s' needs a key from this host (%pISc); %s",
-					export, self, rblk_volume_admitted(epoch->volume) ?
-					"detach this volume, or set key=none on the target" :
-					"attach it with --key, or with key_file= for insmod");
+		return rblk_qp_group_fail(group, -ENOKEY,
+					  "export '%s' needs a key from this host (%pISc); %s",
+					  export, self, rblk_volume_admitted(conn->volume) ?
+					  "detach this volume, or set key=none on the target" :
+					  "attach it with --key, or with key_file= for insmod");
 	case RBLK_CONTROL_WRONG_KEY:
-		return rblk_domain_fail(domain, -EKEYREJECTED,
-					"export '%s' does not take this key from this host (%pISc); it has another key, or none",
-					export, self);
+		return rblk_qp_group_fail(group, -EKEYREJECTED,
+					  "export '%s' does not take this key from this host (%pISc); it has another key, or none",
+					  export, self);
 	case RBLK_CONTROL_MAY_ONLY_READ:
-		return rblk_domain_fail(domain, -EACCES,
-					"export '%s' lets this host (%pISc) only read, so it can neither write nor take over",
-					export, self);
+		return rblk_qp_group_fail(group, -EACCES,
+					  "export '%s' lets this host (%pISc) only read, so it can neither write nor take over",
+					  export, self);
 	case RBLK_CONTROL_MEMORY_CAP:
-		return rblk_domain_fail(domain, -ENOBUFS,
-					"%pISpc is at its cap on memory; raise its memory_mib, or lower queues= or depth=",
-					target);
+		return rblk_qp_group_fail(group, -ENOBUFS,
+					  "%pISpc is at its cap on memory; raise its memory_mib, or lower queues= or depth=",
+					  target);
 	case RBLK_CONTROL_HELD:
-		return rblk_held(epoch, &answer->held, asked);
+		return rblk_held(conn, &answer->held, asked);
 	case RBLK_CONTROL_REVOKED:
-		return rblk_revoked(epoch, &answer->held);
+		return rblk_revoked(conn, &answer->held);
 	case RBLK_CONTROL_WRONG_DISK:
-		return rblk_domain_fail(domain, -EMEDIUMTYPE,
-					"export '%s' is a different disk, with the id '%.80s'; export the right one, with its id",
-					export, answer->attached.disk_id);
+		return rblk_qp_group_fail(group, -EMEDIUMTYPE,
+					  "export '%s' is a different disk, with the id '%.80s'; export the right one, with its id",
+					  export, answer->attached.disk_id);
 	case RBLK_CONTROL_DISK_GONE:
-		return rblk_domain_fail(domain, -ENOMEDIUM, "the disk of export '%s' is gone",
-					export);
+		return rblk_qp_group_fail(group, -ENOMEDIUM, "the disk of export '%s' is gone",
+					  export);
 	case RBLK_CONTROL_TRY_AGAIN:
 		if (le32_to_cpu(answer->held.cause) == RBLK_CAUSE_RECORDING)
-			return rblk_domain_fail(domain, -EINPROGRESS,
-						"%pISpc is stuck writing its state file; is the file system of its /var/lib/rblk frozen or hung?",
-						target);
-		return rblk_domain_fail(domain, -EAGAIN,
-					"export '%s' is waiting for its disk to finish the I/O of earlier connections",
-					export);
+			return rblk_qp_group_fail(group, -EINPROGRESS,
+						  "%pISpc is stuck writing its state file; is the file system of its /var/lib/rblk frozen or hung?",
+						  target);
+		return rblk_qp_group_fail(group, -EAGAIN,
+					  "export '%s' is waiting for its disk to finish the I/O of earlier connections",
+					  export);
 	case RBLK_CONTROL_CANNOT_RECORD:
-		return rblk_domain_fail(domain, -EIO,
-					"%pISpc cannot write its state file; see its kernel log",
-					target);
+		return rblk_qp_group_fail(group, -EIO,
+					  "%pISpc cannot write its state file; see its kernel log",
+					  target);
 	case RBLK_CONTROL_NO_RESOURCES:
-		return rblk_domain_fail(domain, -ENOBUFS,
-					"%pISpc has no room for another attachment",
-					target);
+		return rblk_qp_group_fail(group, -ENOBUFS,
+					  "%pISpc has no room for another attachment",
+					  target);
 	default:
-		return rblk_domain_fail(domain, -EPROTO,
-					"%pISpc refused the handshake, with status %u",
-					target, le16_to_cpu(answer->status));
+		return rblk_qp_group_fail(group, -EPROTO,
+					  "%pISpc refused the handshake, with status %u",
+					  target, le16_to_cpu(answer->status));
 	}
 }
 
@@ -157,7 +157,7 @@ static bool rblk_worth_waiting(const struct rblk_path *path)
 	/* A queue that either end could not make has set that end's kernel freeing memory. */
 	case -ENOMEM:
 	case -ENOBUFS:
-		return path->epoch->granted;
+		return path->conn->granted;
 	case -ENODEV:
 	case -ENETUNREACH:
 	case -EHOSTUNREACH:

@@ -21,7 +21,7 @@ static enum rblk_health rblk_volume_health(const struct rblk_volume *volume)
 
 	rblk_for_each_path(path, volume)
 		if (!volume->err && path->state == RBLK_PATH_UP)
-			health = max(health, READ_ONCE(path->epoch->health));
+			health = max(health, READ_ONCE(path->conn->health));
 	return health;
 }
 
@@ -68,8 +68,8 @@ void rblk_volume_fail_locked(struct rblk_volume *volume, int err,
 		if (volume->admitted)
 			path->error.text[0] = '\0';
 		/* A path that holds the export lives on, to give it back. */
-		if (path->epoch && !READ_ONCE(path->epoch->granted))
-			rblk_domain_fail(&path->epoch->domain, -ESHUTDOWN, "given up");
+		if (path->conn && !READ_ONCE(path->conn->granted))
+			rblk_qp_group_fail(&path->conn->group, -ESHUTDOWN, "given up");
 		rblk_path_kick(path);
 	}
 	if (volume->reserve)
@@ -136,7 +136,7 @@ static void rblk_follow_size(struct rblk_volume *volume)
 	sectors = volume->sectors;
 	rblk_for_each_path(path, volume)
 		if (path->state == RBLK_PATH_UP)
-			sectors = max(sectors, READ_ONCE(path->epoch->sectors));
+			sectors = max(sectors, READ_ONCE(path->conn->sectors));
 	WRITE_ONCE(volume->sectors, sectors);
 	spin_unlock_bh(&volume->lock);
 
@@ -176,7 +176,7 @@ void rblk_watch_work(struct work_struct *work)
 
 	rblk_follow_health(volume, state, health);
 	rblk_announce(volume, state);
-	rblk_lanes_enforce_no_path(volume);
+	rblk_hctxs_enforce_no_path(volume);
 	rblk_parked_review(volume);
 	if (state == RBLK_LIVE) {
 		rblk_follow_size(volume);

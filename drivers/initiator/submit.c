@@ -31,8 +31,8 @@ static enum rblk_route rblk_choose_route(const struct rblk_io_queue *queue,
 	if ((req_op(rq) != REQ_OP_READ && req_op(rq) != REQ_OP_WRITE) ||
 	    !blk_rq_bytes(rq))
 		return RBLK_NO_DATA;
-	if (blk_rq_bytes(rq) > queue->lane->volume->limits.max_inline)
-		return RBLK_KEYED;
+	if (blk_rq_bytes(rq) > queue->hctx->volume->limits.max_inline)
+		return RBLK_REGISTERED;
 	return req_op(rq) == REQ_OP_READ ? RBLK_IN_REPLY : RBLK_IN_COMMAND;
 }
 
@@ -40,31 +40,31 @@ static enum rblk_route rblk_choose_route(const struct rblk_io_queue *queue,
 static blk_status_t rblk_add_payload(struct rblk_io_queue *queue,
 				     struct rblk_tag *tag, struct request *rq)
 {
-	struct rblk_span *span = rblk_span_get(&queue->fabric, blk_rq_bytes(rq));
+	struct rblk_send_buf *send_buf = rblk_send_buf_get(&queue->fabric, blk_rq_bytes(rq));
 	struct req_iterator iter;
 	struct bio_vec vec;
 	char *to;
 
-	if (unlikely(!span))
+	if (unlikely(!send_buf))
 		return BLK_STS_RESOURCE;
 
-	to = span->data;
+	to = send_buf->data;
 	rq_for_each_segment(vec, rq, iter) {
 		memcpy_from_bvec(to, &vec);
 		to += vec.bv_len;
 	}
 	if (queue->fabric.config.checksum)
-		tag->checksum = rblk_checksum(span->data, span->length);
-	rblk_send_span(&queue->fabric, span);
+		tag->checksum = rblk_checksum(send_buf->data, send_buf->length);
+	rblk_send_add_buf(&queue->fabric, send_buf);
 	return BLK_STS_OK;
 }
 
-static blk_status_t rblk_add_region(struct rblk_io_queue *queue,
-				    struct rblk_tag *tag, struct request *rq)
+static blk_status_t rblk_add_mr(struct rblk_io_queue *queue,
+				struct rblk_tag *tag, struct request *rq)
 {
 	struct rblk_request *request = blk_mq_rq_to_pdu(rq);
 	struct scatterlist *sg = request->sg;
-	struct rblk_volume *volume = queue->lane->volume;
+	struct rblk_volume *volume = queue->hctx->volume;
 	int nents, err;
 
 	if (unlikely(request->damaged && volume->copy)) {
@@ -79,7 +79,7 @@ static blk_status_t rblk_add_region(struct rblk_io_queue *queue,
 
 	if (queue->fabric.config.checksum && req_op(rq) == REQ_OP_WRITE)
 		tag->checksum = rblk_checksum_sg(sg, nents);
-	err = rblk_region_expose(&queue->fabric, &tag->region, sg, nents, rq_dma_dir(rq));
+	err = rblk_mr_expose(&queue->fabric, &tag->mr, sg, nents, rq_dma_dir(rq));
 	if (unlikely(err)) {
 		rblk_copy_give_back(volume, tag);
 		return err == -ENOMEM ? BLK_STS_RESOURCE : BLK_STS_IOERR;
@@ -91,7 +91,7 @@ static blk_status_t rblk_add_region(struct rblk_io_queue *queue,
 /* A volume that was attached with no cache gets no flush, should one appear. */
 static bool rblk_may_cache(const struct rblk_io_queue *queue, const struct request *rq)
 {
-	const struct rblk_volume *volume = queue->lane->volume;
+	const struct rblk_volume *volume = queue->hctx->volume;
 
 	return queue->has_cache && op_is_write(req_op(rq)) && !(rq->cmd_flags & REQ_FUA) &&
 	       rblk_disk_flag(&volume->geometry, RBLK_DISK_WRITE_CACHE) &&
@@ -111,7 +111,7 @@ rblk_add_command(struct rblk_io_queue *queue, enum rblk_op op, const struct rblk
 		.priority	= cpu_to_le16(req_get_ioprio(rq)),
 	};
 	if (op == RBLK_OP_FLUSH) {
-		request->covers = rblk_volume_stat(queue->lane->volume, RBLK_STAT_CACHED_WRITES);
+		request->covers = rblk_volume_stat(queue->hctx->volume, RBLK_STAT_CACHED_WRITES);
 		return command;
 	}
 
@@ -123,12 +123,12 @@ rblk_add_command(struct rblk_io_queue *queue, enum rblk_op op, const struct rblk
 		command->flags |= RBLK_COMMAND_FUA;
 	if (op == RBLK_OP_WRITE_ZEROES && (rq->cmd_flags & REQ_NOUNMAP))
 		command->flags |= RBLK_COMMAND_NO_UNMAP;
-	if (tag->route == RBLK_KEYED) {
-		command->flags |= RBLK_COMMAND_KEYED;
+	if (tag->route == RBLK_REGISTERED) {
+		command->flags |= RBLK_COMMAND_REGISTERED;
 		if (queue->marks_unstable && op == RBLK_OP_WRITE && !tag->copied)
 			command->flags |= RBLK_COMMAND_UNSTABLE;
-		command->key = cpu_to_le32(tag->region.wr.key);
-		command->address = cpu_to_le64(tag->region.wr.mr->iova);
+		command->rkey = cpu_to_le32(tag->mr.wr.key);
+		command->address = cpu_to_le64(tag->mr.wr.mr->iova);
 	}
 	return command;
 }
@@ -142,8 +142,8 @@ static blk_status_t rblk_add_data(struct rblk_io_queue *queue,
 		return BLK_STS_RESOURCE;
 	if (tag->route == RBLK_IN_COMMAND)
 		return rblk_add_payload(queue, tag, rq);
-	if (tag->route == RBLK_KEYED)
-		return rblk_add_region(queue, tag, rq);
+	if (tag->route == RBLK_REGISTERED)
+		return rblk_add_mr(queue, tag, rq);
 	return BLK_STS_OK;
 }
 
@@ -160,7 +160,7 @@ static blk_status_t rblk_send_request(struct rblk_io_queue *queue, enum rblk_op 
 	status = rblk_add_data(queue, tag, rq);
 	if (unlikely(status)) {
 		queue->starved = rq->mq_hctx;
-		return rblk_overdue(queue->lane->volume, request->since) ? BLK_STS_IOERR : status;
+		return rblk_overdue(queue->hctx->volume, request->since) ? BLK_STS_IOERR : status;
 	}
 	tag->cached = rblk_may_cache(queue, rq);
 	command = rblk_add_command(queue, op, tag, rq);
@@ -168,10 +168,10 @@ static blk_status_t rblk_send_request(struct rblk_io_queue *queue, enum rblk_op 
 	queue->stats[RBLK_STAT_COMMANDS]++;
 	queue->nr_sent++;
 
-	tag->key_work = tag->route == RBLK_KEYED ? RBLK_KEY_REGISTERING : RBLK_KEY_IDLE;
+	tag->rkey_work = tag->route == RBLK_REGISTERED ? RBLK_RKEY_REGISTERING : RBLK_RKEY_IDLE;
 	tag->answered = false;
 	tag->since = request->since;
-	tag->sent_ns = queue->lane->opened_ns;
+	tag->sent_ns = queue->hctx->opened_ns;
 	blk_mq_start_request(rq);
 	/* Pairs with rblk_claim_tag(): a peer can name a tag at any time. */
 	smp_store_release(&tag->rq, rq);
@@ -179,12 +179,12 @@ static blk_status_t rblk_send_request(struct rblk_io_queue *queue, enum rblk_op 
 }
 
 /* Adds @rq to the batch, or parks it. After BLK_STS_OK it may end at any moment. */
-static blk_status_t rblk_add_request(struct rblk_lane *lane, struct request *rq)
+static blk_status_t rblk_add_request(struct rblk_hctx *hctx, struct request *rq)
 {
 	struct rblk_request *request = blk_mq_rq_to_pdu(rq);
 	int op = rblk_wire_op(rq);
 
-	lockdep_assert_held(&lane->lock);
+	lockdep_assert_held(&hctx->lock);
 
 	if (unlikely(op < 0))
 		return BLK_STS_NOTSUPP;
@@ -194,64 +194,64 @@ static blk_status_t rblk_add_request(struct rblk_lane *lane, struct request *rq)
 		request->damaged = 0;
 	}
 
-	if (!lane->open || unlikely(rblk_domain_error(lane->open->fabric.domain))) {
-		lane->open = rblk_lane_choose(lane);
-		lane->opened_ns = ktime_get_ns();
+	if (!hctx->open || unlikely(rblk_qp_group_error(hctx->open->fabric.group))) {
+		hctx->open = rblk_hctx_choose(hctx);
+		hctx->opened_ns = ktime_get_ns();
 	}
-	if (unlikely(!lane->open ||
-		     (READ_ONCE(lane->volume->writes_barred) && op_is_write(req_op(rq)))))
-		return rblk_park(lane, rq);
-	return rblk_send_request(lane->open, op, rq);
+	if (unlikely(!hctx->open ||
+		     (READ_ONCE(hctx->volume->writes_barred) && op_is_write(req_op(rq)))))
+		return rblk_park(hctx, rq);
+	return rblk_send_request(hctx->open, op, rq);
 }
 
-static void rblk_end_batch(struct rblk_lane *lane)
+static void rblk_end_batch(struct rblk_hctx *hctx)
 {
-	if (lane->open)
-		rblk_send_flush(&lane->open->fabric);
-	lane->open = NULL;
+	if (hctx->open)
+		rblk_send_flush(&hctx->open->fabric);
+	hctx->open = NULL;
 }
 
-static blk_status_t rblk_queue_rq(struct blk_mq_hw_ctx *hctx,
+static blk_status_t rblk_queue_rq(struct blk_mq_hw_ctx *mq_hctx,
 				  const struct blk_mq_queue_data *bd)
 {
-	struct rblk_lane *lane = hctx->driver_data;
+	struct rblk_hctx *hctx = mq_hctx->driver_data;
 	blk_status_t status;
 
-	spin_lock_bh(&lane->lock);
-	status = rblk_add_request(lane, bd->rq);
+	spin_lock_bh(&hctx->lock);
+	status = rblk_add_request(hctx, bd->rq);
 	if (bd->last || status)
-		rblk_end_batch(lane);
-	spin_unlock_bh(&lane->lock);
+		rblk_end_batch(hctx);
+	spin_unlock_bh(&hctx->lock);
 	/* Room comes with a completion, and nobody polls for a request that has not started. */
-	if (unlikely(status == BLK_STS_RESOURCE) && hctx->type == HCTX_TYPE_POLL)
-		rblk_lane_poll(lane);
+	if (unlikely(status == BLK_STS_RESOURCE) && mq_hctx->type == HCTX_TYPE_POLL)
+		rblk_hctx_poll(hctx);
 	return status;
 }
 
-static void rblk_commit_rqs(struct blk_mq_hw_ctx *hctx)
+static void rblk_commit_rqs(struct blk_mq_hw_ctx *mq_hctx)
 {
-	struct rblk_lane *lane = hctx->driver_data;
+	struct rblk_hctx *hctx = mq_hctx->driver_data;
 
-	spin_lock_bh(&lane->lock);
-	rblk_end_batch(lane);
-	spin_unlock_bh(&lane->lock);
+	spin_lock_bh(&hctx->lock);
+	rblk_end_batch(hctx);
+	spin_unlock_bh(&hctx->lock);
 }
 
-/* Sends the leading requests that belong to @hctx. False if one was refused. */
-static bool rblk_queue_run(struct blk_mq_hw_ctx *hctx, rblk_rq_list *list)
+/* Sends the leading requests that belong to @mq_hctx. False if one was refused. */
+static bool rblk_queue_run(struct blk_mq_hw_ctx *mq_hctx, rblk_rq_list *list)
 {
-	struct rblk_lane *lane = hctx->driver_data;
+	struct rblk_hctx *hctx = mq_hctx->driver_data;
 	blk_status_t status = BLK_STS_OK;
 	struct request *rq;
 
-	spin_lock_bh(&lane->lock);
-	while (!status && (rq = rq_list_peek(list)) && rq->mq_hctx == hctx) {
-		status = rblk_add_request(lane, rblk_rq_list_pop(list));
+	spin_lock_bh(&hctx->lock);
+	while (!status && (rq = rq_list_peek(list)) && rq->mq_hctx == mq_hctx) {
+		status = rblk_add_request(hctx, rblk_rq_list_pop(list));
 		if (unlikely(status))
 			rq_list_add_head(list, rq);
 	}
-	rblk_end_batch(lane);
-	spin_unlock_bh(&lane->lock);
+	rblk_end_batch(hctx);
+	spin_unlock_bh(&hctx->lock);
 	return !status;
 }
 
@@ -265,12 +265,12 @@ static void rblk_queue_rqs(rblk_rq_list *list)
 			break;
 }
 
-static int rblk_init_hctx(struct blk_mq_hw_ctx *hctx, void *data,
+static int rblk_init_hctx(struct blk_mq_hw_ctx *mq_hctx, void *data,
 			  unsigned int index)
 {
 	struct rblk_volume *volume = data;
 
-	hctx->driver_data = &volume->lanes[index];
+	mq_hctx->driver_data = &volume->hctxs[index];
 	return 0;
 }
 

@@ -7,7 +7,7 @@ static const char * const rblk_path_state_names[] = {
 	[RBLK_PATH_CONNECTING]	= "connecting",
 	[RBLK_PATH_UP]		= "up",
 	[RBLK_PATH_DOWN]	= "down",
-	[RBLK_PATH_HELD]	= "held",
+	[RBLK_PATH_DAMPED]	= "held",
 };
 
 /* For the path's worker. */

@@ -22,8 +22,8 @@ TRACE_EVENT(rblk_command,
 			     __field(u32, length)
 			     __field(u8, op)
 			     __field(u8, flags)),
-	    TP_fast_assign(__entry->disk = queue->lane->volume->index;
-			   __entry->queue = queue->lane - queue->lane->volume->lanes;
+	    TP_fast_assign(__entry->disk = queue->hctx->volume->index;
+			   __entry->queue = queue->hctx - queue->hctx->volume->hctxs;
 			   __entry->tag = le16_to_cpu(command->tag);
 			   __entry->sector = le64_to_cpu(command->sector);
 			   __entry->length = le32_to_cpu(command->length);
@@ -44,8 +44,8 @@ TRACE_EVENT(rblk_completion,
 			     __field(u64, disk_ns)
 			     __field(u64, queued_ns)
 			     __field(u16, status)),
-	    TP_fast_assign(__entry->disk = queue->lane->volume->index;
-			   __entry->queue = queue->lane - queue->lane->volume->lanes;
+	    TP_fast_assign(__entry->disk = queue->hctx->volume->index;
+			   __entry->queue = queue->hctx - queue->hctx->volume->hctxs;
 			   __entry->tag = le16_to_cpu(completion->tag);
 			   __entry->round_trip_ns = round_trip_ns;
 			   __entry->disk_ns = le64_to_cpu(completion->disk_time_ns);

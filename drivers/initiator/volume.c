@@ -32,7 +32,7 @@ static void rblk_volume_release(struct device *dev)
 	rblk_fence_forget_all(volume);
 	rblk_key_put(volume->key);
 	rblk_copy_destroy(volume->copy);
-	kfree(volume->lanes);
+	kfree(volume->hctxs);
 	kfree(volume);
 	if (atomic_dec_and_test(&rblk_nr_volumes))
 		wake_up_var(&rblk_nr_volumes);
@@ -134,7 +134,7 @@ static int rblk_volume_add_paths(struct rblk_volume *volume, struct rblk_reason 
 	unsigned int i;
 	int err = 0;
 
-	if (rblk_identity_create(volume) || rblk_lanes_create(volume))
+	if (rblk_identity_create(volume) || rblk_hctxs_create(volume))
 		return rblk_explain(why, -ENOMEM, "out of memory");
 	for (i = 0; i < volume->spec.nr_paths && !err; i++)
 		err = rblk_path_add(volume, &volume->spec.paths[i], why);

@@ -8,7 +8,7 @@
 #include "target.h"
 
 /* Those that a hung disk keeps count too, so reconnects cannot pile up. */
-#define RBLKT_MAX_EPOCHS	16
+#define RBLKT_MAX_CONNS	16
 
 static unsigned int max_queues = 16;
 module_param(max_queues, uint, 0444);
@@ -20,17 +20,17 @@ static bool rblkt_flag(const struct rblk_wire_attach *request,
 	return le32_to_cpu(request->flags) & flag;
 }
 
-static uuid_t rblkt_host_id(const struct rblkt_epoch *epoch, const struct rblk_wire_attach *request)
+static uuid_t rblkt_host_id(const struct rblkt_conn *conn, const struct rblk_wire_attach *request)
 {
 	uuid_t host_id = {};
 
-	if (epoch->features & RBLK_FEATURE_HOST_ID)
+	if (conn->features & RBLK_FEATURE_HOST_ID)
 		import_uuid(&host_id, request->host_id);
 	return host_id;
 }
 
 static enum rblk_control_status
-rblkt_turn_away(const struct rblkt_epoch *epoch, const struct rblkt_export *export,
+rblkt_turn_away(const struct rblkt_conn *conn, const struct rblkt_export *export,
 		enum rblk_control_status status)
 {
 	static const char * const reasons[] = {
@@ -41,18 +41,18 @@ rblkt_turn_away(const struct rblkt_epoch *epoch, const struct rblkt_export *expo
 	};
 
 	pr_notice_ratelimited("%s: refused %pISc, which %s\n", rblkt_export_name(export),
-			      &epoch->peer, reasons[status]);
+			      &conn->peer, reasons[status]);
 	return status;
 }
 
 static enum rblk_control_status
-rblkt_create(struct rblkt_epoch *epoch, struct rblkt_export *export,
+rblkt_create(struct rblkt_conn *conn, struct rblkt_export *export,
 	     const struct rblk_wire_attach *request, struct rblk_wire_held *held)
 {
 	const struct rblkt_newcomer newcomer = {
-		.host_id	= rblkt_host_id(epoch, request),
+		.host_id	= rblkt_host_id(conn, request),
 		.abandoned	= request->abandoned,
-		.read_only	= epoch->terms.read_only,
+		.read_only	= conn->params.read_only,
 		.takes_over	= rblkt_flag(request, RBLK_ATTACH_TAKEOVER),
 	};
 	struct rblk_state_host host = {
@@ -61,7 +61,7 @@ rblkt_create(struct rblkt_epoch *epoch, struct rblkt_export *export,
 	struct rblkt_attachment *attachment;
 	enum rblk_control_status status;
 
-	status = rblkt_make_room(export, epoch, &newcomer, held);
+	status = rblkt_make_room(export, conn, &newcomer, held);
 	if (status != RBLK_CONTROL_OK)
 		return status;
 
@@ -72,7 +72,7 @@ rblkt_create(struct rblkt_epoch *epoch, struct rblkt_export *export,
 	if (!attachment)
 		return RBLK_CONTROL_NO_RESOURCES;
 	attachment->version = rblkt_record_soon(export);
-	rblkt_attachment_add_epoch(attachment, epoch);
+	rblkt_attachment_add_conn(attachment, conn);
 	return RBLK_CONTROL_OK;
 }
 
@@ -85,47 +85,47 @@ static void rblkt_learn_host_id(struct rblkt_attachment *attachment, uuid_t host
 	rblkt_record_soon(attachment->export);
 }
 
-static enum rblk_control_status rblkt_resume(struct rblkt_epoch *epoch,
+static enum rblk_control_status rblkt_resume(struct rblkt_conn *conn,
 					     struct rblkt_attachment *attachment,
 					     const struct rblk_wire_attach *request)
 {
-	/* An epoch can fence the attachment's others, or detach it. */
-	if (!attachment->read_only && rblkt_right(attachment->export, epoch) != RBLKT_MAY_WRITE)
+	/* A connection can fence the attachment's others, or detach it. */
+	if (!attachment->read_only && rblkt_right(attachment->export, conn) != RBLKT_MAY_WRITE)
 		return RBLK_CONTROL_MAY_ONLY_READ;
-	if (attachment->key_known && !rblk_key_same(attachment->key, epoch->key))
-		return rblkt_turn_away(epoch, attachment->export, RBLK_CONTROL_WRONG_KEY);
+	if (attachment->key_known && !rblk_key_same(attachment->key, conn->key))
+		return rblkt_turn_away(conn, attachment->export, RBLK_CONTROL_WRONG_KEY);
 
 	WRITE_ONCE(attachment->heard, jiffies);
-	if (attachment->nr_epochs >= RBLKT_MAX_EPOCHS)
+	if (attachment->nr_conns >= RBLKT_MAX_CONNS)
 		return RBLK_CONTROL_TRY_AGAIN;
-	if (!rblkt_charge_queues(epoch, attachment))
-		return rblkt_turn_away(epoch, attachment->export, RBLK_CONTROL_MEMORY_CAP);
-	epoch->terms.read_only |= attachment->read_only;
-	rblkt_learn_host_id(attachment, rblkt_host_id(epoch, request));
-	rblkt_attachment_add_epoch(attachment, epoch);
+	if (!rblkt_charge_queues(conn, attachment))
+		return rblkt_turn_away(conn, attachment->export, RBLK_CONTROL_MEMORY_CAP);
+	conn->params.read_only |= attachment->read_only;
+	rblkt_learn_host_id(attachment, rblkt_host_id(conn, request));
+	rblkt_attachment_add_conn(attachment, conn);
 	return RBLK_CONTROL_OK;
 }
 
 static enum rblk_control_status
-rblkt_enrol(struct rblkt_epoch *epoch, struct rblkt_export *export,
+rblkt_enrol(struct rblkt_conn *conn, struct rblkt_export *export,
 	    const struct rblk_wire_attach *request, struct rblk_wire_held *held)
 {
-	bool may_write = rblkt_right(export, epoch) == RBLKT_MAY_WRITE;
+	bool may_write = rblkt_right(export, conn) == RBLKT_MAY_WRITE;
 	struct rblkt_attachment *attachment;
 	enum rblk_control_status status;
 	uuid_t uuid;
 
 	if (!may_write && rblkt_flag(request, RBLK_ATTACH_TAKEOVER))
 		return RBLK_CONTROL_MAY_ONLY_READ;
-	epoch->terms.read_only = !may_write || export->settings.read_only ||
+	conn->params.read_only = !may_write || export->settings.read_only ||
 				 rblkt_flag(request, RBLK_ATTACH_READ_ONLY);
 
 	import_uuid(&uuid, request->uuid);
 	attachment = rblkt_attachment_find(export, &uuid);
 	if (attachment)
-		return rblkt_resume(epoch, attachment, request);
+		return rblkt_resume(conn, attachment, request);
 	if (rblkt_flag(request, RBLK_ATTACH_RESUME) || rblkt_revoked_lately(&uuid)) {
-		rblkt_name_successor(export, epoch->terms.read_only, held);
+		rblkt_name_successor(export, conn->params.read_only, held);
 		if (rblkt_record_outdated(export, &uuid))
 			held->cause = cpu_to_le32(RBLK_CAUSE_DISK_WRITTEN);
 		return RBLK_CONTROL_REVOKED;
@@ -134,42 +134,42 @@ rblkt_enrol(struct rblkt_epoch *epoch, struct rblkt_export *export,
 		return RBLK_CONTROL_DISK_GONE;
 
 	/* The memory comes first, so that nobody is taken over in vain. */
-	if (!rblkt_charge_queues(epoch, NULL))
-		return rblkt_turn_away(epoch, export, RBLK_CONTROL_MEMORY_CAP);
-	status = rblkt_create(epoch, export, request, held);
+	if (!rblkt_charge_queues(conn, NULL))
+		return rblkt_turn_away(conn, export, RBLK_CONTROL_MEMORY_CAP);
+	status = rblkt_create(conn, export, request, held);
 	if (status != RBLK_CONTROL_OK)
-		rblkt_uncharge_queues(epoch, NULL);
+		rblkt_uncharge_queues(conn, NULL);
 	return status;
 }
 
 static enum rblk_control_status
-rblkt_join(struct rblkt_epoch *epoch, const struct rblk_wire_control *entry,
+rblkt_join(struct rblkt_conn *conn, const struct rblk_wire_control *entry,
 	   struct rblk_wire_control *answer)
 {
 	const struct rblk_wire_attach *request = &entry->attach;
 	struct rblk_limits wanted = rblk_limits_from_wire(&request->limits);
-	struct rblk_limits possible = rblk_domain_limits(&epoch->domain);
+	struct rblk_limits possible = rblk_qp_group_limits(&conn->group);
 	enum rblk_control_status status;
 	struct rblkt_export *export;
 	char name[RBLK_NAME_SIZE];
 
 	possible.queues = clamp(max_queues, 1U, possible.queues);
-	epoch->terms.limits = rblk_limits_min(&wanted, &possible);
-	if (!rblk_limits_valid(&epoch->terms.limits))
+	conn->params.limits = rblk_limits_min(&wanted, &possible);
+	if (!rblk_limits_valid(&conn->params.limits))
 		return RBLK_CONTROL_INVALID;
 
 	rblk_name_from_wire(name, request->export_name);
-	export = rblkt_export_find(name, &epoch->local);
+	export = rblkt_export_find(name, &conn->local);
 	if (!export)
 		return RBLK_CONTROL_NO_EXPORT;
-	status = rblkt_authenticate(export, epoch, entry);
+	status = rblkt_authenticate(export, conn, entry);
 	if (status != RBLK_CONTROL_OK)
-		return rblkt_turn_away(epoch, export, status);
+		return rblkt_turn_away(conn, export, status);
 	if (request->disk_id[0] && strcmp((const char *)request->disk_id, export->id)) {
 		strscpy((char *)answer->attached.disk_id, export->id, RBLK_ID_SIZE);
 		return RBLK_CONTROL_WRONG_DISK;
 	}
-	return rblkt_enrol(epoch, export, request, &answer->held);
+	return rblkt_enrol(conn, export, request, &answer->held);
 }
 
 static enum rblk_control_status rblkt_may_start(const struct rblkt_attachment *newcomer,
@@ -196,36 +196,36 @@ static enum rblk_control_status rblkt_may_start(const struct rblkt_attachment *n
 }
 
 static enum rblk_control_status
-rblkt_admit_locked(struct rblkt_epoch *epoch, const struct rblk_wire_control *request,
+rblkt_admit_locked(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 		   struct rblk_wire_control *answer)
 {
 	enum rblk_control_status status;
 
 	/* Its end_work may have looked for an attachment already. */
-	if (rblk_domain_error(&epoch->domain))
+	if (rblk_qp_group_error(&conn->group))
 		return RBLK_CONTROL_TRY_AGAIN;
 
-	if (!epoch->attachment) {
-		status = rblkt_join(epoch, request, answer);
+	if (!conn->attachment) {
+		status = rblkt_join(conn, request, answer);
 		if (status != RBLK_CONTROL_OK)
 			return status;
-	} else if (!rblk_signed_by(epoch->key, &epoch->greeting, request, NULL)) {
+	} else if (!rblk_signed_by(conn->key, &conn->greeting, request, NULL)) {
 		return RBLK_CONTROL_WRONG_KEY;
 	}
-	WRITE_ONCE(epoch->attachment->heard, jiffies);
-	status = rblkt_may_start(epoch->attachment, &answer->held);
+	WRITE_ONCE(conn->attachment->heard, jiffies);
+	status = rblkt_may_start(conn->attachment, &answer->held);
 	if (status != RBLK_CONTROL_OK)
 		return status;
 
-	rblkt_disk_terms(epoch->attachment->export, &epoch->terms);
-	epoch->admitted = true;
-	rblkt_epoch_watch(epoch, clamp_t(u32, le32_to_cpu(request->attach.silence_ms),
-					 RBLK_MIN_SILENCE_MS, RBLK_MAX_SILENCE_MS));
+	rblkt_disk_params(conn->attachment->export, &conn->params);
+	conn->admitted = true;
+	rblkt_conn_watch(conn, clamp_t(u32, le32_to_cpu(request->attach.silence_ms),
+				       RBLK_MIN_SILENCE_MS, RBLK_MAX_SILENCE_MS));
 	return RBLK_CONTROL_OK;
 }
 
-/* Settles the epoch's terms, or the body of a refusal in @answer. */
-enum rblk_control_status rblkt_admit(struct rblkt_epoch *epoch,
+/* Settles the connection's terms, or the body of a refusal in @answer. */
+enum rblk_control_status rblkt_admit(struct rblkt_conn *conn,
 				     const struct rblk_wire_control *request,
 				     struct rblk_wire_control *answer)
 {
@@ -235,7 +235,7 @@ enum rblk_control_status rblkt_admit(struct rblkt_epoch *epoch,
 		return RBLK_CONTROL_INVALID;
 
 	rblkt_take_lock();
-	status = rblkt_admit_locked(epoch, request, answer);
+	status = rblkt_admit_locked(conn, request, answer);
 	rblkt_drop_lock();
 	return status;
 }

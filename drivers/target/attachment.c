@@ -40,7 +40,7 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 	import_uuid(&attachment->host_id, host->host_id);
 	rblk_name_from_wire(attachment->host, host->name);
 	spin_lock_init(&attachment->lock);
-	INIT_LIST_HEAD(&attachment->epochs);
+	INIT_LIST_HEAD(&attachment->conns);
 	rblkt_flows_init(attachment->flows);
 
 	attachment->index = ida_alloc(&rblkt_indexes, GFP_KERNEL);
@@ -57,7 +57,7 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 	return attachment;
 }
 
-/* It must have no epoch. The state file is left as it is. */
+/* It must have no connection. The state file is left as it is. */
 void rblkt_attachment_destroy(struct rblkt_attachment *attachment)
 {
 	lockdep_assert_held(&rblkt_lock);
@@ -113,18 +113,18 @@ bool rblkt_revoked_lately(const uuid_t *uuid)
 
 void rblkt_attachment_hang_up(struct rblkt_attachment *attachment, const char *why)
 {
-	struct rblkt_epoch *epoch;
+	struct rblkt_conn *conn;
 
 	lockdep_assert_held(&rblkt_lock);
 
-	list_for_each_entry(epoch, &attachment->epochs, attachment_entry)
-		rblk_domain_fail(&epoch->domain, -ESHUTDOWN, "%s", why);
+	list_for_each_entry(conn, &attachment->conns, attachment_entry)
+		rblk_qp_group_fail(&conn->group, -ESHUTDOWN, "%s", why);
 }
 
 /* Unlike a revocation, this lets its host start afresh with the same uuid. */
 static void rblkt_attachment_send_away(struct rblkt_attachment *attachment, const char *why)
 {
-	struct rblkt_epoch *epoch;
+	struct rblkt_conn *conn;
 
 	WRITE_ONCE(attachment->leaving, true);
 	pr_info_ratelimited("%s: %s %s\n", rblkt_export_name(attachment->export),
@@ -132,13 +132,13 @@ static void rblkt_attachment_send_away(struct rblkt_attachment *attachment, cons
 	rblkt_record_soon(attachment->export);
 	rblkt_attachment_announce(attachment);
 
-	list_for_each_entry(epoch, &attachment->epochs, attachment_entry)
-		rblkt_epoch_dismiss(epoch);
-	if (list_empty(&attachment->epochs))
+	list_for_each_entry(conn, &attachment->conns, attachment_entry)
+		rblkt_conn_dismiss(conn);
+	if (list_empty(&attachment->conns))
 		rblkt_attachment_destroy(attachment);
 }
 
-/* It can never resume after this, and is freed at once if it has no epoch. */
+/* It can never resume after this, and is freed at once if it has no connection. */
 void rblkt_attachment_revoke(struct rblkt_attachment *attachment, const char *why)
 {
 	lockdep_assert_held(&rblkt_lock);
@@ -151,44 +151,44 @@ void rblkt_attachment_revoke(struct rblkt_attachment *attachment, const char *wh
 	rblkt_attachment_send_away(attachment, why);
 }
 
-void rblkt_attachment_add_epoch(struct rblkt_attachment *attachment,
-				struct rblkt_epoch *epoch)
+void rblkt_attachment_add_conn(struct rblkt_attachment *attachment,
+			       struct rblkt_conn *conn)
 {
 	lockdep_assert_held(&rblkt_lock);
 
 	if (!attachment->key_known)
-		attachment->key = rblk_key_get(epoch->key);
+		attachment->key = rblk_key_get(conn->key);
 	attachment->key_known = true;
-	epoch->attachment = attachment;
+	conn->attachment = attachment;
 	spin_lock(&attachment->lock);
-	list_add_tail(&epoch->attachment_entry, &attachment->epochs);
-	attachment->last_peer = epoch->peer;
-	attachment->queues = epoch->terms.limits.queues;
+	list_add_tail(&conn->attachment_entry, &attachment->conns);
+	attachment->last_peer = conn->peer;
+	attachment->queues = conn->params.limits.queues;
 	spin_unlock(&attachment->lock);
 
-	attachment->nr_epochs++;
+	attachment->nr_conns++;
 	if (++attachment->nr_connected == 1)
 		rblkt_attachment_announce(attachment);
 }
 
-/* Called once the epoch has all its queues. */
-void rblkt_attachment_establish(struct rblkt_epoch *epoch)
+/* Called once the connection has all its queues. */
+void rblkt_attachment_establish(struct rblkt_conn *conn)
 {
-	struct rblkt_attachment *attachment = epoch->attachment;
+	struct rblkt_attachment *attachment = conn->attachment;
 
 	lockdep_assert_held(&rblkt_lock);
 
 	pr_info_ratelimited("%s: %s (%pISc) %s%s\n", rblkt_export_name(attachment->export),
-			    attachment->host, &epoch->peer,
+			    attachment->host, &conn->peer,
 			    attachment->established ? "connected" : "attached",
 			    attachment->read_only ? ", read-only" : "");
 	attachment->established = true;
 }
 
-/* Called once the epoch has failed. */
-void rblkt_attachment_lose_epoch(struct rblkt_epoch *epoch)
+/* Called once the connection has failed. */
+void rblkt_attachment_lose_conn(struct rblkt_conn *conn)
 {
-	struct rblkt_attachment *attachment = epoch->attachment;
+	struct rblkt_attachment *attachment = conn->attachment;
 
 	lockdep_assert_held(&rblkt_lock);
 
@@ -197,7 +197,7 @@ void rblkt_attachment_lose_epoch(struct rblkt_epoch *epoch)
 		return;
 	pr_info_ratelimited("%s: lost a connection of %s (%pISc): %s\n",
 			    rblkt_export_name(attachment->export), attachment->host,
-			    &epoch->peer, epoch->domain.reason.text);
+			    &conn->peer, conn->group.reason.text);
 	if (attachment->nr_connected)
 		return;
 
@@ -208,36 +208,36 @@ void rblkt_attachment_lose_epoch(struct rblkt_epoch *epoch)
 		rblkt_attachment_announce(attachment);
 }
 
-/* Called once the epoch's last bio has ended. */
-void rblkt_attachment_remove_epoch(struct rblkt_epoch *epoch)
+/* Called once the connection's last bio has ended. */
+void rblkt_attachment_remove_conn(struct rblkt_conn *conn)
 {
-	struct rblkt_attachment *attachment = epoch->attachment;
+	struct rblkt_attachment *attachment = conn->attachment;
 	struct rblkt_export *export = attachment->export;
 
 	lockdep_assert_held(&rblkt_lock);
 
 	spin_lock(&attachment->lock);
-	list_del(&epoch->attachment_entry);
+	list_del(&conn->attachment_entry);
 	spin_unlock(&attachment->lock);
 
-	attachment->nr_epochs--;
-	rblkt_uncharge_queues(epoch, attachment->nr_epochs ? NULL : attachment);
-	if (!attachment->nr_epochs && attachment->leaving)
+	attachment->nr_conns--;
+	rblkt_uncharge_queues(conn, attachment->nr_conns ? NULL : attachment);
+	if (!attachment->nr_conns && attachment->leaving)
 		rblkt_attachment_destroy(attachment);
 	rblkt_export_close_if_idle(export);
 }
 
-/* Ends the epoch with that id. Returns true once none of its I/O can land. */
+/* Ends the connection with that id. Returns true once none of its I/O can land. */
 bool rblkt_attachment_fence(struct rblkt_attachment *attachment, __le64 id)
 {
-	struct rblkt_epoch *epoch;
+	struct rblkt_conn *conn;
 
 	lockdep_assert_held(&rblkt_lock);
 
-	list_for_each_entry(epoch, &attachment->epochs, attachment_entry) {
-		if (epoch->id != id)
+	list_for_each_entry(conn, &attachment->conns, attachment_entry) {
+		if (conn->id != id)
 			continue;
-		rblk_domain_fail(&epoch->domain, -ESHUTDOWN, "the host fenced it");
+		rblk_qp_group_fail(&conn->group, -ESHUTDOWN, "the host fenced it");
 		return false;
 	}
 	return true;

@@ -83,8 +83,8 @@ static void rblkt_submit(struct rblkt_command *command, struct block_device *bde
 
 	if (command->buffer) {
 		vecs = command->buffer->vecs;
-		nr_vecs = command->buffer->transfer.nents;
-	} else if (command->recv || command->span) {
+		nr_vecs = command->buffer->rw.nents;
+	} else if (command->recv || command->send_buf) {
 		vecs = &command->vec;
 		nr_vecs = 1;
 	} else if (command->wire.op == RBLK_OP_FLUSH) {
@@ -106,14 +106,14 @@ void rblkt_submit_work(struct work_struct *work)
 {
 	struct rblkt_queue *queue = container_of(work, struct rblkt_queue, submit_work);
 	struct llist_node *batch = llist_reverse_order(llist_del_all(&queue->to_submit));
-	struct block_device *bdev = queue->terms->export->disk.bdev;
+	struct block_device *bdev = queue->params->export->disk.bdev;
 	unsigned int noio = memalloc_noio_save();
 	struct rblkt_command *command, *next;
 	struct blk_plug plug;
 
 	blk_start_plug(&plug);
 	llist_for_each_entry_safe(command, next, batch, submission) {
-		if (unlikely(rblk_domain_error(queue->fabric.domain)))
+		if (unlikely(rblk_qp_group_error(queue->fabric.group)))
 			break;
 		WRITE_ONCE(queue->nr_submitted, queue->nr_submitted + 1);
 		rblkt_submit(command, bdev);

@@ -3,11 +3,11 @@
  * A command's way through a queue, under the queue's lock or its loan:
  *
  *   small write  the disk reads it from the receive buffer
- *   small read   awaits a span, which the disk fills and the reply sends
- *   keyed write  awaits a buffer, then an RDMA READ, then the disk
- *   keyed read   awaits a buffer, then the disk; an RDMA WRITE leads the reply
+ *   small read   awaits a send buffer, which the disk fills and the reply sends
+ *   registered write  awaits a buffer, then an RDMA READ, then the disk
+ *   registered read   awaits a buffer, then the disk; an RDMA WRITE leads the reply
  *
- * Before any of that it may await its turn; see arbiter.c.
+ * Before any of that it may await its turn; see sched.c.
  * Nothing that a command waits for depends on a later message from the host.
  */
 #include "target.h"
@@ -40,27 +40,27 @@ static void rblkt_verify_write(struct rblkt_command *command, __le32 checksum)
 		return;
 	command->status = RBLK_STATUS_DAMAGED;
 	if (!(command->wire.flags & RBLK_COMMAND_UNSTABLE))
-		rblkt_count_damage(rblkt_queue_epoch(command->queue));
+		rblkt_count_damage(rblkt_queue_conn(command->queue));
 }
 
-static enum rblk_status rblkt_transfer_status(int err)
+static enum rblk_status rblkt_rw_status(int err)
 {
-	return rblk_transfer_may_work_later(err) ? RBLK_STATUS_AGAIN : RBLK_STATUS_IO_ERROR;
+	return rblk_rw_may_work_later(err) ? RBLK_STATUS_AGAIN : RBLK_STATUS_IO_ERROR;
 }
 
 static void rblkt_start(struct rblkt_command *command)
 {
 	struct rblkt_queue *queue = command->queue;
 
-	if (rblkt_keyed(&command->wire))
+	if (rblkt_registered(&command->wire))
 		list_add_tail(&command->entry, &queue->awaiting_buffer);
 	else if (command->wire.op == RBLK_OP_READ)
-		list_add_tail(&command->entry, &queue->awaiting_span);
+		list_add_tail(&command->entry, &queue->awaiting_send_buf);
 	else
 		rblkt_to_disk(command);
 }
 
-void rblkt_resume_held(struct list_head *commands)
+void rblkt_resume_throttled(struct list_head *commands)
 {
 	struct rblkt_command *command, *next;
 
@@ -70,17 +70,17 @@ void rblkt_resume_held(struct list_head *commands)
 	}
 }
 
-static enum rblk_status rblkt_judge(const struct rblkt_terms *terms,
+static enum rblk_status rblkt_judge(const struct rblkt_params *params,
 				    const struct rblk_wire_command *wire)
 {
-	struct block_device *bdev = terms->export->disk.bdev;
+	struct block_device *bdev = params->export->disk.bdev;
 
-	if (unlikely(rblkt_disk_gone(terms->export)))
+	if (unlikely(rblkt_disk_gone(params->export)))
 		return RBLK_STATUS_IO_ERROR;
 	/* The block layer would only warn, and write. */
 	if (unlikely(bdev_read_only(bdev)) && rblkt_writes(wire))
 		return RBLK_STATUS_READ_ONLY;
-	return rblkt_check_command(terms, wire, bdev_nr_sectors(bdev));
+	return rblkt_check_command(params, wire, bdev_nr_sectors(bdev));
 }
 
 static void rblkt_begin(struct rblkt_command *command,
@@ -88,7 +88,7 @@ static void rblkt_begin(struct rblkt_command *command,
 {
 	const struct rblk_wire_command *wire = &command->wire;
 	struct rblkt_queue *queue = command->queue;
-	const struct rblkt_terms *terms = queue->terms;
+	const struct rblkt_params *params = queue->params;
 	u32 length = rblkt_payload_length(wire);
 
 	command->busy = true;
@@ -96,8 +96,8 @@ static void rblkt_begin(struct rblkt_command *command,
 	command->since_ns = queue->now_ns;
 	command->queued_time_ns = 0;
 	command->disk_time_ns = 0;
-	command->status = rblkt_judge(terms, wire);
-	if (terms->checksum && length && command->status == RBLK_STATUS_OK)
+	command->status = rblkt_judge(params, wire);
+	if (params->checksum && length && command->status == RBLK_STATUS_OK)
 		rblkt_verify_write(command, rblk_checksum(frame->payload + offset, length));
 	trace_rblk_target_command(command);
 	/* The block layer takes FUA only on a write. */
@@ -106,7 +106,7 @@ static void rblkt_begin(struct rblkt_command *command,
 
 	/* A reader has nothing to flush. */
 	if (unlikely(command->status != RBLK_STATUS_OK ||
-		     (wire->op == RBLK_OP_FLUSH && terms->read_only))) {
+		     (wire->op == RBLK_OP_FLUSH && params->read_only))) {
 		list_add_tail(&command->entry, &queue->awaiting_reply);
 		return;
 	}
@@ -115,7 +115,7 @@ static void rblkt_begin(struct rblkt_command *command,
 		rblk_recv_get(frame->recv);
 		rblkt_set_data(command, frame->payload + offset);
 	}
-	if (!READ_ONCE(terms->export->arbiter->nr_with_priority) || rblkt_turn_ask(command))
+	if (!READ_ONCE(params->export->sched->nr_with_priority) || rblkt_turn_ask(command))
 		rblkt_start(command);
 }
 
@@ -128,7 +128,7 @@ const char *rblkt_take_commands(struct rblkt_queue *queue,
 	u32 offset = 0;
 	unsigned int i;
 
-	fault = rblkt_check_message(queue->terms, wires, frame->nr_entries, frame->payload_length);
+	fault = rblkt_check_message(queue->params, wires, frame->nr_entries, frame->payload_length);
 	if (unlikely(fault))
 		return fault;
 
@@ -153,21 +153,21 @@ static void rblkt_put_buffer(struct rblkt_queue *queue,
 
 static __le32 rblkt_buffer_checksum(struct rblkt_buffer *buffer)
 {
-	return rblk_checksum_sg(buffer->transfer.sg, buffer->transfer.nents);
+	return rblk_checksum_sg(buffer->rw.sg, buffer->rw.nents);
 }
 
-void rblkt_transfer_done(struct rblk_queue *fabric, struct rblk_hold *hold)
+void rblkt_rw_done(struct rblk_queue *fabric, struct rblk_send_ctx *ctx)
 {
-	struct rblkt_buffer *buffer = container_of(hold, struct rblkt_buffer, transfer.hold);
+	struct rblkt_buffer *buffer = container_of(ctx, struct rblkt_buffer, rw.ctx);
 	struct rblkt_queue *queue = container_of(fabric, struct rblkt_queue, fabric);
 	struct rblkt_command *write = buffer->filling;
 
-	rblk_transfer_unmap(fabric, &buffer->transfer);
+	rblk_rw_unmap(fabric, &buffer->rw);
 	if (!write) {
 		rblkt_put_buffer(queue, buffer);
 		return;
 	}
-	if (queue->terms->checksum)
+	if (queue->params->checksum)
 		rblkt_verify_write(write, rblkt_buffer_checksum(buffer));
 	if (likely(write->status == RBLK_STATUS_OK))
 		rblkt_to_disk(write);
@@ -179,13 +179,13 @@ static void rblkt_start_small_reads(struct rblkt_queue *queue)
 {
 	struct rblkt_command *command, *next;
 
-	list_for_each_entry_safe(command, next, &queue->awaiting_span, entry) {
-		command->span = rblk_span_get(&queue->fabric,
-					      le32_to_cpu(command->wire.length));
-		if (!command->span)
+	list_for_each_entry_safe(command, next, &queue->awaiting_send_buf, entry) {
+		command->send_buf = rblk_send_buf_get(&queue->fabric,
+						      le32_to_cpu(command->wire.length));
+		if (!command->send_buf)
 			return;
 		rblkt_end_wait(command);
-		rblkt_set_data(command, command->span->data);
+		rblkt_set_data(command, command->send_buf->data);
 		rblkt_to_disk(command);
 	}
 }
@@ -196,17 +196,17 @@ static void rblkt_fetch(struct rblkt_command *command)
 	int err;
 
 	command->buffer->filling = command;
-	err = rblk_transfer_pull(&queue->fabric, &command->buffer->transfer,
-				 le64_to_cpu(command->wire.address),
-				 le32_to_cpu(command->wire.key));
+	err = rblk_rw_pull(&queue->fabric, &command->buffer->rw,
+			   le64_to_cpu(command->wire.address),
+			   le32_to_cpu(command->wire.rkey));
 	if (likely(!err))
 		return;
-	command->status = rblkt_transfer_status(err);
+	command->status = rblkt_rw_status(err);
 	list_add_tail(&command->entry, &queue->awaiting_reply);
 }
 
 /* In order of arrival, so that small ones cannot starve a large one. */
-static void rblkt_start_keyed(struct rblkt_queue *queue)
+static void rblkt_start_registered(struct rblkt_queue *queue)
 {
 	struct rblkt_command *command, *next;
 	struct rblkt_buffer *buffer;
@@ -231,22 +231,22 @@ static void rblkt_start_keyed(struct rblkt_queue *queue)
 /* Before the data is handed to the adapter. */
 static __le32 rblkt_read_checksum(const struct rblkt_command *command)
 {
-	if (!command->queue->terms->checksum || command->wire.op != RBLK_OP_READ ||
+	if (!command->queue->params->checksum || command->wire.op != RBLK_OP_READ ||
 	    command->status != RBLK_STATUS_OK)
 		return 0;
-	if (command->span)
-		return rblk_checksum(command->span->data, command->span->length);
+	if (command->send_buf)
+		return rblk_checksum(command->send_buf->data, command->send_buf->length);
 	return rblkt_buffer_checksum(command->buffer);
 }
 
 static bool rblkt_push(struct rblkt_command *command)
 {
-	int err = rblk_transfer_push(&command->queue->fabric, &command->buffer->transfer,
-				     le64_to_cpu(command->wire.address),
-				     le32_to_cpu(command->wire.key));
+	int err = rblk_rw_push(&command->queue->fabric, &command->buffer->rw,
+			       le64_to_cpu(command->wire.address),
+			       le32_to_cpu(command->wire.rkey));
 
 	if (unlikely(err))
-		command->status = rblkt_transfer_status(err);
+		command->status = rblkt_rw_status(err);
 	return !err;
 }
 
@@ -259,17 +259,17 @@ static void rblkt_part_with_data(struct rblkt_command *command)
 
 	if (command->recv) {
 		rblk_recv_put(fabric, command->recv);
-	} else if (command->span) {
+	} else if (command->send_buf) {
 		if (deliver)
-			rblk_send_span(fabric, command->span);
+			rblk_send_add_buf(fabric, command->send_buf);
 		else
-			rblk_span_put(fabric, command->span);
+			rblk_send_buf_put(fabric, command->send_buf);
 	} else if (command->buffer) {
 		if (!deliver || !rblkt_push(command))
 			rblkt_put_buffer(command->queue, command->buffer);
 	}
 	command->recv = NULL;
-	command->span = NULL;
+	command->send_buf = NULL;
 	command->buffer = NULL;
 }
 
@@ -292,7 +292,7 @@ static bool rblkt_reply(struct rblkt_command *command)
 	struct rblk_wire_completion *completion;
 	__le32 checksum;
 
-	if (!rblk_send_prepare(fabric, command->span ? command->span->length : 0))
+	if (!rblk_send_prepare(fabric, command->send_buf ? command->send_buf->length : 0))
 		return false;
 	checksum = rblkt_read_checksum(command);
 	/* This returns the receive, before the host learns of its tag. */
@@ -307,8 +307,8 @@ static bool rblkt_reply(struct rblkt_command *command)
 		.queued_time_ns	= cpu_to_le64(command->queued_time_ns),
 	};
 	trace_rblk_target_reply(command);
-	if (rblkt_keyed(&command->wire))
-		rblk_send_invalidate(fabric, le32_to_cpu(command->wire.key));
+	if (rblkt_registered(&command->wire))
+		rblk_send_invalidate(fabric, le32_to_cpu(command->wire.rkey));
 	command->busy = false;
 	command->queue->nr_busy--;
 	return true;
@@ -336,10 +336,10 @@ bool rblkt_reply_at_once(struct rblkt_command *command)
 	struct rblkt_queue *queue = command->queue;
 
 	/* Neither rdma_rw nor the crypto API is for an interrupt. */
-	if ((command->wire.op == RBLK_OP_READ && rblkt_keyed(&command->wire)) ||
-	    queue->terms->checksum)
+	if ((command->wire.op == RBLK_OP_READ && rblkt_registered(&command->wire)) ||
+	    queue->params->checksum)
 		return false;
-	if (command->cost || command->then_flush || rblk_domain_error(queue->fabric.domain) ||
+	if (command->cost || command->then_flush || rblk_qp_group_error(queue->fabric.group) ||
 	    !rblkt_reply(command))
 		return false;
 	rblk_send_flush(&queue->fabric);
@@ -367,7 +367,7 @@ void rblkt_advance(struct rblkt_queue *queue)
 		rblkt_end_turns(queue);
 		room = rblkt_send_replies(queue);
 		rblkt_start_small_reads(queue);
-		rblkt_start_keyed(queue);
+		rblkt_start_registered(queue);
 	} while (unlikely(room && !list_empty(&queue->awaiting_reply)));
 	rblk_send_flush(&queue->fabric);
 }

@@ -252,7 +252,7 @@ static int set_priority(struct rblkt_settings *settings, char *text,
 static int show_disk_group(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%s\n",
-			  export->arbiter ? export->arbiter->name : export->settings.disk_group);
+			  export->sched ? export->sched->name : export->settings.disk_group);
 }
 
 static int set_disk_group(struct rblkt_settings *settings, char *text,

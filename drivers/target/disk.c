@@ -102,7 +102,7 @@ u64 rblkt_disk_sectors(struct rblkt_export *export)
 	return READ_ONCE(export->sectors);
 }
 
-/* With an epoch of the export's, or under rblkt_lock, either of which keeps the disk open. */
+/* With a connection of the export's, or under rblkt_lock, either of which keeps the disk open. */
 enum rblk_health rblkt_disk_health(struct rblkt_export *export)
 {
 	if (READ_ONCE(export->state) == RBLKT_RUNNING && rblkt_disk_gone(export))
@@ -147,15 +147,15 @@ struct rblk_wire_disk rblkt_disk_describe(struct rblkt_export *export, bool read
 }
 
 /* Fills in the terms that depend on the disk. */
-void rblkt_disk_terms(struct rblkt_export *export, struct rblkt_terms *terms)
+void rblkt_disk_params(struct rblkt_export *export, struct rblkt_params *params)
 {
-	terms->export = export;
-	terms->geometry = rblkt_disk_describe(export, terms->read_only);
-	terms->incarnation = atomic64_read(&export->incarnation);
+	params->export = export;
+	params->geometry = rblkt_disk_describe(export, params->read_only);
+	params->incarnation = atomic64_read(&export->incarnation);
 	/*
 	 * A host that is told of no cache need not flush, and the disk may turn
 	 * one on; while it has none, FUA costs nothing.
 	 */
-	terms->write_through = !(le32_to_cpu(terms->geometry.flags) & RBLK_DISK_WRITE_CACHE) &&
+	params->write_through = !(le32_to_cpu(params->geometry.flags) & RBLK_DISK_WRITE_CACHE) &&
 			       !export->settings.power_safe;
 }

@@ -33,7 +33,7 @@ struct rblkt_export *rblkt_export_find(const char *name,
 }
 
 /* The first by name past @after that would admit the sender of @request. */
-struct rblkt_export *rblkt_export_next(const char *after, struct rblkt_epoch *epoch,
+struct rblkt_export *rblkt_export_next(const char *after, struct rblkt_conn *conn,
 				       const struct rblk_wire_control *request)
 {
 	struct rblkt_export *export, *next = NULL;
@@ -43,9 +43,9 @@ struct rblkt_export *rblkt_export_next(const char *after, struct rblkt_epoch *ep
 	list_for_each_entry(export, &rblkt_exports, entry) {
 		const char *name = rblkt_export_name(export);
 
-		if (rblkt_export_serves(export, &epoch->local) && strcmp(name, after) > 0 &&
+		if (rblkt_export_serves(export, &conn->local) && strcmp(name, after) > 0 &&
 		    (!next || strcmp(name, rblkt_export_name(next)) < 0) &&
-		    rblkt_authenticate(export, epoch, request) == RBLK_CONTROL_OK)
+		    rblkt_authenticate(export, conn, request) == RBLK_CONTROL_OK)
 			next = export;
 	}
 	return next;
@@ -135,7 +135,7 @@ static void rblkt_export_delist(struct rblkt_export *export)
 	kvfree(export->outdated);
 	export->outdated = NULL;
 	export->nr_outdated = 0;
-	rblkt_arbiter_leave(export);
+	rblkt_sched_leave(export);
 }
 
 static int rblkt_export_create_workers(struct rblkt_export *export, struct rblk_reason *why)
@@ -169,7 +169,7 @@ static int rblkt_export_open(struct rblkt_export *export, struct rblk_reason *wh
 		goto close_disk;
 
 	rblkt_take_lock();
-	err = rblkt_export_enlist(export, why) ?: rblkt_arbiter_join(export, why);
+	err = rblkt_export_enlist(export, why) ?: rblkt_sched_join(export, why);
 	rblkt_drop_lock();
 	if (!err)
 		return 0;
@@ -323,7 +323,7 @@ void rblkt_export_close_if_idle(struct rblkt_export *export)
 	if (export->state != RBLKT_STOPPING)
 		return;
 	list_for_each_entry(attachment, &export->attachments, entry)
-		if (attachment->nr_epochs)
+		if (attachment->nr_conns)
 			return;
 	queue_work(rblkt_admin_wq, &export->close_work);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A flush that fails may have dropped the cache, and its reply may get lost. So
- * it gives the export a new incarnation, and no flush succeeds for an epoch of
+ * it gives the export a new incarnation, and no flush succeeds for a connection of
  * an old one. Bios can end out of order, so a flush is judged only once all
  * that were in the disk beside it have ended too.
  */
@@ -16,7 +16,7 @@ void rblkt_flushes_init(struct rblkt_flushes *flushes)
 
 void rblkt_flush_begin(struct rblkt_command *command)
 {
-	struct rblkt_flushes *flushes = &command->queue->terms->export->flushes;
+	struct rblkt_flushes *flushes = &command->queue->params->export->flushes;
 
 	spin_lock_irq(&flushes->lock);
 	command->flush_number = ++flushes->latest;
@@ -34,7 +34,7 @@ static void rblkt_flushes_judge(struct rblkt_export *export, struct list_head *j
 		if (oldest && oldest->flush_number <= command->flush_number)
 			return;
 		if (command->status == RBLK_STATUS_OK &&
-		    command->queue->terms->incarnation != atomic64_read(&export->incarnation))
+		    command->queue->params->incarnation != atomic64_read(&export->incarnation))
 			command->status = RBLK_STATUS_IO_ERROR;
 		list_move_tail(&command->entry, judged);
 	}
@@ -43,7 +43,7 @@ static void rblkt_flushes_judge(struct rblkt_export *export, struct list_head *j
 /* Any context. */
 void rblkt_flush_end(struct rblkt_command *command)
 {
-	struct rblkt_export *export = command->queue->terms->export;
+	struct rblkt_export *export = command->queue->params->export;
 	struct rblkt_command *each, *next;
 	unsigned long flags;
 	LIST_HEAD(judged);

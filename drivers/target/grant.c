@@ -56,9 +56,9 @@ void rblkt_keys_put(struct rblkt_keys *keys)
 		rblk_key_put(keys->of[i]);
 }
 
-/* On OK, the epoch has the key that @request is signed with, or none. */
+/* On OK, the connection has the key that @request is signed with, or none. */
 enum rblk_control_status rblkt_authenticate(const struct rblkt_export *export,
-					    struct rblkt_epoch *epoch,
+					    struct rblkt_conn *conn,
 					    const struct rblk_wire_control *request)
 {
 	const struct rblkt_allow *allow = &export->settings.allow;
@@ -69,21 +69,21 @@ enum rblk_control_status rblkt_authenticate(const struct rblkt_export *export,
 	for (i = 0; i < allow->count; i++) {
 		struct rblk_key *key = export->keys.of[i];
 
-		if (rblkt_range_covers(&allow->grants[i].range, &epoch->peer) &&
-		    rblk_signed_by(key, &epoch->greeting, request, NULL)) {
-			rblk_key_put(epoch->key);
-			epoch->key = rblk_key_get(key);
+		if (rblkt_range_covers(&allow->grants[i].range, &conn->peer) &&
+		    rblk_signed_by(key, &conn->greeting, request, NULL)) {
+			rblk_key_put(conn->key);
+			conn->key = rblk_key_get(key);
 			return RBLK_CONTROL_OK;
 		}
 	}
-	if (!rblkt_allow_covers(allow, &epoch->peer))
+	if (!rblkt_allow_covers(allow, &conn->peer))
 		return RBLK_CONTROL_NOT_ALLOWED;
 	return le16_to_cpu(request->flags) & RBLK_CONTROL_SIGNED ?
 	       RBLK_CONTROL_WRONG_KEY : RBLK_CONTROL_NEEDS_KEY;
 }
 
 /* The longest prefix decides, and between equals the one that gives less. */
-enum rblkt_right rblkt_right(const struct rblkt_export *export, const struct rblkt_epoch *epoch)
+enum rblkt_right rblkt_right(const struct rblkt_export *export, const struct rblkt_conn *conn)
 {
 	const struct rblkt_allow *allow = &export->settings.allow;
 	const struct rblkt_grant *best = NULL;
@@ -94,8 +94,8 @@ enum rblkt_right rblkt_right(const struct rblkt_export *export, const struct rbl
 	for (i = 0; i < allow->count; i++) {
 		const struct rblkt_grant *grant = &allow->grants[i];
 
-		if (!rblkt_range_covers(&grant->range, &epoch->peer) ||
-		    !rblk_key_same(export->keys.of[i], epoch->key))
+		if (!rblkt_range_covers(&grant->range, &conn->peer) ||
+		    !rblk_key_same(export->keys.of[i], conn->key))
 			continue;
 		if (!best || grant->range.prefix > best->range.prefix ||
 		    (grant->range.prefix == best->range.prefix && grant->read_only))
@@ -110,14 +110,14 @@ enum rblkt_right rblkt_right(const struct rblkt_export *export, const struct rbl
 void rblkt_enforce_grants(struct rblkt_export *export)
 {
 	struct rblkt_attachment *attachment;
-	struct rblkt_epoch *epoch;
+	struct rblkt_conn *conn;
 
 	list_for_each_entry(attachment, &export->attachments, entry) {
 		enum rblkt_right needed = attachment->read_only ? RBLKT_MAY_READ : RBLKT_MAY_WRITE;
 
-		list_for_each_entry(epoch, &attachment->epochs, attachment_entry)
-			if (rblkt_right(export, epoch) < needed)
-				rblk_domain_fail(&epoch->domain, -EACCES,
-						 "its grant was withdrawn");
+		list_for_each_entry(conn, &attachment->conns, attachment_entry)
+			if (rblkt_right(export, conn) < needed)
+				rblk_qp_group_fail(&conn->group, -EACCES,
+						   "its grant was withdrawn");
 	}
 }

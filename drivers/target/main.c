@@ -7,7 +7,7 @@
 
 #include "target.h"
 
-/* Guards the lists of exports, attachments and epochs. */
+/* Guards the lists of exports, attachments and connections. */
 DEFINE_MUTEX(rblkt_lock);
 static unsigned int rblkt_holder_noio;
 
@@ -16,7 +16,7 @@ u64 rblkt_features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE;
 
 /* Bound and of high priority like the CQs' own, so one worker runs both. */
 struct workqueue_struct *rblkt_io_wq;
-/* For the ends of epochs, up to where they would wait on a disk. */
+/* For the ends of connections, up to where they would wait on a disk. */
 struct workqueue_struct *rblkt_end_wq;
 /* For state files and the ends of exports, on which no I/O depends. */
 struct workqueue_struct *rblkt_admin_wq;
@@ -76,7 +76,7 @@ module_init(rblkt_init);
 /* Exports pin the module, so only hosts that were never admitted are left. */
 static void __exit rblkt_exit(void)
 {
-	rblkt_epoch_end_all();
+	rblkt_conn_end_all();
 	destroy_workqueue(rblkt_end_wq);
 	destroy_workqueue(rblkt_admin_wq);
 	destroy_workqueue(rblkt_io_wq);

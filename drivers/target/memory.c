@@ -2,7 +2,7 @@
 /*
  * The cap on what hosts can make the target hold. Load cannot take what a
  * newcomer needs, nor a newcomer what an attached host needs for one path: the
- * charge for its last epoch is kept for its next, for as long as it keeps others out.
+ * charge for its last connection is kept for its next, for as long as it keeps others out.
  */
 #include <linux/module.h>
 
@@ -43,13 +43,13 @@ void rblkt_memory_uncharge(size_t bytes)
 	atomic64_sub(bytes, &rblkt_charged);
 }
 
-/* For the I/O queues of an epoch that resumes @attachment, or with NULL makes one. */
-bool rblkt_charge_queues(struct rblkt_epoch *epoch, struct rblkt_attachment *attachment)
+/* For the I/O queues of a connection that resumes @attachment, or with NULL makes one. */
+bool rblkt_charge_queues(struct rblkt_conn *conn, struct rblkt_attachment *attachment)
 {
-	size_t bytes = epoch->terms.limits.queues * rblkt_queue_footprint(epoch);
+	size_t bytes = conn->params.limits.queues * rblkt_queue_footprint(conn);
 	size_t kept = attachment ? min(attachment->set_aside, bytes) : 0;
 	/* It is from the state file, or what it had kept has lapsed. */
-	bool restored = attachment && !attachment->nr_epochs && !attachment->set_aside;
+	bool restored = attachment && !attachment->nr_conns && !attachment->set_aside;
 
 	lockdep_assert_held(&rblkt_lock);
 
@@ -58,21 +58,21 @@ bool rblkt_charge_queues(struct rblkt_epoch *epoch, struct rblkt_attachment *att
 		return false;
 	if (attachment)
 		attachment->set_aside -= kept;
-	epoch->queues_charge = bytes;
+	conn->queues_charge = bytes;
 	return true;
 }
 
 /* With a @keeper, the charge takes the place of what that had set aside. */
-void rblkt_uncharge_queues(struct rblkt_epoch *epoch, struct rblkt_attachment *keeper)
+void rblkt_uncharge_queues(struct rblkt_conn *conn, struct rblkt_attachment *keeper)
 {
 	lockdep_assert_held(&rblkt_lock);
 
 	if (keeper) {
-		swap(keeper->set_aside, epoch->queues_charge);
+		swap(keeper->set_aside, conn->queues_charge);
 		queue_delayed_work(rblkt_admin_wq, &keeper->export->lapse_work, HZ);
 	}
-	rblkt_memory_uncharge(epoch->queues_charge);
-	epoch->queues_charge = 0;
+	rblkt_memory_uncharge(conn->queues_charge);
+	conn->queues_charge = 0;
 }
 
 /* Returns 0 for never. That is only for a sole writer, so such charges cannot pile up. */

@@ -143,7 +143,7 @@ static void rblkt_displace(struct rblkt_export *export, const struct rblkt_newco
 }
 
 /* Revokes whoever keeps @newcomer out, or else nobody. */
-enum rblk_control_status rblkt_make_room(struct rblkt_export *export, struct rblkt_epoch *epoch,
+enum rblk_control_status rblkt_make_room(struct rblkt_export *export, struct rblkt_conn *conn,
 					 const struct rblkt_newcomer *newcomer,
 					 struct rblk_wire_held *held)
 {
@@ -163,9 +163,9 @@ enum rblk_control_status rblkt_make_room(struct rblkt_export *export, struct rbl
 	}
 	/* If the newcomer could not be recorded, the holder would go for nothing. */
 	if (holder) {
-		if (!epoch->trial_version)
-			epoch->trial_version = rblkt_record_soon(export);
-		status = rblkt_record_status(export, epoch->trial_version, held);
+		if (!conn->trial_version)
+			conn->trial_version = rblkt_record_soon(export);
+		status = rblkt_record_status(export, conn->trial_version, held);
 		if (status != RBLK_CONTROL_OK)
 			return status;
 	}

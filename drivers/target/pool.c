@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Memory for keyed commands. Each queue owns enough chunks for one largest
+ * Memory for registered commands. Each queue owns enough chunks for one largest
  * request, so it can always go on, whatever other hosts hold. Under load it
  * borrows more, up to a cap on the whole target, and keeps them for as long as
  * it uses them. A request gets all its chunks or none.
@@ -69,19 +69,19 @@ bool rblkt_pool_fill(struct rblkt_pool *pool, struct rblkt_buffer *buffer,
 		     u32 length)
 {
 	unsigned int i, count = DIV_ROUND_UP(length, RBLKT_CHUNK_BYTES);
-	struct rblk_transfer *transfer = &buffer->transfer;
+	struct rblk_rw *rw = &buffer->rw;
 
 	while (pool->nr_free < count)
 		if (!rblkt_pool_borrow(pool))
 			return false;
 
-	sg_init_table(transfer->sg, count);
-	transfer->nents = count;
+	sg_init_table(rw->sg, count);
+	rw->nents = count;
 	for (i = 0; i < count; i++) {
 		u32 piece = min_t(u32, length, RBLKT_CHUNK_BYTES);
 		struct page *chunk = rblkt_pool_pop(pool);
 
-		sg_set_page(&transfer->sg[i], chunk, piece, 0);
+		sg_set_page(&rw->sg[i], chunk, piece, 0);
 		bvec_set_page(&buffer->vecs[i], chunk, piece, 0);
 		length -= piece;
 	}
@@ -91,10 +91,10 @@ bool rblkt_pool_fill(struct rblkt_pool *pool, struct rblkt_buffer *buffer,
 
 void rblkt_pool_empty(struct rblkt_pool *pool, struct rblkt_buffer *buffer)
 {
-	struct rblk_transfer *transfer = &buffer->transfer;
+	struct rblk_rw *rw = &buffer->rw;
 
-	while (transfer->nents)
-		rblkt_pool_push(pool, sg_page(&transfer->sg[--transfer->nents]));
+	while (rw->nents)
+		rblkt_pool_push(pool, sg_page(&rw->sg[--rw->nents]));
 }
 
 static void rblkt_pool_shrink(struct rblkt_pool *pool, unsigned int count)
@@ -117,7 +117,7 @@ void rblkt_pool_trim(struct rblkt_pool *pool)
 int rblkt_pool_create(struct rblkt_pool *pool, struct rblk_queue *queue, u32 reserve)
 {
 	INIT_LIST_HEAD(&pool->free);
-	pool->node = rblk_domain_node(queue->domain);
+	pool->node = rblk_qp_group_node(queue->group);
 	while (pool->nr_free < DIV_ROUND_UP(reserve, RBLKT_CHUNK_BYTES)) {
 		if (!rblkt_pool_grow(pool, rblk_block_alloc(queue, RBLKT_CHUNK_ORDER))) {
 			rblkt_pool_destroy(pool);

@@ -46,7 +46,7 @@ static void rblkt_advance_and_unlock(struct rblkt_queue *queue)
 	/* rdma_rw allocates with GFP_KERNEL. */
 	unsigned int noio = memalloc_noio_save();
 
-	if (likely(!rblk_domain_error(queue->fabric.domain)))
+	if (likely(!rblk_qp_group_error(queue->fabric.group)))
 		rblkt_advance(queue);
 	memalloc_noio_restore(noio);
 
@@ -56,7 +56,7 @@ static void rblkt_advance_and_unlock(struct rblkt_queue *queue)
 	/* Pairs with rblkt_queue_lent(). */
 	smp_store_release(&queue->lent, queue->nr_busy == 1);
 	if (!llist_empty(&queue->to_submit))
-		queue_work(queue->terms->export->submit_wq, &queue->submit_work);
+		queue_work(queue->params->export->submit_wq, &queue->submit_work);
 	mutex_unlock(&queue->lock);
 }
 
@@ -69,17 +69,17 @@ static void rblkt_received(struct rblk_queue *fabric,
 	rblkt_lock_for_event(queue);
 	fault = rblkt_take_commands(queue, frame);
 	if (unlikely(fault))
-		rblk_domain_fail(fabric->domain, -EPROTO, "it sent %s", fault);
+		rblk_qp_group_fail(fabric->group, -EPROTO, "it sent %s", fault);
 	rblk_recv_put(fabric, frame->recv);
 	rblkt_advance_and_unlock(queue);
 }
 
-static void rblkt_sent(struct rblk_queue *fabric, struct rblk_hold *hold)
+static void rblkt_sent(struct rblk_queue *fabric, struct rblk_send_ctx *ctx)
 {
 	struct rblkt_queue *queue = to_queue(fabric);
 
 	rblkt_lock_for_event(queue);
-	rblk_send_retire(fabric, hold);
+	rblk_send_retire(fabric, ctx);
 	rblkt_advance_and_unlock(queue);
 }
 
@@ -118,7 +118,7 @@ void rblkt_queue_bio_ended(struct rblkt_command *command)
 	spin_unlock_irqrestore(&queue->ended_lock, flags);
 }
 
-/* Under the arbiter's lock, which keeps the queue from closing. */
+/* Under the scheduler's lock, which keeps the queue from closing. */
 void rblkt_queue_turn_came(struct rblkt_command *command)
 {
 	struct rblkt_queue *queue = command->queue;
@@ -142,8 +142,8 @@ static void rblkt_reply_work(struct work_struct *work)
 	list_splice_init(&queue->given_turn, &given_turn);
 	spin_unlock_irq(&queue->ended_lock);
 	/* Otherwise their turns may have been cancelled. */
-	if (likely(!rblk_domain_error(queue->fabric.domain)))
-		rblkt_resume_held(&given_turn);
+	if (likely(!rblk_qp_group_error(queue->fabric.group)))
+		rblkt_resume_throttled(&given_turn);
 	rblkt_advance_and_unlock(queue);
 }
 
@@ -154,7 +154,7 @@ bool rblkt_queue_stayed_idle(struct rblkt_queue *queue)
 
 	spin_lock_irq(&queue->ended_lock);
 	idle = READ_ONCE(queue->nr_submitted) == queue->nr_ended_at_ping &&
-	       llist_empty(&queue->to_submit) && !rblkt_flows_hold_any(queue->flows);
+	       llist_empty(&queue->to_submit) && !rblkt_flows_throttle_any(queue->flows);
 	queue->nr_ended_at_ping = queue->nr_ended;
 	spin_unlock_irq(&queue->ended_lock);
 	return idle;
@@ -169,10 +169,10 @@ static void rblkt_trim_work(struct work_struct *work)
 	rblkt_advance_and_unlock(queue);
 }
 
-static struct rblk_queue_config rblkt_queue_config(const struct rblkt_terms *terms)
+static struct rblk_queue_config rblkt_queue_config(const struct rblkt_params *params)
 {
 	unsigned int spin_ns = READ_ONCE(spin_us) * NSEC_PER_USEC;
-	const struct rblk_limits *limits = &terms->limits;
+	const struct rblk_limits *limits = &params->limits;
 
 	return (struct rblk_queue_config) {
 		.ops		= &rblkt_queue_ops,
@@ -182,34 +182,34 @@ static struct rblk_queue_config rblkt_queue_config(const struct rblkt_terms *ter
 		.send_size	= sizeof(struct rblk_wire_completion),
 		.shape		= { sizeof(struct rblk_wire_command), RBLK_MAX_ENTRIES,
 				    limits->max_payload },
-		.checksum	= terms->checksum,
+		.checksum	= params->checksum,
 		.ack_timeout	= RBLK_IO_ACK_TIMEOUT,
-		.span_room	= limits->depth * RBLK_SPAN_ROOM_PER_TAG,
-		.nr_transfers	= limits->depth,
+		.send_buf_room	= limits->depth * RBLK_SEND_BUF_ROOM_PER_TAG,
+		.nr_rws	= limits->depth,
 	};
 }
 
-/* Of each of the epoch's queues, while it borrows nothing. */
-size_t rblkt_queue_footprint(const struct rblkt_epoch *epoch)
+/* Of each of the connection's queues, while it borrows nothing. */
+size_t rblkt_queue_footprint(const struct rblkt_conn *conn)
 {
-	struct rblk_queue_config config = rblkt_queue_config(&epoch->terms);
+	struct rblk_queue_config config = rblkt_queue_config(&conn->params);
 
-	return rblk_queue_footprint(&config) + epoch->terms.limits.max_io;
+	return rblk_queue_footprint(&config) + conn->params.limits.max_io;
 }
 
-static void rblkt_queue_init(struct rblkt_queue *queue, struct rblkt_epoch *epoch)
+static void rblkt_queue_init(struct rblkt_queue *queue, struct rblkt_conn *conn)
 {
 	/* Spread over all hosts' queues, since each host counts from zero. */
 	static atomic_t next_vector;
-	struct rblk_queue_config config = rblkt_queue_config(&epoch->terms);
+	struct rblk_queue_config config = rblkt_queue_config(&conn->params);
 	unsigned int i;
 
 	config.vector = atomic_fetch_inc(&next_vector);
-	rblk_queue_init(&queue->fabric, &epoch->domain, &config);
-	queue->terms = &epoch->terms;
-	queue->flows = epoch->attachment->flows;
+	rblk_queue_init(&queue->fabric, &conn->group, &config);
+	queue->params = &conn->params;
+	queue->flows = conn->attachment->flows;
 	mutex_init(&queue->lock);
-	INIT_LIST_HEAD(&queue->awaiting_span);
+	INIT_LIST_HEAD(&queue->awaiting_send_buf);
 	INIT_LIST_HEAD(&queue->awaiting_buffer);
 	INIT_LIST_HEAD(&queue->awaiting_reply);
 	INIT_LIST_HEAD(&queue->free_buffers);
@@ -224,7 +224,7 @@ static void rblkt_queue_init(struct rblkt_queue *queue, struct rblkt_epoch *epoc
 
 	for (i = 0; i < config.depth; i++) {
 		queue->commands[i]->queue = queue;
-		queue->buffers[i].transfer.hold.release = rblkt_transfer_done;
+		queue->buffers[i].rw.ctx.release = rblkt_rw_done;
 		list_add_tail(&queue->buffers[i].entry, &queue->free_buffers);
 	}
 }
@@ -253,10 +253,10 @@ static int rblkt_queue_alloc_tags(struct rblkt_queue *queue, unsigned int depth,
 	return queue->buffers ? 0 : -ENOMEM;
 }
 
-struct rblkt_queue *rblkt_queue_create(struct rblkt_epoch *epoch)
+struct rblkt_queue *rblkt_queue_create(struct rblkt_conn *conn)
 {
-	const struct rblk_limits *limits = &epoch->terms.limits;
-	int node = rblk_domain_node(&epoch->domain);
+	const struct rblk_limits *limits = &conn->params.limits;
+	int node = rblk_qp_group_node(&conn->group);
 	struct rblkt_queue *queue;
 
 	queue = kzalloc_node(struct_size(queue, commands, limits->depth),
@@ -265,7 +265,7 @@ struct rblkt_queue *rblkt_queue_create(struct rblkt_epoch *epoch)
 		return NULL;
 	if (rblkt_queue_alloc_tags(queue, limits->depth, node))
 		goto free_queue;
-	rblkt_queue_init(queue, epoch);
+	rblkt_queue_init(queue, conn);
 	if (rblkt_pool_create(&queue->pool, &queue->fabric, limits->max_io))
 		goto free_queue;
 	return queue;
@@ -275,7 +275,7 @@ free_queue:
 	return NULL;
 }
 
-/* Lets go of the adapter, once the domain has failed. Bios may remain. */
+/* Lets go of the adapter, once the QP group has failed. Bios may remain. */
 void rblkt_queue_close(struct rblkt_queue *queue)
 {
 	unsigned int i;
@@ -290,7 +290,7 @@ void rblkt_queue_close(struct rblkt_queue *queue)
 	rblk_queue_stop(&queue->fabric);
 	rblkt_turns_cancel(queue);
 	for (i = 0; i < queue->fabric.config.depth; i++)
-		rblk_transfer_unmap(&queue->fabric, &queue->buffers[i].transfer);
+		rblk_rw_unmap(&queue->fabric, &queue->buffers[i].rw);
 	rblk_queue_close(&queue->fabric);
 }
 

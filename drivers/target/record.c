@@ -195,7 +195,7 @@ int rblkt_record_open(struct rblkt_export *export, struct rblk_reason *why)
 	return err;
 }
 
-/* For a worker, once the export has no epoch and its record_work is cancelled. */
+/* For a worker, once the export has no connection and its record_work is cancelled. */
 int rblkt_record_close(struct rblkt_export *export, u32 flags, struct rblk_reason *why)
 {
 	return export->has_state_file ? rblkt_record(export, flags, why) : 0;

@@ -7,17 +7,17 @@
 #include "target.h"
 #include "trace.h"
 
-/* By the epochs themselves, so that it is true as soon as one has been cut off. */
+/* By the connections themselves, so that it is true as soon as one has been cut off. */
 static const char *rblkt_state_name(struct rblkt_attachment *attachment)
 {
-	const struct rblkt_epoch *epoch;
+	const struct rblkt_conn *conn;
 	bool connected = false;
 
 	if (READ_ONCE(attachment->leaving))
 		return "leaving";
 	spin_lock(&attachment->lock);
-	list_for_each_entry(epoch, &attachment->epochs, attachment_entry)
-		connected |= !rblk_domain_error(&epoch->domain);
+	list_for_each_entry(conn, &attachment->conns, attachment_entry)
+		connected |= !rblk_qp_group_error(&conn->group);
 	spin_unlock(&attachment->lock);
 	return connected ? "connected" : "away";
 }
@@ -40,14 +40,14 @@ static ssize_t addresses_show(struct device *dev, struct device_attribute *attr,
 			      char *buf)
 {
 	struct rblkt_attachment *attachment = to_attachment(dev);
-	const struct rblkt_epoch *epoch;
+	const struct rblkt_conn *conn;
 	int length = 0;
 
 	spin_lock(&attachment->lock);
-	list_for_each_entry(epoch, &attachment->epochs, attachment_entry)
-		if (!rblk_domain_error(&epoch->domain))
+	list_for_each_entry(conn, &attachment->conns, attachment_entry)
+		if (!rblk_qp_group_error(&conn->group))
 			length += sysfs_emit_at(buf, length, "%s%pISc",
-						length ? " " : "", &epoch->peer);
+						length ? " " : "", &conn->peer);
 	if (!length && attachment->last_peer.ss_family)
 		length = sysfs_emit(buf, "%pISc", &attachment->last_peer);
 	spin_unlock(&attachment->lock);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Lock order: an export's config_lock, the ports' lock, rdma_cm's handler
- * mutex, rblkt_lock, a queue's lock, its arbiter's, its ended_lock. rblkt_lock
+ * mutex, rblkt_lock, a queue's lock, its scheduler's, its ended_lock. rblkt_lock
  * is never held while waiting for a disk or a peer.
  */
 #ifndef RBLK_TARGET_H
@@ -18,7 +18,7 @@
 #include <compat/compat.h>
 #include <rblk/fabric.h>
 
-#include "arbiter.h"
+#include "sched.h"
 #include <common/check.h>
 #include "state-file.h"
 
@@ -29,7 +29,7 @@
 #define RBLKT_HEALTH_SECONDS	30
 #define RBLKT_IO_WQ_FLAGS	(WQ_MEM_RECLAIM | WQ_HIGHPRI | WQ_PERCPU)
 
-struct rblkt_epoch;
+struct rblkt_conn;
 struct rblkt_port;
 struct rblkt_queue;
 
@@ -117,7 +117,7 @@ struct rblkt_export {
 	u64 sectors;			/* as last seen */
 	atomic_t disk_gone;		/* for good, until the next start */
 	struct rblk_state_disk seal;	/* for the state file, as of the start or the stop */
-	struct rblkt_arbiter *arbiter;
+	struct rblkt_sched *sched;
 	char id[RBLK_ID_SIZE];
 	bool has_state_file;
 	__le64 instance;		/* new at every start */
@@ -169,7 +169,7 @@ enum rblkt_welcome {
 
 /*
  * A host's hold on an export, across its connections. It is under rblkt_lock,
- * stays for as long as it has an epoch, and is freed with @dev.
+ * stays for as long as it has a connection, and is freed with @dev.
  */
 struct rblkt_attachment {
 	struct device dev;
@@ -185,7 +185,7 @@ struct rblkt_attachment {
 	bool key_known;			/* the state file does not have it */
 	struct rblk_key *key;
 	size_t set_aside;		/* bytes, charged for its return */
-	bool established;		/* an epoch has connected all its queues */
+	bool established;		/* a connection has connected all its queues */
 	bool leaving;
 	struct list_head revoked_entry;	/* with a reference, for a while */
 	unsigned long revoked_at;
@@ -193,23 +193,23 @@ struct rblkt_attachment {
 	unsigned long contested_since;	/* rivals have kept asking from then */
 	unsigned long contested_until;	/* and the next is due by then */
 	atomic64_t checksum_errors;
-	unsigned int nr_epochs;
+	unsigned int nr_conns;
 	unsigned int nr_connected;
 	struct rblkt_flow flows[RBLKT_NR_RANKS];
 
 	spinlock_t lock;		/* also held to change this group, for sysfs */
-	struct list_head epochs;
+	struct list_head conns;
 	struct sockaddr_storage last_peer;
 	unsigned int queues;
 };
 
 /*
- * One connection from a host. It ends when its domain fails, for whatever
+ * One connection from a host. It ends when its QP group fails, for whatever
  * reason. Then end_work lets go of the adapter, and drain_work waits for the
  * disk and frees it.
  */
-struct rblkt_epoch {
-	struct rblk_domain domain;
+struct rblkt_conn {
+	struct rblk_qp_group group;
 	struct sockaddr_storage local;
 	struct sockaddr_storage peer;
 	enum rblkt_welcome welcome;
@@ -231,14 +231,14 @@ struct rblkt_epoch {
 	unsigned int silence_ms;
 	atomic_t silent_ticks;
 
-	/* Set under rblkt_lock, until the domain fails. */
+	/* Set under rblkt_lock, until the QP group fails. */
 	struct list_head entry;
 	struct list_head attachment_entry;
 	struct rblkt_attachment *attachment;
 	size_t control_charge;		/* bytes, against the target's cap */
 	size_t queues_charge;
 	bool admitted;			/* so the terms are final */
-	struct rblkt_terms terms;
+	struct rblkt_params params;
 	unsigned int nr_queues;
 	struct rblkt_queue *queues[RBLK_MAX_QUEUES];
 };
@@ -260,11 +260,11 @@ struct rblkt_pool {
 	int node;
 };
 
-/* Holds a keyed command's data. After a read it outlives the command. */
+/* Holds a registered command's data. After a read it outlives the command. */
 struct rblkt_buffer {
 	struct list_head entry;
 	struct rblkt_command *filling;	/* the write whose data is on its way */
-	struct rblk_transfer transfer;
+	struct rblk_rw rw;
 	struct bio_vec vecs[RBLK_MAX_CHUNKS];
 };
 
@@ -282,32 +282,32 @@ struct rblkt_command {
 	u64 disk_time_ns;
 	u64 flush_number;		/* its own, then the last that it waits for */
 
-	/* If it has come before the arbiter, whose lock then guards these. */
+	/* If it has come before the scheduler, whose lock then guards these. */
 	u32 cost;			/* else 0 */
 	enum rblkt_rank rank;
-	bool held;
+	bool throttled;
 	bool at_disk;
 
 	/* Where the data is: in one of these at most. */
 	struct rblk_recv *recv;
-	struct rblk_span *span;
+	struct rblk_send_buf *send_buf;
 	struct rblkt_buffer *buffer;
 
 	struct bio_vec vec;
 	struct bio bio;
 };
 
-/* An I/O queue. Freed by its epoch's drain_work. */
+/* An I/O queue. Freed by its connection's drain_work. */
 struct rblkt_queue {
 	struct rblk_queue fabric;
-	const struct rblkt_terms *terms;
+	const struct rblkt_params *params;
 	struct rblkt_flow *flows;	/* its attachment's */
 
 	struct mutex lock;		/* guards the fabric, and this group */
 	bool lent;			/* so ended_lock guards them instead */
 	u64 now_ns;			/* when the lock was taken */
 	unsigned int nr_busy;		/* commands */
-	struct list_head awaiting_span;
+	struct list_head awaiting_send_buf;
 	struct list_head awaiting_buffer;
 	struct list_head awaiting_reply;
 	struct list_head free_buffers;
@@ -350,21 +350,21 @@ static inline unsigned int rblkt_silent_ms(const struct rblkt_attachment *attach
 	return rblk_ms_since(READ_ONCE(attachment->heard));
 }
 
-static inline struct rblkt_epoch *rblkt_queue_epoch(const struct rblkt_queue *queue)
+static inline struct rblkt_conn *rblkt_queue_conn(const struct rblkt_queue *queue)
 {
-	return container_of(queue->fabric.domain, struct rblkt_epoch, domain);
+	return container_of(queue->fabric.group, struct rblkt_conn, group);
 }
 
 static inline bool rblkt_durable(const struct rblkt_command *command)
 {
 	return (command->wire.flags & RBLK_COMMAND_FUA) ||
-	       command->queue->terms->write_through;
+	       command->queue->params->write_through;
 }
 
 static inline bool rblkt_urgent(const struct rblkt_command *command)
 {
 	return IOPRIO_PRIO_CLASS(le16_to_cpu(command->wire.priority)) == IOPRIO_CLASS_RT &&
-	       command->queue->terms->export->settings.priority;
+	       command->queue->params->export->settings.priority;
 }
 
 /* access.c */
@@ -383,7 +383,7 @@ bool rblkt_listen_covers(const struct rblkt_listen *listen,
 			 const struct sockaddr_storage *local);
 
 /* admission.c */
-enum rblk_control_status rblkt_admit(struct rblkt_epoch *epoch,
+enum rblk_control_status rblkt_admit(struct rblkt_conn *conn,
 				     const struct rblk_wire_control *request,
 				     struct rblk_wire_control *answer);
 
@@ -397,11 +397,11 @@ bool rblkt_revoked_lately(const uuid_t *uuid);
 void rblkt_forget_revoked(unsigned int older_than_ms);
 void rblkt_attachment_hang_up(struct rblkt_attachment *attachment, const char *why);
 void rblkt_attachment_revoke(struct rblkt_attachment *attachment, const char *why);
-void rblkt_attachment_add_epoch(struct rblkt_attachment *attachment,
-				struct rblkt_epoch *epoch);
-void rblkt_attachment_establish(struct rblkt_epoch *epoch);
-void rblkt_attachment_lose_epoch(struct rblkt_epoch *epoch);
-void rblkt_attachment_remove_epoch(struct rblkt_epoch *epoch);
+void rblkt_attachment_add_conn(struct rblkt_attachment *attachment,
+			       struct rblkt_conn *conn);
+void rblkt_attachment_establish(struct rblkt_conn *conn);
+void rblkt_attachment_lose_conn(struct rblkt_conn *conn);
+void rblkt_attachment_remove_conn(struct rblkt_conn *conn);
 bool rblkt_attachment_fence(struct rblkt_attachment *attachment, __le64 id);
 
 /* bio.c */
@@ -410,10 +410,10 @@ void rblkt_submit_work(struct work_struct *work);
 /* command.c */
 const char *rblkt_take_commands(struct rblkt_queue *queue,
 				const struct rblk_frame *frame);
-void rblkt_resume_held(struct list_head *commands);
+void rblkt_resume_throttled(struct list_head *commands);
 bool rblkt_reply_at_once(struct rblkt_command *command);
 void rblkt_advance(struct rblkt_queue *queue);
-void rblkt_transfer_done(struct rblk_queue *fabric, struct rblk_hold *hold);
+void rblkt_rw_done(struct rblk_queue *fabric, struct rblk_send_ctx *ctx);
 
 /* configfs.c */
 int rblkt_configfs_init(void);
@@ -428,14 +428,14 @@ bool rblkt_disk_gone(struct rblkt_export *export);
 u64 rblkt_disk_sectors(struct rblkt_export *export);
 enum rblk_health rblkt_disk_health(struct rblkt_export *export);
 struct rblk_wire_disk rblkt_disk_describe(struct rblkt_export *export, bool read_only);
-void rblkt_disk_terms(struct rblkt_export *export, struct rblkt_terms *terms);
+void rblkt_disk_params(struct rblkt_export *export, struct rblkt_params *params);
 
-/* epoch.c */
+/* conn.c */
 enum rblk_reject_reason rblkt_connect_request(struct rblk_connect_request *request);
-void rblkt_epoch_watch(struct rblkt_epoch *epoch, unsigned int silence_ms);
-void rblkt_epoch_dismiss(struct rblkt_epoch *epoch);
-void rblkt_epoch_end_all(void);
-void rblkt_count_damage(struct rblkt_epoch *epoch);
+void rblkt_conn_watch(struct rblkt_conn *conn, unsigned int silence_ms);
+void rblkt_conn_dismiss(struct rblkt_conn *conn);
+void rblkt_conn_end_all(void);
+void rblkt_count_damage(struct rblkt_conn *conn);
 
 /* evict.c */
 int rblkt_evict(struct rblkt_export *export, const uuid_t *uuid, struct rblk_reason *why);
@@ -447,7 +447,7 @@ int rblkt_export_stop(struct rblkt_export *export, enum rblkt_stop_mode mode,
 		      long patience, struct rblk_reason *why);
 struct rblkt_export *rblkt_export_find(const char *name,
 				       const struct sockaddr_storage *local);
-struct rblkt_export *rblkt_export_next(const char *after, struct rblkt_epoch *epoch,
+struct rblkt_export *rblkt_export_next(const char *after, struct rblkt_conn *conn,
 				       const struct rblk_wire_control *request);
 enum rblkt_welcome rblkt_exports_welcome(const struct sockaddr_storage *local,
 					 const struct sockaddr_storage *peer);
@@ -463,9 +463,9 @@ int rblkt_keys_load(struct rblkt_keys *keys, const struct rblkt_allow *allow,
 		    const struct rblkt_keys *earlier, struct rblk_reason *why);
 void rblkt_keys_put(struct rblkt_keys *keys);
 enum rblk_control_status rblkt_authenticate(const struct rblkt_export *export,
-					    struct rblkt_epoch *epoch,
+					    struct rblkt_conn *conn,
 					    const struct rblk_wire_control *request);
-enum rblkt_right rblkt_right(const struct rblkt_export *export, const struct rblkt_epoch *epoch);
+enum rblkt_right rblkt_right(const struct rblkt_export *export, const struct rblkt_conn *conn);
 void rblkt_enforce_grants(struct rblkt_export *export);
 
 /* main.c */
@@ -477,15 +477,15 @@ u64 rblkt_memory_cap(void);
 u64 rblkt_memory_used(void);
 bool rblkt_memory_charge(size_t bytes, enum rblkt_need need);
 void rblkt_memory_uncharge(size_t bytes);
-bool rblkt_charge_queues(struct rblkt_epoch *epoch, struct rblkt_attachment *attachment);
-void rblkt_uncharge_queues(struct rblkt_epoch *epoch, struct rblkt_attachment *keeper);
+bool rblkt_charge_queues(struct rblkt_conn *conn, struct rblkt_attachment *attachment);
+void rblkt_uncharge_queues(struct rblkt_conn *conn, struct rblkt_attachment *keeper);
 void rblkt_lapse_work(struct work_struct *work);
 
 /* ownership.c */
 unsigned int rblkt_lease_ms(const struct rblkt_attachment *holder);
 void rblkt_name_successor(const struct rblkt_export *export, bool read_only,
 			  struct rblk_wire_held *held);
-enum rblk_control_status rblkt_make_room(struct rblkt_export *export, struct rblkt_epoch *epoch,
+enum rblk_control_status rblkt_make_room(struct rblkt_export *export, struct rblkt_conn *conn,
 					 const struct rblkt_newcomer *newcomer,
 					 struct rblk_wire_held *held);
 
@@ -502,8 +502,8 @@ struct rblkt_port *rblkt_port_get(const struct sockaddr_storage *address);
 void rblkt_port_put(struct rblkt_port *port);
 
 /* queue.c */
-size_t rblkt_queue_footprint(const struct rblkt_epoch *epoch);
-struct rblkt_queue *rblkt_queue_create(struct rblkt_epoch *epoch);
+size_t rblkt_queue_footprint(const struct rblkt_conn *conn);
+struct rblkt_queue *rblkt_queue_create(struct rblkt_conn *conn);
 void rblkt_queue_bio_ended(struct rblkt_command *command);
 void rblkt_queue_turn_came(struct rblkt_command *command);
 bool rblkt_queue_stayed_idle(struct rblkt_queue *queue);

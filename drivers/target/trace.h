@@ -24,7 +24,7 @@ DECLARE_EVENT_CLASS(rblk_target_io,
 				     __field(u8, op)
 				     __field(u8, flags)),
 		    TP_fast_assign(__entry->attachment =
-					rblkt_queue_epoch(command->queue)->attachment->index;
+					rblkt_queue_conn(command->queue)->attachment->index;
 				   __entry->qp = command->queue->fabric.qp->qp_num;
 				   __entry->sector = le64_to_cpu(command->wire.sector);
 				   __entry->length = le32_to_cpu(command->wire.length);

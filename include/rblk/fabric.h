@@ -2,7 +2,7 @@
 /*
  * The fabric layer: connections, queues, credits and DMA.
  *
- * A domain is the queues of one connection to one peer. They share a
+ * A QP group is the queues of one connection to one peer. They share a
  * protection domain and a fate: the first error on any of them fails it.
  *
  * A queue carries messages of fixed-size entries with an optional payload.
@@ -10,8 +10,8 @@
  * have outstanding, so its owner returns a credit by calling rblk_recv_put()
  * before it lets the entry's tag be used again.
  *
- * The owner serialises all rblk_send_*(), rblk_span_*(), rblk_region_*() and
- * rblk_transfer_*() calls on a queue, and likewise rblk_recv_*() calls.
+ * The owner serialises all rblk_send_*(), rblk_send_buf_*(), rblk_mr_*() and
+ * rblk_rw_*() calls on a queue, and likewise rblk_recv_*() calls.
  */
 #ifndef RBLK_FABRIC_H
 #define RBLK_FABRIC_H
@@ -33,10 +33,10 @@
 #define RBLK_MAX_IO		SZ_1M
 #define RBLK_MAX_CHUNKS		(RBLK_MAX_IO / RBLK_CHUNK_SIZE)
 #define RBLK_MAX_PAYLOAD	RBLK_CHUNK_SIZE
-#define RBLK_MAX_SPAN		SZ_16K
+#define RBLK_MAX_SEND_BUF		SZ_16K
 /* Enough for each tag to fill 4 KiB while its last 4 KiB is being sent. */
-#define RBLK_SPAN_ROOM_PER_TAG	SZ_8K
-#define RBLK_REGION_PAGE	SZ_4K
+#define RBLK_SEND_BUF_ROOM_PER_TAG	SZ_8K
+#define RBLK_MR_PAGE	SZ_4K
 
 /*
  * An adapter gives up after eight of these. A lost heartbeat is sent again in
@@ -52,28 +52,28 @@ struct rblk_queue;
 struct rblk_recv;
 
 /**
- * struct rblk_domain - the queues of one connection
- * @device: the adapter, from the first queue until rblk_domain_release()
+ * struct rblk_qp_group - the queues of one connection
+ * @device: the adapter, from the first queue until rblk_qp_group_release()
  * @pd: private to this peer, so that no other can use its keys
  * @entry: in the adapter's list, under the fabric's mutex
  * @tos: for the connecting end to set, or RBLK_DEFAULT_TOS
  * @on_failure: called once, in any context and under @lock; must only
  *	schedule the teardown
- * @on_removal: for an owner that keeps a failed domain, or NULL; must only
+ * @on_removal: for an owner that keeps a failed QP group, or NULL; must only
  *	schedule its release
  * @adapter_leaving: set before that is called
  * @lock: elects the first failure
  * @error: zero, or that failure's errno
  * @reason: that failure's text; only the owner may change it after that
- * @wait: woken by a failure and by rblk_domain_signal()
+ * @wait: woken by a failure and by rblk_qp_group_signal()
  */
-struct rblk_domain {
+struct rblk_qp_group {
 	struct ib_device *device;
 	struct ib_pd *pd;
 	struct list_head entry;
 	unsigned int tos;
-	void (*on_failure)(struct rblk_domain *domain);
-	void (*on_removal)(struct rblk_domain *domain);
+	void (*on_failure)(struct rblk_qp_group *group);
+	void (*on_removal)(struct rblk_qp_group *group);
 	bool adapter_leaving;
 	spinlock_t lock;	/* guards the setting of error and reason */
 	int error;
@@ -103,22 +103,22 @@ struct rblk_buffer {
  * slots only when a later completion is polled, so each work request belongs
  * to a hold, and the send queue has room for every hold at once.
  */
-struct rblk_hold {
+struct rblk_send_ctx {
 	struct list_head entry;
 	struct ib_cqe cqe;
-	void (*release)(struct rblk_queue *queue, struct rblk_hold *hold);
+	void (*release)(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
 };
 
 /* Room for one entry's outgoing payload. Sending it gives it back. */
-struct rblk_span {
-	struct rblk_hold hold;
+struct rblk_send_buf {
+	struct rblk_send_ctx ctx;
 	void *data;
 	u32 length;
 };
 
 /* Local pages opened to the peer, in one direction, for one request. */
-struct rblk_region {
-	struct rblk_hold hold;
+struct rblk_mr {
+	struct rblk_send_ctx ctx;
 	struct ib_reg_wr wr;
 	struct ib_send_wr invalidate_wr;
 	struct scatterlist *sg;	/* NULL unless mapped */
@@ -126,12 +126,12 @@ struct rblk_region {
 	enum dma_data_direction direction;
 };
 
-/* An RDMA READ or WRITE between local pages and a region of the peer's. */
-struct rblk_transfer {
-	struct rblk_hold hold;
+/* An RDMA READ or WRITE between local pages and an MR of the peer's. */
+struct rblk_rw {
+	struct rblk_send_ctx ctx;
 	struct scatterlist sg[RBLK_MAX_CHUNKS];
 	unsigned int nents;
-	struct rdma_rw_ctx ctx;
+	struct rdma_rw_ctx core;
 	enum dma_data_direction direction;
 	bool mapped;
 };
@@ -144,15 +144,15 @@ struct rblk_frame {
 	const void *entries;	/* valid during the callback */
 	unsigned int nr_entries;
 	bool invalidated;
-	u32 invalidated_key;
+	u32 invalidated_rkey;
 };
 
 /* Both are called by the queue's completion handler, never at once. */
 struct rblk_queue_ops {
 	void (*received)(struct rblk_queue *queue,
 			 const struct rblk_frame *frame);
-	/* Must pass @hold to rblk_send_retire(). */
-	void (*sent)(struct rblk_queue *queue, struct rblk_hold *hold);
+	/* Must pass @ctx to rblk_send_retire(). */
+	void (*sent)(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
 };
 
 struct rblk_queue_config {
@@ -165,9 +165,9 @@ struct rblk_queue_config {
 	struct rblk_frame_shape shape;	/* of what it receives; the limits hold for sends too */
 	bool checksum;			/* of entries; needs rblk_checksum_prepare() */
 	u8 ack_timeout;			/* 4.096 us << this */
-	unsigned int span_room;		/* bytes, for all spans together */
-	unsigned int nr_regions;
-	unsigned int nr_transfers;
+	unsigned int send_buf_room;		/* bytes, for all send buffers together */
+	unsigned int nr_mrs;
+	unsigned int nr_rws;
 	struct rblk_stash *stash;	/* where its buffers come from and go, or NULL */
 };
 
@@ -182,21 +182,21 @@ struct rblk_send_side {
 	struct rblk_message *open;
 	unsigned int nr_entries;
 	u32 payload_length;
-	struct list_head open_holds;
+	struct list_head open_ctxs;
 	bool must_signal;
 
 	/* Work requests that await the doorbell. */
 	struct ib_send_wr *first_wr;
 	struct ib_send_wr *last_wr;
 
-	struct list_head holds;		/* in the order of posting */
+	struct list_head ctxs;		/* in the order of posting */
 	unsigned int nr_unsignalled;
 	struct ib_cqe unsignalled_cqe;
 };
 
-struct rblk_span_area {
+struct rblk_send_buf_area {
 	struct rblk_buffer *chunks;
-	struct rblk_span *spans;	/* indexed by first unit */
+	struct rblk_send_buf *send_bufs;	/* indexed by first unit */
 	unsigned long *busy;
 	unsigned int nr_units;
 	unsigned int nr_unsignalled;	/* units */
@@ -222,7 +222,7 @@ struct rblk_spinner {
  * rblk_queue_close() and rblk_queue_free(), however far it got.
  */
 struct rblk_queue {
-	struct rblk_domain *domain;
+	struct rblk_qp_group *group;
 	struct rblk_queue_config config;
 	struct rdma_cm_id *cm_id;
 	struct ib_cq *cq;
@@ -234,11 +234,11 @@ struct rblk_queue {
 	bool route_resolved;
 	bool established;
 	struct rblk_send_side send;
-	struct rblk_span_area area;
+	struct rblk_send_buf_area area;
 	struct rblk_recv_side recv;
 };
 
-/* An epoch's first HELLO and its answer, which every signature covers. */
+/* A connection's first HELLO and its answer, which every signature covers. */
 struct rblk_greeting {
 	struct rblk_wire_control request;
 	struct rblk_wire_control answer;
@@ -306,26 +306,26 @@ __le32 rblk_checksum_sg(struct scatterlist *sg, unsigned int nents);
 
 int rblk_queue_poll(struct rblk_queue *queue);
 
-/* domain.c */
-void rblk_domain_init(struct rblk_domain *domain,
-		      void (*on_failure)(struct rblk_domain *domain));
-void rblk_domain_release(struct rblk_domain *domain);
+/* qp-group.c */
+void rblk_qp_group_init(struct rblk_qp_group *group,
+			void (*on_failure)(struct rblk_qp_group *group));
+void rblk_qp_group_release(struct rblk_qp_group *group);
 __printf(3, 4)
-int rblk_domain_fail(struct rblk_domain *domain, int err, const char *fmt, ...);
-int rblk_domain_wait(struct rblk_domain *domain, const bool *done,
-		     unsigned long deadline);
-void rblk_domain_signal(struct rblk_domain *domain, bool *done);
+int rblk_qp_group_fail(struct rblk_qp_group *group, int err, const char *fmt, ...);
+int rblk_qp_group_wait(struct rblk_qp_group *group, const bool *done,
+		       unsigned long deadline);
+void rblk_qp_group_signal(struct rblk_qp_group *group, bool *done);
 u64 rblk_first_guid(void);
 
-static inline int rblk_domain_error(const struct rblk_domain *domain)
+static inline int rblk_qp_group_error(const struct rblk_qp_group *group)
 {
-	/* Pairs with rblk_domain_fail(), so that the reason can be read. */
-	return smp_load_acquire(&domain->error);
+	/* Pairs with rblk_qp_group_fail(), so that the reason can be read. */
+	return smp_load_acquire(&group->error);
 }
 
-static inline int rblk_domain_node(const struct rblk_domain *domain)
+static inline int rblk_qp_group_node(const struct rblk_qp_group *group)
 {
-	return ibdev_to_node(domain->device);
+	return ibdev_to_node(group->device);
 }
 
 /* key.c */
@@ -350,10 +350,10 @@ static inline struct rblk_key *rblk_key_get(struct rblk_key *key)
 
 /* limits.c */
 size_t rblk_queue_footprint(const struct rblk_queue_config *config);
-struct rblk_limits rblk_domain_limits(const struct rblk_domain *domain);
+struct rblk_limits rblk_qp_group_limits(const struct rblk_qp_group *group);
 
 /* queue.c */
-void rblk_queue_init(struct rblk_queue *queue, struct rblk_domain *domain,
+void rblk_queue_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		     const struct rblk_queue_config *config);
 void rblk_queue_stop(struct rblk_queue *queue);
 void rblk_queue_close(struct rblk_queue *queue);
@@ -379,42 +379,42 @@ void rblk_recv_put(struct rblk_queue *queue, struct rblk_recv *recv);
 /* send.c */
 bool rblk_send_prepare(struct rblk_queue *queue, u32 payload_length);
 void *rblk_send_entry(struct rblk_queue *queue);
-void rblk_send_span(struct rblk_queue *queue, struct rblk_span *span);
-void rblk_send_invalidate(struct rblk_queue *queue, u32 key);
+void rblk_send_add_buf(struct rblk_queue *queue, struct rblk_send_buf *send_buf);
+void rblk_send_invalidate(struct rblk_queue *queue, u32 rkey);
 void rblk_send_flush(struct rblk_queue *queue);
-void rblk_send_retire(struct rblk_queue *queue, struct rblk_hold *last);
+void rblk_send_retire(struct rblk_queue *queue, struct rblk_send_ctx *last);
 
-/* span.c */
-struct rblk_span *rblk_span_get(struct rblk_queue *queue, u32 length);
-void rblk_span_put(struct rblk_queue *queue, struct rblk_span *span);
+/* send-buf.c */
+struct rblk_send_buf *rblk_send_buf_get(struct rblk_queue *queue, u32 length);
+void rblk_send_buf_put(struct rblk_queue *queue, struct rblk_send_buf *send_buf);
 
-/* region.c */
-int rblk_region_create(struct rblk_queue *queue, struct rblk_region *region,
-		       u32 max_length);
-void rblk_region_destroy(struct rblk_queue *queue, struct rblk_region *region);
-int rblk_region_expose(struct rblk_queue *queue, struct rblk_region *region,
-		       struct scatterlist *sg, int nents,
-		       enum dma_data_direction direction);
-void rblk_region_invalidate(struct rblk_queue *queue, struct rblk_region *region);
-void rblk_region_unmap(struct rblk_queue *queue, struct rblk_region *region);
+/* mr.c */
+int rblk_mr_create(struct rblk_queue *queue, struct rblk_mr *mr,
+		   u32 max_length);
+void rblk_mr_destroy(struct rblk_queue *queue, struct rblk_mr *mr);
+int rblk_mr_expose(struct rblk_queue *queue, struct rblk_mr *mr,
+		   struct scatterlist *sg, int nents,
+		   enum dma_data_direction direction);
+void rblk_mr_invalidate(struct rblk_queue *queue, struct rblk_mr *mr);
+void rblk_mr_unmap(struct rblk_queue *queue, struct rblk_mr *mr);
 
 /* A buffer that does not start on a page takes one page more. */
-static inline unsigned int rblk_region_pages(u32 length)
+static inline unsigned int rblk_mr_pages(u32 length)
 {
-	return DIV_ROUND_UP(length, RBLK_REGION_PAGE) + 1;
+	return DIV_ROUND_UP(length, RBLK_MR_PAGE) + 1;
 }
 
-/* transfer.c */
-bool rblk_transfer_may_work_later(int err);
-int rblk_transfer_pull(struct rblk_queue *queue, struct rblk_transfer *transfer,
-		       u64 address, u32 key);
-int rblk_transfer_push(struct rblk_queue *queue, struct rblk_transfer *transfer,
-		       u64 address, u32 key);
-void rblk_transfer_unmap(struct rblk_queue *queue,
-			 struct rblk_transfer *transfer);
+/* rw.c */
+bool rblk_rw_may_work_later(int err);
+int rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw,
+		 u64 address, u32 rkey);
+int rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw,
+		 u64 address, u32 rkey);
+void rblk_rw_unmap(struct rblk_queue *queue,
+		   struct rblk_rw *rw);
 
 /* control.c */
-void rblk_control_init(struct rblk_queue *queue, struct rblk_domain *domain,
+void rblk_control_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		       const struct rblk_queue_ops *ops,
 		       enum ib_poll_context poll_context);
 int rblk_control_send(struct rblk_queue *queue,

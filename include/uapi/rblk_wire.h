@@ -222,7 +222,7 @@ enum rblk_health {
 };
 
 /* The answer to a PING, once attached. */
-struct rblk_wire_pulse {
+struct rblk_wire_ping_reply {
 	__le64	sectors;
 	__le64	incarnation;
 	__le32	health;
@@ -254,7 +254,7 @@ struct rblk_wire_control {
 		struct rblk_wire_attach		attach;
 		struct rblk_wire_attached	attached;
 		struct rblk_wire_held		held;
-		struct rblk_wire_pulse		pulse;
+		struct rblk_wire_ping_reply		ping_reply;
 		struct rblk_wire_fence		fence;
 		struct rblk_wire_listing	listing;
 	};
@@ -272,7 +272,7 @@ enum rblk_op {
 };
 
 enum rblk_command_flag {
-	RBLK_COMMAND_KEYED	= 1 << 0,
+	RBLK_COMMAND_REGISTERED	= 1 << 0,
 	RBLK_COMMAND_FUA	= 1 << 1,
 	RBLK_COMMAND_NO_UNMAP	= 1 << 2,
 	RBLK_COMMAND_UNSTABLE	= 1 << 3,
@@ -286,7 +286,7 @@ struct rblk_wire_command {
 	__le16	reserved1;
 	__le64	sector;
 	__le32	length;
-	__le32	key;
+	__le32	rkey;
 	__le64	address;
 	__le32	checksum;
 	__le32	reserved2;

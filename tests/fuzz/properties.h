@@ -9,9 +9,9 @@
 
 #define REQUIRE(condition) require(condition, #condition, __FILE__, __LINE__)
 
-static inline void require(bool holds, const char *text, const char *file, int line)
+static inline void require(bool ctxs, const char *text, const char *file, int line)
 {
-	if (holds)
+	if (ctxs)
 		return;
 	fprintf(stderr, "%s:%d: false: %s\n", file, line, text);
 	abort();

@@ -17,7 +17,7 @@ union input {
 	struct rblk_wire_connect connect;
 	struct trailer_input trailer;
 	struct rblk_wire_attach attach;
-	struct rblk_wire_attached grant;
+	struct rblk_wire_attached attached;
 	struct commands_input commands;
 };
 
@@ -107,13 +107,13 @@ static size_t make_grant(union input *input)
 		between(1, 4), between(1, 56), 4096 * between(16, 256), between(0, 16384), 32768
 	};
 
-	input->grant.limits = rblk_limits_to_wire(&limits);
-	input->grant.silence_ms = htole32(between(100, 600000));
-	input->grant.disk.sectors = htole64((u64)random() << 20);
-	input->grant.disk.logical_block_size = htole32(512 << between(0, 3));
-	input->grant.disk.physical_block_size = htole32(4096);
-	make_name((char *)input->grant.disk_id);
-	return sizeof(input->grant);
+	input->attached.limits = rblk_limits_to_wire(&limits);
+	input->attached.silence_ms = htole32(between(100, 600000));
+	input->attached.disk.sectors = htole64((u64)random() << 20);
+	input->attached.disk.logical_block_size = htole32(512 << between(0, 3));
+	input->attached.disk.physical_block_size = htole32(4096);
+	make_name((char *)input->attached.disk_id);
+	return sizeof(input->attached);
 }
 
 /* Half of them end at the disk's last sector. */
@@ -132,7 +132,7 @@ static size_t make_commands(union input *input)
 		wire->tag = htole16(between(0, 55));
 		if (wire->op == RBLK_OP_FLUSH)
 			continue;
-		wire->flags = wire->op <= RBLK_OP_WRITE ? between(0, RBLK_COMMAND_KEYED) : 0;
+		wire->flags = wire->op <= RBLK_OP_WRITE ? between(0, RBLK_COMMAND_REGISTERED) : 0;
 		wire->length = htole32(length);
 		wire->sector = htole64(between(0, 1) * (message->size - length / 512));
 		message->payload_length += rblkt_payload_length(wire);

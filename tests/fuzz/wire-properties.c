@@ -76,32 +76,32 @@ bool check_attach(const u8 *data, size_t size)
 
 bool check_grant(const u8 *data, size_t size)
 {
-	struct rblk_wire_attached grant;
+	struct rblk_wire_attached attached;
 	struct rblk_limits granted;
 
-	take(&grant, sizeof(grant), data, size);
-	if (rblk_attached_fault(&grant, &limits))
+	take(&attached, sizeof(attached), data, size);
+	if (rblk_attached_fault(&attached, &limits))
 		return false;
 
-	granted = rblk_limits_from_wire(&grant.limits);
+	granted = rblk_limits_from_wire(&attached.limits);
 	REQUIRE(granted.queues >= 1 && granted.queues <= limits.queues);
 	REQUIRE(granted.depth >= 1 && granted.depth <= limits.depth);
 	REQUIRE(granted.max_io >= 65536 && granted.max_io <= limits.max_io);
 	REQUIRE(granted.max_inline <= min(granted.max_payload, limits.max_inline));
 	REQUIRE(granted.max_payload <= limits.max_payload);
-	REQUIRE(le32toh(grant.silence_ms) >= 100 && le32toh(grant.silence_ms) <= 600000);
-	REQUIRE(__builtin_popcount(le32toh(grant.disk.logical_block_size)) == 1);
-	REQUIRE((__int128)le64toh(grant.disk.sectors) * 512 <= LLONG_MAX);
-	REQUIRE(grant.disk_id[0] && memchr(grant.disk_id, 0, RBLK_ID_SIZE));
-	REQUIRE(!strchr((const char *)grant.disk_id, '/'));
+	REQUIRE(le32toh(attached.silence_ms) >= 100 && le32toh(attached.silence_ms) <= 600000);
+	REQUIRE(__builtin_popcount(le32toh(attached.disk.logical_block_size)) == 1);
+	REQUIRE((__int128)le64toh(attached.disk.sectors) * 512 <= LLONG_MAX);
+	REQUIRE(attached.disk_id[0] && memchr(attached.disk_id, 0, RBLK_ID_SIZE));
+	REQUIRE(!strchr((const char *)attached.disk_id, '/'));
 	return true;
 }
 
-static void require_safe(const struct rblkt_terms *terms, const struct rblk_wire_command *wire,
+static void require_safe(const struct rblkt_params *params, const struct rblk_wire_command *wire,
 			 u64 size)
 {
 	__int128 start = (__int128)le64toh(wire->sector) * 512;
-	u32 block = le32toh(terms->geometry.logical_block_size);
+	u32 block = le32toh(params->geometry.logical_block_size);
 	u32 length = le32toh(wire->length);
 
 	REQUIRE(wire->op >= RBLK_OP_READ && wire->op <= RBLK_OP_WRITE_ZEROES);
@@ -109,19 +109,19 @@ static void require_safe(const struct rblkt_terms *terms, const struct rblk_wire
 		REQUIRE(!start && !length && !wire->flags);
 		return;
 	}
-	REQUIRE(wire->op == RBLK_OP_READ || !terms->read_only);
+	REQUIRE(wire->op == RBLK_OP_READ || !params->read_only);
 	REQUIRE(length && length % block == 0 && start % block == 0);
 	REQUIRE(start + length <= (__int128)size * 512);
 	if (wire->op == RBLK_OP_READ || wire->op == RBLK_OP_WRITE)
-		REQUIRE(length <= (rblkt_keyed(wire) ? limits.max_io : limits.max_inline));
+		REQUIRE(length <= (rblkt_registered(wire) ? limits.max_io : limits.max_inline));
 	else
-		REQUIRE(!rblkt_keyed(wire));
+		REQUIRE(!rblkt_registered(wire));
 }
 
 bool check_commands(const u8 *data, size_t size)
 {
 	const size_t head = offsetof(struct commands_input, wires);
-	struct rblkt_terms terms = { .limits = limits };
+	struct rblkt_params params = { .limits = limits };
 	struct commands_input input;
 	unsigned int i, count;
 	bool all_good = true;
@@ -129,19 +129,19 @@ bool check_commands(const u8 *data, size_t size)
 
 	take(&input, sizeof(input), data, size);
 	count = size < head ? 0 : min((size - head) / sizeof(*input.wires), RBLK_MAX_ENTRIES);
-	terms.read_only = input.read_only & 1;
-	terms.geometry.logical_block_size = htole32(512 << input.block_shift % 4);
-	if (rblkt_check_message(&terms, input.wires, count, input.payload_length))
+	params.read_only = input.read_only & 1;
+	params.geometry.logical_block_size = htole32(512 << input.block_shift % 4);
+	if (rblkt_check_message(&params, input.wires, count, input.payload_length))
 		return false;
 
 	for (i = 0; i < count; i++) {
 		const struct rblk_wire_command *wire = &input.wires[i];
 
 		REQUIRE(le16toh(wire->tag) < limits.depth);
-		if (wire->op == RBLK_OP_WRITE && !(wire->flags & RBLK_COMMAND_KEYED))
+		if (wire->op == RBLK_OP_WRITE && !(wire->flags & RBLK_COMMAND_REGISTERED))
 			payload += le32toh(wire->length);
-		if (rblkt_check_command(&terms, wire, input.size) == RBLK_STATUS_OK)
-			require_safe(&terms, wire, input.size);
+		if (rblkt_check_command(&params, wire, input.size) == RBLK_STATUS_OK)
+			require_safe(&params, wire, input.size);
 		else
 			all_good = false;
 	}

@@ -126,8 +126,8 @@ bool serve_control(struct client *client)
 		break;
 	case RBLK_CONTROL_PING:
 		step = fault_at(client->service, "ping");
-		answer.pulse.sectors = client->granted.disk.sectors;
-		answer.pulse.incarnation = client->granted.incarnation;
+		answer.ping_reply.sectors = client->granted.disk.sectors;
+		answer.ping_reply.incarnation = client->granted.incarnation;
 		payload = message.payload_length;
 		break;
 	case RBLK_CONTROL_FENCE:

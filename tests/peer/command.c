@@ -31,8 +31,8 @@ static struct ibv_mw *expose(struct queue *queue, struct rblk_wire_command *comm
 	if (edit(step, "wrong_access", false))
 		access ^= IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ;
 	window = queue_expose(queue, length, access);
-	command->flags = RBLK_COMMAND_KEYED;
-	command->key = htole32(window->rkey);
+	command->flags = RBLK_COMMAND_REGISTERED;
+	command->rkey = htole32(window->rkey);
 	command->address = htole64((uintptr_t)buffers.data);
 	return window;
 }
@@ -44,7 +44,7 @@ static const char *judge(const struct rblk_wire_command *command, const struct i
 		"OK", "IO_ERROR", "NOT_SUPPORTED", "OUT_OF_RANGE", "READ_ONLY",
 		[RBLK_STATUS_AGAIN] = "AGAIN", [RBLK_STATUS_DAMAGED] = "DAMAGED",
 	};
-	bool keyed = command->flags & RBLK_COMMAND_KEYED, has_data;
+	bool keyed = command->flags & RBLK_COMMAND_REGISTERED, has_data;
 	const __u8 *data = keyed ? buffers.data : answer->receive.bytes;
 	size_t status, length = le32toh(command->length);
 	struct rblk_wire_completion completion;
@@ -53,7 +53,7 @@ static const char *judge(const struct rblk_wire_command *command, const struct i
 	status = le16toh(completion.status);
 	has_data = command->op == RBLK_OP_READ && !status;
 	if (completion.tag != command->tag ||
-	    answer->receive.invalidated_key != (keyed ? le32toh(command->key) : 0) ||
+	    answer->receive.invalidated_rkey != (keyed ? le32toh(command->rkey) : 0) ||
 	    answer->payload_length != (has_data && !keyed ? length : 0) ||
 	    completion.checksum != (has_data && checksum ? crc32c(data, length) : 0))
 		errx(1, "the completion has the wrong tag, key, payload or checksum");
@@ -105,7 +105,7 @@ const char *epoch_command(struct epoch *epoch, struct step *step, int op)
 	EDIT(step, command.tag);
 	EDIT(step, command.priority);
 	EDIT(step, command.sector);
-	EDIT(step, command.key);
+	EDIT(step, command.rkey);
 	EDIT(step, command.address);
 	EDIT(step, command.checksum);
 	outcome = exchange(epoch, &message, step);

@@ -26,7 +26,7 @@ struct job {
 
 static bool transfer(const struct job *job, enum ibv_wr_opcode opcode)
 {
-	return queue_transfer(job->queue, opcode, le32toh(job->command.key),
+	return queue_transfer(job->queue, opcode, le32toh(job->command.rkey),
 			      le64toh(job->command.address),
 			      edit(job->step, "transfer", job->length));
 }
@@ -66,7 +66,7 @@ static void complete(const struct job *job)
 		.entry = &completion,
 		.entry_size = sizeof(completion),
 		.tag = &completion.tag,
-		.invalidate = job->keyed ? le32toh(job->command.key) : 0,
+		.invalidate = job->keyed ? le32toh(job->command.rkey) : 0,
 		.checksum = job->checksum,
 	};
 
@@ -92,7 +92,7 @@ static void prepare(struct job *job, struct client *client)
 	__u64 sector = le64toh(job->command.sector);
 	int op = job->command.op;
 
-	job->keyed = job->command.flags & RBLK_COMMAND_KEYED;
+	job->keyed = job->command.flags & RBLK_COMMAND_REGISTERED;
 	job->length = le32toh(job->command.length);
 	if (op < RBLK_OP_READ || op > RBLK_OP_FLUSH || le16toh(job->command.tag) >= QUEUE_DEPTH ||
 	    (op != RBLK_OP_FLUSH && !job->length) || job->length % 512 ||

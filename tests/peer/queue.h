@@ -32,7 +32,7 @@ enum queue_state {
 struct receive {
 	__u8 bytes[2 * MAX_PAYLOAD];
 	size_t length;
-	__u32 invalidated_key;	/* 0 if none */
+	__u32 invalidated_rkey;	/* 0 if none */
 };
 
 /* Freed by the program's exit, since completions may name one that is closed. */

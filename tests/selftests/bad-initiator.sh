@@ -76,8 +76,8 @@ violations()
 		export=slow write,sends=64			=> ENDED|NO_RECEIVE
 
 		# Memory keys
-		keyed-write,key^1				=> ENDED
-		keyed-read,key^1				=> ENDED
+		keyed-write,rkey^1				=> ENDED
+		keyed-read,rkey^1				=> ENDED
 		keyed-write,address+0x1000000			=> ENDED
 		keyed-write,wrong_access=1			=> ENDED
 		keyed-read,wrong_access=1			=> ENDED

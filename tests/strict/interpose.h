@@ -19,7 +19,7 @@
 
 #define ib_register_client		strict_register_client
 #define ib_unregister_client		strict_unregister_client
-#define rblk_domain_node(domain)	strict_adapter_node((domain)->device)
+#define rblk_qp_group_node(group)	strict_adapter_node((group)->device)
 
 #define kzalloc(size, gfp)		strict_kzalloc(size, gfp, NUMA_NO_NODE)
 #define kzalloc_node			strict_kzalloc

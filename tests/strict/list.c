@@ -184,7 +184,7 @@ static bool strict_shadow_create(struct strict_bounce *head, struct scatterlist 
 }
 
 int strict_rw_init(struct rdma_rw_ctx *ctx, struct ib_qp *qp, u32 port,
-		   struct scatterlist *sg, u32 nents, u32 offset, u64 address, u32 key,
+		   struct scatterlist *sg, u32 nents, u32 offset, u64 address, u32 rkey,
 		   enum dma_data_direction direction)
 {
 	struct strict_bounce *head = strict_list_map(sg, nents, direction, GFP_KERNEL);
@@ -195,7 +195,7 @@ int strict_rw_init(struct rdma_rw_ctx *ctx, struct ib_qp *qp, u32 port,
 		return -EIO;
 	if (!strict_strikes(&strict_fail_alloc) && strict_shadow_create(head, sg))
 		ret = rdma_rw_ctx_init(ctx, qp, port, head->shadow, head->list_segments, offset,
-				       address, key, direction);
+				       address, rkey, direction);
 	if (ret < 0)
 		strict_unmap_sg(qp->device, sg, nents, direction);
 	return ret;

@@ -37,7 +37,7 @@ static bool strict_slot_use_sges(struct strict_slot *slot, const struct ib_qp *q
 		return false;
 
 	for (sge = sges; sge < sges + count; sge++) {
-		/* Only the start of a region is a DMA address. */
+		/* Only the start of an MR is a DMA address. */
 		u32 length = sge->lkey == qp->pd->local_dma_lkey ? sge->length : 1;
 
 		/* Mellanox's adapters take it for 2 GiB. */

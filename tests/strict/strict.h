@@ -133,7 +133,7 @@ void strict_unmap_sg(struct ib_device *device, struct scatterlist *sg, int nents
 int strict_map_mr_sg(struct ib_mr *mr, struct scatterlist *sg, int nents,
 		     unsigned int *offset, unsigned int page_size);
 int strict_rw_init(struct rdma_rw_ctx *ctx, struct ib_qp *qp, u32 port,
-		   struct scatterlist *sg, u32 nents, u32 offset, u64 address, u32 key,
+		   struct scatterlist *sg, u32 nents, u32 offset, u64 address, u32 rkey,
 		   enum dma_data_direction direction);
 void strict_rw_destroy(struct rdma_rw_ctx *ctx, struct ib_qp *qp, u32 port,
 		       struct scatterlist *sg, u32 nents, enum dma_data_direction direction);

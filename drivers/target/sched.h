@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Whose commands go next to the disks that a group of exports shares. */
-#ifndef RBLK_ARBITER_H
-#define RBLK_ARBITER_H
+#ifndef RBLK_SCHED_H
+#define RBLK_SCHED_H
 
 #include <linux/list.h>
 #include <linux/spinlock.h>
@@ -19,10 +19,10 @@ enum rblkt_rank {
 	RBLKT_NR_RANKS,
 };
 
-/* One attachment's commands of one rank. Under the arbiter's lock. */
+/* One attachment's commands of one rank. Under the scheduler's lock. */
 struct rblkt_flow {
 	struct list_head entry;		/* in its contest, while it is active */
-	struct list_head held;
+	struct list_head throttled;
 	u64 running;			/* cost of the commands that have their turn */
 	u64 served_ns;			/* when it last got one */
 };
@@ -38,7 +38,7 @@ struct rblkt_contest {
 };
 
 /* Freed when the last export of its disk group stops. */
-struct rblkt_arbiter {
+struct rblkt_sched {
 	/* Changed under rblkt_lock. */
 	struct list_head entry;
 	char name[RBLK_NAME_SIZE];
@@ -55,10 +55,10 @@ struct rblkt_arbiter {
 	struct delayed_work tick;
 };
 
-int rblkt_arbiter_join(struct rblkt_export *export, struct rblk_reason *why);
-void rblkt_arbiter_leave(struct rblkt_export *export);
+int rblkt_sched_join(struct rblkt_export *export, struct rblk_reason *why);
+void rblkt_sched_leave(struct rblkt_export *export);
 void rblkt_flows_init(struct rblkt_flow flows[RBLKT_NR_RANKS]);
-bool rblkt_flows_hold_any(const struct rblkt_flow flows[RBLKT_NR_RANKS]);
+bool rblkt_flows_throttle_any(const struct rblkt_flow flows[RBLKT_NR_RANKS]);
 bool rblkt_turn_ask(struct rblkt_command *command);
 void rblkt_turn_at_disk(struct rblkt_command *command);
 void rblkt_turn_end(struct rblkt_command *command);

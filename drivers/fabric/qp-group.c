@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Domains, and the adapters that they live on. An adapter that is going away
- * fails its domains, and waits until their owners have released them.
+ * QP groups, and the adapters that they live on. An adapter that is going away
+ * fails its QP groups, and waits until their owners have released them.
  */
 #include <linux/module.h>
 #include <linux/pci.h>
@@ -15,81 +15,81 @@
 struct rblk_adapter {
 	struct list_head entry;
 	struct ib_device *device;
-	struct list_head domains;
+	struct list_head groups;
 };
 
 static LIST_HEAD(rblk_adapters);
 static DEFINE_MUTEX(rblk_adapters_lock);
-static DECLARE_WAIT_QUEUE_HEAD(rblk_domain_released);
+static DECLARE_WAIT_QUEUE_HEAD(rblk_qp_group_released);
 static struct ib_client rblk_client;
 
-void rblk_domain_init(struct rblk_domain *domain,
-		      void (*on_failure)(struct rblk_domain *domain))
+void rblk_qp_group_init(struct rblk_qp_group *group,
+			void (*on_failure)(struct rblk_qp_group *group))
 {
-	domain->tos = RBLK_DEFAULT_TOS;
-	domain->on_failure = on_failure;
-	spin_lock_init(&domain->lock);
-	init_waitqueue_head(&domain->wait);
+	group->tos = RBLK_DEFAULT_TOS;
+	group->on_failure = on_failure;
+	spin_lock_init(&group->lock);
+	init_waitqueue_head(&group->wait);
 }
-EXPORT_SYMBOL_GPL(rblk_domain_init);
+EXPORT_SYMBOL_GPL(rblk_qp_group_init);
 
-/* Fails @domain unless it has failed before. Returns its first error. */
-int rblk_domain_fail(struct rblk_domain *domain, int err, const char *fmt, ...)
+/* Fails @group unless it has failed before. Returns its first error. */
+int rblk_qp_group_fail(struct rblk_qp_group *group, int err, const char *fmt, ...)
 {
 	struct va_format vaf = { .fmt = fmt };
 	unsigned long flags;
 	va_list args;
 
-	spin_lock_irqsave(&domain->lock, flags);
-	if (!domain->error) {
+	spin_lock_irqsave(&group->lock, flags);
+	if (!group->error) {
 		va_start(args, fmt);
 		vaf.va = &args;
-		rblk_explain(&domain->reason, err, "%pV", &vaf);
+		rblk_explain(&group->reason, err, "%pV", &vaf);
 		va_end(args);
-		/* Pairs with rblk_domain_error(). */
-		smp_store_release(&domain->error, err);
-		wake_up_all(&domain->wait);
-		domain->on_failure(domain);
+		/* Pairs with rblk_qp_group_error(). */
+		smp_store_release(&group->error, err);
+		wake_up_all(&group->wait);
+		group->on_failure(group);
 	}
-	err = domain->error;
-	spin_unlock_irqrestore(&domain->lock, flags);
+	err = group->error;
+	spin_unlock_irqrestore(&group->lock, flags);
 	return err;
 }
-EXPORT_SYMBOL_GPL(rblk_domain_fail);
+EXPORT_SYMBOL_GPL(rblk_qp_group_fail);
 
-void rblk_domain_signal(struct rblk_domain *domain, bool *done)
+void rblk_qp_group_signal(struct rblk_qp_group *group, bool *done)
 {
 	/* Pairs with rblk_signalled(). */
 	smp_store_release(done, true);
-	wake_up_all(&domain->wait);
+	wake_up_all(&group->wait);
 }
-EXPORT_SYMBOL_GPL(rblk_domain_signal);
+EXPORT_SYMBOL_GPL(rblk_qp_group_signal);
 
 static bool rblk_signalled(const bool *done)
 {
-	/* Pairs with rblk_domain_signal(), to see what came with the signal. */
+	/* Pairs with rblk_qp_group_signal(), to see what came with the signal. */
 	return smp_load_acquire(done);
 }
 
 /*
  * Waits for @done to be signalled. Otherwise returns -ETIME at @deadline, for
- * the caller to explain, or the error that has failed @domain.
+ * the caller to explain, or the error that has failed @group.
  */
-int rblk_domain_wait(struct rblk_domain *domain, const bool *done,
-		     unsigned long deadline)
+int rblk_qp_group_wait(struct rblk_qp_group *group, const bool *done,
+		       unsigned long deadline)
 {
 	long left = max_t(long, (long)(deadline - jiffies), 0);
 
-	left = wait_event_killable_timeout(domain->wait,
+	left = wait_event_killable_timeout(group->wait,
 					   rblk_signalled(done) ||
-					   rblk_domain_error(domain), left);
+					   rblk_qp_group_error(group), left);
 	if (left < 0)
-		return rblk_domain_fail(domain, -EINTR, "interrupted");
+		return rblk_qp_group_fail(group, -EINTR, "interrupted");
 	if (rblk_signalled(done))
 		return 0;
-	return rblk_domain_error(domain) ?: -ETIME;
+	return rblk_qp_group_error(group) ?: -ETIME;
 }
-EXPORT_SYMBOL_GPL(rblk_domain_wait);
+EXPORT_SYMBOL_GPL(rblk_qp_group_wait);
 
 bool rblk_have_adapter(void)
 {
@@ -133,67 +133,67 @@ static struct rblk_adapter *rblk_adapter_find(const struct ib_device *device)
 	return NULL;
 }
 
-static int rblk_domain_join(struct rblk_domain *domain,
-			    struct rblk_adapter *adapter)
+static int rblk_qp_group_join(struct rblk_qp_group *group,
+			      struct rblk_adapter *adapter)
 {
 	struct ib_device *device = adapter->device;
 	struct ib_pd *pd;
 
 	if (!rblk_adapter_usable(device))
-		return rblk_domain_fail(domain, -EOPNOTSUPP,
-					"%s lacks fast memory registration or scatter lists",
-					dev_name(&device->dev));
+		return rblk_qp_group_fail(group, -EOPNOTSUPP,
+					  "%s lacks fast memory registration or scatter lists",
+					  dev_name(&device->dev));
 	pd = ib_alloc_pd(device, 0);
 	if (IS_ERR(pd))
-		return rblk_domain_fail(domain, PTR_ERR(pd),
-					"%s has no protection domain to spare",
-					dev_name(&device->dev));
-	domain->pd = pd;
-	domain->device = device;
-	list_add(&domain->entry, &adapter->domains);
+		return rblk_qp_group_fail(group, PTR_ERR(pd),
+					  "%s has no protection domain to spare",
+					  dev_name(&device->dev));
+	group->pd = pd;
+	group->device = device;
+	list_add(&group->entry, &adapter->groups);
 	return 0;
 }
 
 /* The first queue chooses the adapter, and the others must follow it. */
-int rblk_domain_bind(struct rblk_domain *domain, struct ib_device *device)
+int rblk_qp_group_bind(struct rblk_qp_group *group, struct ib_device *device)
 {
 	struct rblk_adapter *adapter;
 	int err;
 
-	if (domain->device == device)
+	if (group->device == device)
 		return 0;
-	if (domain->device)
-		return rblk_domain_fail(domain, -ENETRESET,
-					"the route moved from %s to %s",
-					dev_name(&domain->device->dev),
-					dev_name(&device->dev));
+	if (group->device)
+		return rblk_qp_group_fail(group, -ENETRESET,
+					  "the route moved from %s to %s",
+					  dev_name(&group->device->dev),
+					  dev_name(&device->dev));
 
 	mutex_lock(&rblk_adapters_lock);
 	adapter = rblk_adapter_find(device);
 	if (adapter)
-		err = rblk_domain_join(domain, adapter);
+		err = rblk_qp_group_join(group, adapter);
 	else
-		err = rblk_domain_fail(domain, -ENODEV, "%s is not available",
-				       dev_name(&device->dev));
+		err = rblk_qp_group_fail(group, -ENODEV, "%s is not available",
+					 dev_name(&device->dev));
 	mutex_unlock(&rblk_adapters_lock);
 	return err;
 }
 
-/* Called once all of the domain's queues are closed. */
-void rblk_domain_release(struct rblk_domain *domain)
+/* Called once all of the QP group's queues are closed. */
+void rblk_qp_group_release(struct rblk_qp_group *group)
 {
-	if (!domain->device)
+	if (!group->device)
 		return;
 
-	ib_dealloc_pd(domain->pd);
-	domain->pd = NULL;
-	domain->device = NULL;
+	ib_dealloc_pd(group->pd);
+	group->pd = NULL;
+	group->device = NULL;
 	mutex_lock(&rblk_adapters_lock);
-	list_del(&domain->entry);
+	list_del(&group->entry);
 	mutex_unlock(&rblk_adapters_lock);
-	wake_up_all(&rblk_domain_released);
+	wake_up_all(&rblk_qp_group_released);
 }
-EXPORT_SYMBOL_GPL(rblk_domain_release);
+EXPORT_SYMBOL_GPL(rblk_qp_group_release);
 
 static int rblk_adapter_add(struct ib_device *device)
 {
@@ -203,7 +203,7 @@ static int rblk_adapter_add(struct ib_device *device)
 		return -ENOMEM;
 
 	adapter->device = device;
-	INIT_LIST_HEAD(&adapter->domains);
+	INIT_LIST_HEAD(&adapter->groups);
 	ib_set_client_data(device, &rblk_client, adapter);
 	mutex_lock(&rblk_adapters_lock);
 	list_add(&adapter->entry, &rblk_adapters);
@@ -214,20 +214,20 @@ static int rblk_adapter_add(struct ib_device *device)
 static void rblk_adapter_remove(struct ib_device *device, void *client_data)
 {
 	struct rblk_adapter *adapter = client_data;
-	struct rblk_domain *domain;
+	struct rblk_qp_group *group;
 
 	mutex_lock(&rblk_adapters_lock);
 	list_del(&adapter->entry);
-	list_for_each_entry(domain, &adapter->domains, entry) {
-		rblk_domain_fail(domain, -ENODEV, "%s was removed",
-				 dev_name(&device->dev));
-		WRITE_ONCE(domain->adapter_leaving, true);
-		if (domain->on_removal)
-			domain->on_removal(domain);
+	list_for_each_entry(group, &adapter->groups, entry) {
+		rblk_qp_group_fail(group, -ENODEV, "%s was removed",
+				   dev_name(&device->dev));
+		WRITE_ONCE(group->adapter_leaving, true);
+		if (group->on_removal)
+			group->on_removal(group);
 	}
-	while (!list_empty(&adapter->domains)) {
+	while (!list_empty(&adapter->groups)) {
 		mutex_unlock(&rblk_adapters_lock);
-		wait_event(rblk_domain_released, list_empty(&adapter->domains));
+		wait_event(rblk_qp_group_released, list_empty(&adapter->groups));
 		mutex_lock(&rblk_adapters_lock);
 	}
 	mutex_unlock(&rblk_adapters_lock);

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * RDMA READ and WRITE through rdma_rw, which may sleep. The owner sets the
+ * scatterlist and the hold's release(), and unmaps from there.
+ */
+#include "internal.h"
+
+static int rblk_rw_chain(struct rblk_queue *queue,
+			 struct rblk_rw *rw, u64 address,
+			 u32 rkey, enum dma_data_direction direction)
+{
+	u32 port = queue->cm_id->port_num;
+	int ret;
+
+	ret = rdma_rw_ctx_init(&rw->core, queue->qp, port, rw->sg,
+			       rw->nents, 0, address, rkey, direction);
+	if (ret < 0)
+		return ret;
+	rw->direction = direction;
+	rw->mapped = true;
+	rblk_send_chain(queue, rdma_rw_ctx_wrs(&rw->core, queue->qp, port,
+					       &rw->ctx.cqe, NULL));
+	return 0;
+}
+
+/* Whether a pull or push lacked memory, an MR, or room in a bounce buffer. */
+bool rblk_rw_may_work_later(int err)
+{
+	return err == -ENOMEM || err == -EAGAIN || err == -EIO;
+}
+EXPORT_SYMBOL_GPL(rblk_rw_may_work_later);
+
+/* Fetches the peer's data. The hold is released when it has arrived. */
+int rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw,
+		 u64 address, u32 rkey)
+{
+	int err = rblk_rw_chain(queue, rw, address, rkey,
+				DMA_FROM_DEVICE);
+
+	/* siw completes a later SEND while a READ still awaits its data. */
+	if (!err)
+		rblk_send_signal_alone(queue, &rw->ctx);
+	return err;
+}
+EXPORT_SYMBOL_GPL(rblk_rw_pull);
+
+/* Places data at the peer ahead of the prepared entry. */
+int rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw,
+		 u64 address, u32 rkey)
+{
+	int err = rblk_rw_chain(queue, rw, address, rkey,
+				DMA_TO_DEVICE);
+
+	if (!err)
+		rblk_send_ctx_briefly(queue, &rw->ctx);
+	return err;
+}
+EXPORT_SYMBOL_GPL(rblk_rw_push);
+
+void rblk_rw_unmap(struct rblk_queue *queue,
+		   struct rblk_rw *rw)
+{
+	if (rw->mapped)
+		rdma_rw_ctx_destroy(&rw->core, queue->qp,
+				    queue->cm_id->port_num, rw->sg,
+				    rw->nents, rw->direction);
+	rw->mapped = false;
+}
+EXPORT_SYMBOL_GPL(rblk_rw_unmap);
