@@ -11,11 +11,13 @@
 #define IPV6_CHARS	DIGITS "abcdefABCDEF:."
 #define MAX_PORT	65535
 
-int rblk_explain(struct rblk_reason *why, int err, const char *fmt, ...)
+int rblk_explain_as(struct rblk_reason *why, enum rblk_reason_code code, int err,
+		    const char *fmt, ...)
 {
 	va_list args;
 	char *c;
 
+	why->code = code;
 	va_start(args, fmt);
 	vsnprintf(why->text, sizeof(why->text), fmt, args);
 	va_end(args);
@@ -25,7 +27,7 @@ int rblk_explain(struct rblk_reason *why, int err, const char *fmt, ...)
 			*c = '?';
 	return err;
 }
-EXPORT_SYMBOL_GPL(rblk_explain);
+EXPORT_SYMBOL_GPL(rblk_explain_as);
 
 static int check_word(const char *what, const char *word, size_t size,
 		      const char *legal, struct rblk_reason *why)

@@ -7,10 +7,10 @@
 #define RBLK_TEXT_H
 
 #include <common/shim.h>
+#include <uapi/rblk_admin.h>
 #include <uapi/rblk_wire.h>
 
 #define RBLK_HOST_SIZE		256
-#define RBLK_REASON_SIZE	256
 #define RBLK_MIN_LEASE		2	/* seconds */
 #define RBLK_MAX_LEASE		3600
 #define RBLK_NO_LEASE		0	/* the default: a silent writer keeps its export */
@@ -20,9 +20,10 @@
 /* Starts the description of each of our keys in the kernel's keyrings. */
 #define RBLK_KEY_PREFIX		"rblk:"
 
-/* Why something failed: one line for a person, without a final period. */
+/* Why something failed. */
 struct rblk_reason {
-	char text[RBLK_REASON_SIZE];
+	enum rblk_reason_code code;	/* for a program, beside the errno */
+	char text[RBLK_REASON_SIZE];	/* for a person: one line, without a final period */
 };
 
 /* ADDR[:PORT], split but not resolved. */
@@ -32,8 +33,10 @@ struct rblk_endpoint {
 };
 
 /* Fills in @why, with unprintable bytes replaced by '?', and returns @err. */
-__printf(3, 4)
-int rblk_explain(struct rblk_reason *why, int err, const char *fmt, ...);
+__printf(4, 5)
+int rblk_explain_as(struct rblk_reason *why, enum rblk_reason_code code, int err,
+		    const char *fmt, ...);
+#define rblk_explain(why, ...) rblk_explain_as(why, RBLK_REASON_OTHER, __VA_ARGS__)
 
 /* Returns 0 for a legal name of an export or a volume, else -EINVAL. */
 int rblk_name_check(const char *name, struct rblk_reason *why);

@@ -53,18 +53,18 @@ static const char *rblk_transport(const struct rdma_cm_id *cm_id)
 
 static int rblk_route_failed(struct rblk_queue *queue, int err)
 {
-	return rblk_qp_group_fail(queue->group, -ENETUNREACH,
-				  "the fabric has no path from %s (%s) to %pISc: %pe",
-				  dev_name(&queue->cm_id->device->dev), rblk_transport(queue->cm_id),
-				  rblk_peer(queue), ERR_PTR(err));
+	return rblk_qp_group_fail_as(queue->group, RBLK_REASON_NO_FABRIC_PATH, -ENETUNREACH,
+				     "the fabric has no path from %s (%s) to %pISc: %pe",
+				     dev_name(&queue->cm_id->device->dev), rblk_transport(queue->cm_id),
+				     rblk_peer(queue), ERR_PTR(err));
 }
 
 static int rblk_connect_unanswered(struct rblk_queue *queue)
 {
-	return rblk_qp_group_fail(queue->group, -ETIMEDOUT,
-				  "%pISc does not answer RDMA connection requests from %s (%s); check its RDMA device, and that the network passes RDMA",
-				  rblk_peer(queue), dev_name(&queue->cm_id->device->dev),
-				  rblk_transport(queue->cm_id));
+	return rblk_qp_group_fail_as(queue->group, RBLK_REASON_RDMA_UNANSWERED, -ETIMEDOUT,
+				     "%pISc does not answer RDMA connection requests from %s (%s); check its RDMA device, and that the network passes RDMA",
+				     rblk_peer(queue), dev_name(&queue->cm_id->device->dev),
+				     rblk_transport(queue->cm_id));
 }
 
 static int rblk_nobody_listens(struct rblk_queue *queue)
@@ -150,9 +150,9 @@ static int rblk_connect_event(struct rdma_cm_id *cm_id,
 		if (rblk_parse_accept(event->param.conn.private_data,
 				      event->param.conn.private_data_len))
 			return rblk_queue_cm_event(cm_id, event);
-		rblk_qp_group_fail(queue->group, -EPROTO,
-				   "%pISpc is not an rblk target",
-				   rblk_peer(queue));
+		rblk_qp_group_fail_as(queue->group, RBLK_REASON_NOT_A_TARGET, -EPROTO,
+				      "%pISpc is not an rblk target",
+				      rblk_peer(queue));
 		return 0;
 	default:
 		return rblk_queue_cm_event(cm_id, event);

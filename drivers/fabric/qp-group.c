@@ -34,7 +34,8 @@ void rblk_qp_group_init(struct rblk_qp_group *group,
 EXPORT_SYMBOL_GPL(rblk_qp_group_init);
 
 /* Fails @group unless it has failed before. Returns its first error. */
-int rblk_qp_group_fail(struct rblk_qp_group *group, int err, const char *fmt, ...)
+int rblk_qp_group_fail_as(struct rblk_qp_group *group, enum rblk_reason_code code, int err,
+			  const char *fmt, ...)
 {
 	struct va_format vaf = { .fmt = fmt };
 	unsigned long flags;
@@ -44,7 +45,7 @@ int rblk_qp_group_fail(struct rblk_qp_group *group, int err, const char *fmt, ..
 	if (!group->error) {
 		va_start(args, fmt);
 		vaf.va = &args;
-		rblk_explain(&group->reason, err, "%pV", &vaf);
+		rblk_explain_as(&group->reason, code, err, "%pV", &vaf);
 		va_end(args);
 		/* Pairs with rblk_qp_group_error(). */
 		smp_store_release(&group->error, err);
@@ -55,7 +56,7 @@ int rblk_qp_group_fail(struct rblk_qp_group *group, int err, const char *fmt, ..
 	spin_unlock_irqrestore(&group->lock, flags);
 	return err;
 }
-EXPORT_SYMBOL_GPL(rblk_qp_group_fail);
+EXPORT_SYMBOL_GPL(rblk_qp_group_fail_as);
 
 void rblk_qp_group_signal(struct rblk_qp_group *group, bool *done)
 {

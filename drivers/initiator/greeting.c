@@ -8,9 +8,9 @@ static int rblk_handshake_call(struct rblk_control *control, struct rblk_wire_co
 			       unsigned long deadline)
 {
 	if (rblk_control_call(control, entry, 0, deadline))
-		return rblk_qp_group_fail(control->fabric.group, -ETIMEDOUT,
-					  "%pISpc fell silent during the handshake",
-					  &control->ends->target);
+		return rblk_qp_group_fail_as(control->fabric.group, RBLK_REASON_HANDSHAKE_SILENT, -ETIMEDOUT,
+					     "%pISpc fell silent during the handshake",
+					     &control->ends->target);
 	return 0;
 }
 
@@ -55,9 +55,9 @@ static int rblk_prove_mtu(struct rblk_control *control, unsigned long deadline)
 		return err;
 
 	symptom = group->reason;
-	return rblk_explain(&group->reason, err,
-			    "small packets reach %pISc but full-size ones do not (%s); check the MTU of both hosts and every switch",
-			    &control->ends->target, symptom.text);
+	return rblk_explain_as(&group->reason, RBLK_REASON_MTU, err,
+			       "small packets reach %pISc but full-size ones do not (%s); check the MTU of both hosts and every switch",
+			       &control->ends->target, symptom.text);
 }
 
 /* Connects the control queue, resolving afresh, and proves the path. */
@@ -98,7 +98,7 @@ int rblk_signed_call(struct rblk_control *control, struct rblk_wire_control *ent
 	if (err || rblk_needs_no_signature(le16_to_cpu(entry->status)) ||
 	    rblk_signed_by(control->key, &control->greeting, entry, signature))
 		return err;
-	return rblk_qp_group_fail(control->fabric.group, -EKEYREJECTED,
-				  "%pISpc cannot prove that it has the key; it may be an impostor",
-				  &control->ends->target);
+	return rblk_qp_group_fail_as(control->fabric.group, RBLK_REASON_IMPOSTOR, -EKEYREJECTED,
+				     "%pISpc cannot prove that it has the key; it may be an impostor",
+				     &control->ends->target);
 }

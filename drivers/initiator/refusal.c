@@ -49,11 +49,11 @@ static int rblk_held(struct rblk_conn *conn, const struct rblk_wire_held *held,
 	rblk_name_from_wire(holder, held->host_name);
 	if (silent >= RBLK_NOTABLE_SILENCE)
 		snprintf(silence, sizeof(silence), ", silent for %u s", silent);
-	return rblk_qp_group_fail(&conn->group, err,
-				  "export '%s' is attached %s by %s%s; it takes one writer or many readers",
-				  volume->spec.export,
-				  le32_to_cpu(held->flags) & RBLK_ATTACH_READ_ONLY ?
-				  "read-only" : "read-write", holder, silence);
+	return rblk_qp_group_fail_as(&conn->group, RBLK_REASON_EXPORT_HELD, err,
+				     "export '%s' is attached %s by %s%s; it takes one writer or many readers",
+				     volume->spec.export,
+				     le32_to_cpu(held->flags) & RBLK_ATTACH_READ_ONLY ?
+				     "read-only" : "read-write", holder, silence);
 }
 
 static int rblk_revoked(struct rblk_conn *conn, const struct rblk_wire_held *held)

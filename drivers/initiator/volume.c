@@ -282,7 +282,8 @@ int rblk_volume_detach(const char *name, enum rblk_detach_mode mode,
 	if (IS_ERR(volume))
 		return PTR_ERR(volume);
 	if (mode == RBLK_DETACH_IF_CLOSED && !rblk_disk_bar_opens(volume))
-		err = rblk_explain(why, -EBUSY, "/dev/%s is open", volume->disk->disk_name);
+		err = rblk_explain_as(why, RBLK_REASON_VOLUME_OPEN, -EBUSY,
+				      "/dev/%s is open", volume->disk->disk_name);
 	else
 		volume->stage = RBLK_VOLUME_DETACHING;
 	rblk_volume_unlock();

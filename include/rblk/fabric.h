@@ -310,8 +310,10 @@ int rblk_queue_poll(struct rblk_queue *queue);
 void rblk_qp_group_init(struct rblk_qp_group *group,
 			void (*on_failure)(struct rblk_qp_group *group));
 void rblk_qp_group_release(struct rblk_qp_group *group);
-__printf(3, 4)
-int rblk_qp_group_fail(struct rblk_qp_group *group, int err, const char *fmt, ...);
+__printf(4, 5)
+int rblk_qp_group_fail_as(struct rblk_qp_group *group, enum rblk_reason_code code, int err,
+			  const char *fmt, ...);
+#define rblk_qp_group_fail(group, ...) rblk_qp_group_fail_as(group, RBLK_REASON_OTHER, __VA_ARGS__)
 int rblk_qp_group_wait(struct rblk_qp_group *group, const bool *done,
 		       unsigned long deadline);
 void rblk_qp_group_signal(struct rblk_qp_group *group, bool *done);
@@ -328,7 +330,7 @@ static inline int rblk_qp_group_node(const struct rblk_qp_group *group)
 	return ibdev_to_node(group->device);
 }
 
-/* key.c */
+/* auth.c */
 struct rblk_key *rblk_key_create(const char *name, const u8 *secret, struct rblk_reason *why);
 struct rblk_key *rblk_key_load(const char *name, struct rblk_reason *why);
 void rblk_key_put(struct rblk_key *key);

@@ -2,7 +2,7 @@
 /* How both ends tell user space of a change of state. */
 #include <linux/string.h>
 
-#include "internal.h"
+#include <rblk/fabric.h>
 
 /* @fmt makes KEY=VALUE words, separated by spaces. */
 void rblk_uevent(struct device *dev, const char *fmt, ...)
