@@ -8,7 +8,7 @@
 #include <keys/user-type.h>
 #include <linux/random.h>
 
-#include <rblk/fabric.h>
+#include <core/auth.h>
 
 static const u8 rblk_no_signature[RBLK_PROOF_SIZE];
 

@@ -2,7 +2,8 @@
 /* How both ends tell user space of a change of state. */
 #include <linux/string.h>
 
-#include <rblk/fabric.h>
+#include <common/text.h>
+#include <core/uevent.h>
 
 /* @fmt makes KEY=VALUE words, separated by spaces. */
 void rblk_uevent(struct device *dev, const char *fmt, ...)

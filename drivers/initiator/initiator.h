@@ -13,7 +13,10 @@
 #include <linux/blk-mq.h>
 #include <linux/uuid.h>
 
+#include <common/wire.h>
 #include <compat/compat.h>
+#include <core/auth.h>
+#include <core/uevent.h>
 #include <rblk/fabric.h>
 
 #include <common/attached.h>

@@ -15,7 +15,10 @@
 #include <linux/llist.h>
 #include <linux/uuid.h>
 
+#include <common/wire.h>
 #include <compat/compat.h>
+#include <core/auth.h>
+#include <core/uevent.h>
 #include <rblk/fabric.h>
 
 #include "sched.h"

@@ -18,7 +18,6 @@
 
 #include <linux/llist.h>
 #include <linux/sizes.h>
-#include <linux/uuid.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_cm.h>
 #include <rdma/rw.h>
@@ -46,7 +45,6 @@
 #define RBLK_CONTROL_ACK_TIMEOUT	16
 #define RBLK_IO_ACK_TIMEOUT		17
 
-struct crypto_shash;
 struct rblk_message;
 struct rblk_queue;
 struct rblk_recv;
@@ -238,20 +236,6 @@ struct rblk_queue {
 	struct rblk_recv_side recv;
 };
 
-/* A connection's first HELLO and its answer, which every signature covers. */
-struct rblk_greeting {
-	struct rblk_wire_control request;
-	struct rblk_wire_control answer;
-};
-
-/* Constant, and freed with its last reference. */
-struct rblk_key {
-	struct kref kref;
-	struct crypto_shash *hmac;
-	u8 fingerprint[RBLK_PROOF_SIZE];
-	char name[RBLK_NAME_SIZE];
-};
-
 /* A peer's connect request, whose magic and version have been checked. */
 struct rblk_connect_request {
 	struct rdma_cm_id *cm_id;
@@ -270,15 +254,6 @@ struct rblk_listener {
 static inline unsigned int rblk_ms_since(unsigned long then)
 {
 	return jiffies_to_msecs(clamp_t(long, (long)(jiffies - then), 0, 20L * 24 * 3600 * HZ));
-}
-
-/* What stands for a uuid where that must stay secret. */
-static inline __le32 rblk_uuid_hint(const uuid_t *uuid)
-{
-	__le32 hint;
-
-	memcpy(&hint, uuid, sizeof(hint));
-	return hint;
 }
 
 /* address.c */
@@ -328,26 +303,6 @@ static inline int rblk_qp_group_error(const struct rblk_qp_group *group)
 static inline int rblk_qp_group_node(const struct rblk_qp_group *group)
 {
 	return ibdev_to_node(group->device);
-}
-
-/* auth.c */
-struct rblk_key *rblk_key_create(const char *name, const u8 *secret, struct rblk_reason *why);
-struct rblk_key *rblk_key_load(const char *name, struct rblk_reason *why);
-void rblk_key_put(struct rblk_key *key);
-bool rblk_key_same(const struct rblk_key *a, const struct rblk_key *b);
-void rblk_sign(const struct rblk_key *key, const struct rblk_greeting *greeting,
-	       struct rblk_wire_control *entry, const u8 *request_signature);
-bool rblk_signed_by(const struct rblk_key *key, const struct rblk_greeting *greeting,
-		    const struct rblk_wire_control *entry, const u8 *request_signature);
-void rblk_queue_proof(const struct rblk_key *key, const struct rblk_greeting *greeting,
-		      __le16 index, const u8 *granted, u8 *proof);
-
-/* Here and in rblk_key_put() and rblk_key_same(), NULL stands for no key. */
-static inline struct rblk_key *rblk_key_get(struct rblk_key *key)
-{
-	if (key)
-		kref_get(&key->kref);
-	return key;
 }
 
 /* limits.c */
@@ -421,8 +376,5 @@ void rblk_control_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		       enum ib_poll_context poll_context);
 int rblk_control_send(struct rblk_queue *queue,
 		      const struct rblk_wire_control *entry, u32 padding);
-
-/* uevent.c */
-__printf(2, 3) void rblk_uevent(struct device *dev, const char *fmt, ...);
 
 #endif
