@@ -6,13 +6,13 @@ CFLAGS ?= -Og -g
 
 tool := ../../userspace
 sources := main.c $(addprefix $(tool)/,check/ramp.c check/result.c check/tape.c \
-	out/output.c util/message.c)
+	out/json.c util/field.c util/message.c)
 cflags = $(patsubst -I.%,-I$(tool)/.%,$(shell $(MAKE) -s --no-print-directory -C $(tool) print-cflags))
 
 $(O)/rblk-replay: $(sources) $(wildcard $(tool)/*.h $(tool)/*/*.h) Makefile
 	@mkdir -p $(@D)
 	$(CC) $(cflags) $(CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all \
-		-o $@ $(sources) $(shell pkg-config --libs json-c smartcols) -lm
+		-o $@ $(sources) $(shell pkg-config --libs json-c) -lm
 
 # For scripts/lint.
 print-cflags:

@@ -7,13 +7,13 @@ CFLAGS ?= -Og -g
 PKG_CONFIG ?= pkg-config
 
 tool := ../../userspace
-libraries := json-c libkmod libmnl smartcols
+libraries := json-c libkmod libmnl
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # All but the file that talks to the real kernel.
-sources := $(wildcard *.c) attr.c message.c output.c spec.c text.c \
+sources := $(wildcard *.c) attr.c field.c json.c list.c message.c spec.c text.c \
 	$(filter-out kernel.c,$(notdir $(wildcard $(tool)/doctor/*.c)))
-vpath %.c $(addprefix $(tool)/,doctor kernel out util) ../../drivers/common
+vpath %.c $(addprefix $(tool)/,doctor out util) ../../drivers/common
 objects := $(sources:%.c=$(O)/%.o)
 
 doctor_cflags := -std=gnu11 -D_GNU_SOURCE -I$(tool) -I../../include \

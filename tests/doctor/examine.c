@@ -5,7 +5,6 @@
 #include "canned.h"
 #include "doctor/gather.h"
 #include "doctor/judge.h"
-#include "kernel/state.h"
 
 const char *canned_root;
 
@@ -33,21 +32,18 @@ static const struct attempt *read_attempt(void)
 }
 
 /* For a shell to match, which is much quicker than starting jq each time. */
-static void print_lines(struct json_object *findings)
+static void print_line(const struct finding *finding)
 {
-	for (size_t i = 0; i < json_object_array_length(findings); i++) {
-		struct json_object *finding = json_object_array_get_idx(findings, i);
-		struct json_object *commands = json_object_object_get(finding, "commands");
-		struct json_object *values = json_object_object_get(finding, "values");
-
-		printf("%s %s %s: %s | %s | %s | ", state_text(finding, "status"),
-		       state_text(finding, "check"), state_text(finding, "subject"),
-		       state_text(finding, "message"), state_text(finding, "cause"),
-		       state_text(finding, "remedy"));
-		for (size_t j = 0; j < json_object_array_length(commands); j++)
-			printf("%s%s", j ? "; " : "", state_item(commands, j));
-		printf(" | %s\n", json_object_to_json_string_ext(values, JSON_C_TO_STRING_PLAIN));
-	}
+	printf("%s %s %s: %s | %s | %s | ", status_name(finding->status), finding->check,
+	       finding->subject ?: "", finding->message, finding->cause ?: "",
+	       finding->remedy ?: "");
+	for (size_t i = 0; i < finding->commands.count; i++)
+		printf("%s%s", i ? "; " : "", finding->commands.items[i]);
+	printf(" | {");
+	for (size_t i = 0; i < finding->nr_values; i++)
+		printf("%s\"%s\":%lld", i ? "," : "", finding->values[i].name,
+		       finding->values[i].value);
+	puts("}");
 }
 
 int main(int argc, char **argv)
@@ -63,8 +59,9 @@ int main(int argc, char **argv)
 	else if (!strcmp(argv[2], "text"))
 		report_print_text(&report);
 	else
-		print_lines(report.findings);
-	json_object_put(report.findings);
+		for (size_t i = 0; i < report.nr_findings; i++)
+			print_line(&report.findings[i]);
+	report_free(&report);
 	pool_free_all();
 	return report_exit_status(&report);
 }

@@ -6,10 +6,12 @@
  * usage: rblk-plan CONFIG_DIR [--prune | --drift] <HOST
  *        rblk-plan CONFIG_DIR export|volume NAME OPTION=VALUE...
  *
- * HOST is JSON: the "exports" and "volumes" that plan_make() takes; "disks",
- * which gives each device that exists its id or null; and "names", which gives
- * each host name its numeric choices.
+ * HOST is JSON: the "exports" and "volumes" of status --json, with any members left
+ * out, and with the "had_file", "awaits_disk" and "holders" that a survey finds;
+ * "disks", which gives each device that exists its id or null; and "names", which
+ * gives each host name its numeric choices.
  */
+#include <json.h>
 #include <unistd.h>
 
 #include "config/amend.h"
@@ -17,10 +19,118 @@
 #include "config/drift.h"
 #include "config/entry.h"
 #include "config/plan.h"
+#include "config/running.h"
 #include "host/address.h"
 #include "host/key.h"
-#include "kernel/state.h"
+#include "kernel/exports.h"
+#include "kernel/volumes.h"
+#include "settings/export.h"
+#include "settings/volume.h"
+#include "util/field.h"
+#include "util/list.h"
 #include "util/message.h"
+
+/* Returns NULL if there is none. */
+static const char *text_of(struct json_object *object, const char *name)
+{
+	return json_object_get_string(json_object_object_get(object, name));
+}
+
+static char *copy_text(struct json_object *object, const char *name)
+{
+	return text_of(object, name) ? format("%s", text_of(object, name)) : NULL;
+}
+
+static size_t count_in(struct json_object *object, const char *name)
+{
+	struct json_object *array = json_object_object_get(object, name);
+
+	return array ? json_object_array_length(array) : 0;
+}
+
+static struct json_object *item_in(struct json_object *object, const char *name, size_t index)
+{
+	return json_object_array_get_idx(json_object_object_get(object, name), index);
+}
+
+static void load_field(struct json_object *json, const struct field *field, void *object)
+{
+	struct json_object *value = json_object_object_get(json, field->name);
+	char *text = NULL;
+
+	if (field->type == FIELD_WORDS)
+		for (size_t i = 0; i < count_in(json, field->name); i++)
+			append_word(&text, json_object_get_string(item_in(json, field->name, i)));
+	else if (field->type == FIELD_FLAG)
+		text = format("%d", json_object_get_boolean(value));
+	else
+		text = copy_text(json, field->name);
+	field_parse(field, object, text ?: "");
+	free(text);
+}
+
+static void load_fields(struct json_object *json, const struct field *fields, void *object)
+{
+	for (; fields->name; fields++)
+		load_field(json, fields, object);
+}
+
+static struct export_state load_export(struct json_object *json)
+{
+	struct export_state export = { .name = copy_text(json, "name") };
+
+	load_fields(json, export_fields, &export);
+	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
+		load_field(json, &setting->field, &export.settings);
+	for (size_t i = 0; i < count_in(json, "hosts"); i++) {
+		struct host_state host = {};
+
+		load_fields(item_in(json, "hosts", i), host_fields, &host);
+		hosts_add(&export.hosts, &host);
+	}
+	return export;
+}
+
+static struct volume_state load_volume(struct json_object *json)
+{
+	struct volume_state volume = { .paths.count = count_in(json, "paths") };
+
+	load_fields(json, volume_fields, &volume);
+	for (const struct volume_setting *setting = volume_setting_table; setting->name; setting++)
+		if (setting->field.name)
+			load_field(json, &setting->field, &volume.settings);
+	volume.paths.items = or_exit(calloc(volume.paths.count + 1, sizeof(*volume.paths.items)));
+	for (size_t i = 0; i < volume.paths.count; i++)
+		load_fields(item_in(json, "paths", i), path_fields, &volume.paths.items[i]);
+	return volume;
+}
+
+static struct running load_running(struct json_object *host)
+{
+	struct exports exports = {};
+	struct volumes volumes = {};
+	struct running running;
+
+	for (; exports.count < count_in(host, "exports"); exports.count++) {
+		exports.items = grow(exports.items, exports.count, sizeof(*exports.items));
+		exports.items[exports.count] = load_export(item_in(host, "exports", exports.count));
+	}
+	for (; volumes.count < count_in(host, "volumes"); volumes.count++) {
+		volumes.items = grow(volumes.items, volumes.count, sizeof(*volumes.items));
+		volumes.items[volumes.count] = load_volume(item_in(host, "volumes", volumes.count));
+	}
+	running = running_of(exports, volumes);
+	for (size_t i = 0; i < running.count; i++) {
+		struct json_object *json = i < exports.count ? item_in(host, "exports", i) :
+					   item_in(host, "volumes", i - exports.count);
+		struct instance *instance = &running.instances[i];
+
+		instance->had_file = !strcmp(text_of(json, "had_file") ?: "", "true");
+		instance->awaited_disk = copy_text(json, "awaits_disk");
+		instance->holders = copy_text(json, "holders");
+	}
+	return running;
+}
 
 static void find_disk(struct entry *entry, struct json_object *disks)
 {
@@ -41,7 +151,7 @@ static char *find_choices(const struct rblk_path_spec *path, struct json_object 
 	const char *host = path->target.host, *source = path->source.host;
 
 	if (!address_is_numeric(host))
-		return *state_text(names, host) ? format("%s", state_text(names, host)) : NULL;
+		return copy_text(names, host);
 	return format(strchr(host, ':') ? "[%s]:%u%s%s" : "%s:%u%s%s", host, path->target.port,
 		      *source ? "@" : "", source);
 }
@@ -55,7 +165,8 @@ static void find_paths(struct entry *entry, struct json_object *names)
 	}
 }
 
-static int print_plan(struct config *config, struct json_object *host)
+static int print_plan(struct config *config, struct json_object *host,
+		      const struct running *running)
 {
 	struct plan plan = {};
 
@@ -69,7 +180,7 @@ static int print_plan(struct config *config, struct json_object *host)
 		else
 			find_paths(&config->entries[i], json_object_object_get(host, "names"));
 	}
-	plan_make(&plan, config, host);
+	plan_make(&plan, config, running);
 	for (size_t i = 0; i < plan.count; i++) {
 		char *line = plan_describe(&plan.steps[i]);
 
@@ -81,20 +192,13 @@ static int print_plan(struct config *config, struct json_object *host)
 	return EXIT_SUCCESS;
 }
 
-static int print_drift(struct config *config, struct json_object *host)
+static int print_drift(struct config *config, const struct running *running)
 {
-	struct json_object *running[NR_KINDS] = {
-		[KIND_EXPORT] = json_object_object_get(host, "exports"),
-		[KIND_VOLUME] = json_object_object_get(host, "volumes"),
-	};
-	struct json_object *drift = drift_find(config, running);
+	struct drifts drifts = drifts_find(config, running);
 
-	for (size_t i = 0; i < json_object_array_length(drift); i++) {
-		struct json_object *each = json_object_array_get_idx(drift, i);
-
-		printf("%s: %s\n", state_text(each, "state"), state_text(each, "message"));
-	}
-	json_object_put(drift);
+	for (size_t i = 0; i < drifts.count; i++)
+		printf("%s: %s\n", drifts.items[i].state, drifts.items[i].message);
+	drifts_free(&drifts);
 	return EXIT_SUCCESS;
 }
 
@@ -120,6 +224,7 @@ int main(int argc, char **argv)
 	const char *flag = argc > 2 ? argv[2] : "";
 	struct config config = { .prune = !strcmp(flag, "--prune") };
 	struct json_object *host;
+	struct running running;
 	int status;
 
 	if (argc < 2)
@@ -133,7 +238,10 @@ int main(int argc, char **argv)
 	host = json_object_from_fd(STDIN_FILENO);
 	if (!host)
 		return misuse("%s", json_util_get_last_err());
-	status = strcmp(flag, "--drift") ? print_plan(&config, host) : print_drift(&config, host);
+	running = load_running(host);
+	status = strcmp(flag, "--drift") ? print_plan(&config, host, &running) :
+					   print_drift(&config, &running);
+	running_free(&running);
 	json_object_put(host);
 	return status;
 }

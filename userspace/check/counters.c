@@ -3,7 +3,7 @@
 
 #include "check/counters.h"
 #include "doctor/judge.h"
-#include "kernel/state.h"
+#include "kernel/volumes.h"
 #include "util/attr.h"
 #include "util/message.h"
 
@@ -29,29 +29,29 @@ static void add_adapter(long long *sum, const char *adapter)
 
 struct counters counters_read(const char *volume_name)
 {
-	struct json_object *volumes = state_read_volumes();
-	struct json_object *volume = state_find(volumes, "name", volume_name);
-	struct json_object *paths = json_object_object_get(volume, "paths");
-	struct counters counters = {
-		.time = time_spent_read(json_object_object_get(volume, "stats")),
-		.retransmissions = -1,
-	};
+	struct volumes volumes = volumes_read();
+	const struct volume_state *volume = volumes_find(&volumes, volume_name);
+	struct counters counters = { .retransmissions = -1 };
+	struct strings adapters = {};
 
-	for (size_t i = 0; paths && i < json_object_array_length(paths); i++) {
-		struct json_object *path = json_object_array_get_idx(paths, i);
-		const char *adapter = state_text(path, "adapter");
+	if (volume)
+		counters.stats = volume->stats;
+	for (size_t i = 0; volume && i < volume->paths.count; i++) {
+		const char *adapter = volume->paths.items[i].adapter;
 
-		if (*adapter && state_find(paths, "adapter", adapter) == path)
+		if (*adapter && strings_find(&adapters, adapter) < 0)
 			add_adapter(&counters.retransmissions, adapter);
+		strings_add(&adapters, adapter);
 	}
-	json_object_put(volumes);
+	strings_free(&adapters);
+	volumes_free(&volumes);
 	return counters;
 }
 
 void counters_compare(const struct counters *before, const struct counters *after,
 		      struct step *step)
 {
-	struct time_spent time = time_spent_between(before->time, after->time);
+	struct time_spent time = time_spent_between(&before->stats, &after->stats);
 	double served_ns = time.disk_ns + time.fabric_ns;
 
 	step->disk_share = served_ns > 0 ? time.disk_ns / served_ns : 0;

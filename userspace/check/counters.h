@@ -4,10 +4,10 @@
 #define RBLK_CHECK_COUNTERS_H
 
 #include "check/ramp.h"
-#include "kernel/time-spent.h"
+#include "kernel/stats.h"
 
 struct counters {
-	struct time_spent time;
+	struct volume_stats stats;
 	long long retransmissions;	/* negative if no adapter counts them */
 };
 

@@ -2,8 +2,7 @@
 #include <math.h>
 
 #include "check/result.h"
-#include "kernel/state.h"
-#include "out/output.h"
+#include "out/json.h"
 #include "util/message.h"
 
 #define MEBIBYTE	1048576.0
@@ -105,43 +104,38 @@ static void print_tape(const struct result *result, const struct tape_verdict *v
 		puts("The drive would keep streaming.");
 }
 
-static void add_whole(struct json_object *object, const char *key, double number)
+static void add_whole(struct json_object *object, const char *name, double number)
 {
-	json_object_object_add(object, key,
-			       number < 0 ? NULL : or_exit(json_object_new_int64(llround(number))));
+	if (number < 0)
+		json_out_null(object, name);
+	else
+		json_out_number(object, name, llround(number));
 }
 
-static struct json_object *describe_steps(const struct step *steps)
+static void describe_steps(struct json_object *array, const struct step *steps)
 {
-	struct json_object *array = or_exit(json_object_new_array());
-
 	for (const struct step *step = steps; step < steps + NR_STEPS; step++) {
-		struct json_object *object = or_exit(json_object_new_object());
+		struct json_object *object = json_out_object(array, NULL);
 
 		add_whole(object, "depth", step->depth);
 		add_whole(object, "rate", step->rate);
 		add_whole(object, "disk_percent", 100 * step->disk_share);
 		add_whole(object, "retransmissions", (double)step->retransmissions);
-		json_object_array_add(array, object);
 	}
-	return array;
 }
 
-static struct json_object *describe_tape(const struct result *result,
-					 const struct tape_verdict *verdict)
+static void describe_tape(struct json_object *object, const struct result *result,
+			  const struct tape_verdict *verdict)
 {
-	struct json_object *object = or_exit(json_object_new_object());
-
-	state_add_text(object, "drive", result->drive->name);
+	json_out_text(object, "drive", result->drive->name);
 	add_whole(object, "needed_rate", verdict->needed_rate);
 	add_whole(object, "full_rate", verdict->full_rate);
 	add_whole(object, "rate", verdict->mean_rate);
 	add_whole(object, "slowest_second", verdict->slowest_second);
 	add_whole(object, "longest_stall_ms", 1000 * verdict->longest_stall);
-	json_object_object_add(object, "stops", or_exit(json_object_new_boolean(verdict->stops)));
+	json_out_flag(object, "stops", verdict->stops);
 	add_whole(object, "mbuffer", verdict->too_slow ? -1 :
 		  ceil(verdict->missing_buffer / MEBIBYTE) * MEBIBYTE);
-	return object;
 }
 
 int result_report(const struct result *result, bool as_json)
@@ -152,16 +146,17 @@ int result_report(const struct result *result, bool as_json)
 	if (result->drive)
 		tape = tape_play(&result->trace, result->drive, result->compression);
 	if (as_json) {
-		struct json_object *root = output_new_root();
+		struct json_object *root = json_out_root();
 
-		state_add_text(root, "volume", result->volume);
-		state_add_text(root, "limit", limit_names[ramp.limit]);
+		json_out_text(root, "volume", result->volume);
+		json_out_text(root, "limit", limit_names[ramp.limit]);
 		add_whole(root, "rate", ramp.best->rate);
-		json_object_object_add(root, "steps", describe_steps(result->steps));
-		json_object_object_add(root, "tape",
-				       result->drive ? describe_tape(result, &tape) : NULL);
-		output_json(root);
-		json_object_put(root);
+		describe_steps(json_out_array(root, "steps"), result->steps);
+		if (result->drive)
+			describe_tape(json_out_object(root, "tape"), result, &tape);
+		else
+			json_out_null(root, "tape");
+		json_out_print(root);
 	} else {
 		print_ramp(result->steps, ramp.best);
 		print_limit(&ramp);

@@ -8,12 +8,13 @@
 #include "config/origin.h"
 #include "config/pending.h"
 #include "config/plan.h"
+#include "config/running.h"
 #include "config/stray.h"
 #include "host/key.h"
 #include "host/system.h"
 #include "kernel/control.h"
+#include "kernel/exports.h"
 #include "kernel/resuming.h"
-#include "kernel/state.h"
 #include "ops/attach.h"
 #include "ops/cutoff.h"
 #include "ops/detach.h"
@@ -28,9 +29,17 @@
 
 #define RETRY_SECONDS	3
 
+static struct {
+	bool dry_run;
+	bool prune;
+	bool wait;
+	const char *export;
+	const char *volume;
+	const char *config;
+} options;
+
 /* One pass over a plan */
 struct round {
-	const struct arguments *args;
 	const struct config *config;
 	bool is_first;
 	bool failed;
@@ -44,12 +53,12 @@ static int create_export(const struct entry *entry)
 
 	settings.device = entry->found.device;
 	settings.id = settings.id ?: entry->found.disk_id;
-	return export_create(&settings);
+	return export_create(entry->name, &settings);
 }
 
 static void report_pending(struct round *round, const struct step *step, const char *reason)
 {
-	bool is_new = round->args->dry_run || pending_record(step->kind, step->name, reason);
+	bool is_new = options.dry_run || pending_record(step->kind, step->name, reason);
 
 	if (is_new || round->is_first)
 		note("%s %s is not up: %s", kind_name(step->kind), step->name, reason);
@@ -90,7 +99,7 @@ static int create(struct round *round, const struct step *step)
 		came_up(round, step);
 	if (!status && notes)
 		note("%s", notes);
-	/* To keep asking would take the export from its holder at that host's next outage. */
+	/* To keep asking would take the export from its writer at that host's next outage. */
 	if (status && err != -EBUSY && err != -EINVAL)
 		round->worth_repeating = true;
 	free(notes);
@@ -99,8 +108,8 @@ static int create(struct round *round, const struct step *step)
 
 static int resume(struct round *round, const struct step *step)
 {
-	struct json_object *exports = state_read_exports();
-	struct json_object *export = state_find(exports, "name", step->name);
+	struct exports exports = exports_read();
+	const struct export_state *export = exports_find(&exports, step->name);
 	int status = EXIT_SUCCESS;
 
 	/* The monitor may have been quicker. */
@@ -110,16 +119,16 @@ static int resume(struct round *round, const struct step *step)
 		round->worth_repeating = true;
 	else
 		pending_clear(step->kind, step->name);
-	json_object_put(exports);
+	exports_free(&exports);
 	return status;
 }
 
 static int change_export(const struct step *step)
 {
-	struct json_object *hosts = cutoff_list_hosts(step->name);
+	struct hosts hosts = hosts_read(step->name);
 	int status = set_export_option(step->name, step->option, step->text);
 
-	cutoff_report(step->name, hosts);
+	cutoff_report(step->name, &hosts);
 	return status;
 }
 
@@ -139,7 +148,7 @@ static int act(struct round *round, const struct step *step)
 	return detach_unless_used(step->name, step->text);
 }
 
-static bool still_holds(const struct config *config, const struct step *step)
+static bool is_still_due(const struct config *config, const struct step *step)
 {
 	char *path;
 	bool has_file;
@@ -158,7 +167,7 @@ static int act_in_turn(struct round *round, const struct step *step)
 	struct lock lock;
 	int status = lock_take(&lock, kind_name(step->kind), step->name);
 
-	if (!status && !still_holds(round->config, step)) {
+	if (!status && !is_still_due(round->config, step)) {
 		round->was_overtaken = true;
 		status = EXIT_FAILURE;
 	}
@@ -181,7 +190,7 @@ static bool take_step(struct round *round, const struct step *step)
 		if (round->is_first)
 			note("%s", line);
 		round->failed = true;
-	} else if (round->args->dry_run || !act_in_turn(round, step)) {
+	} else if (options.dry_run || !act_in_turn(round, step)) {
 		puts(line);
 		fflush(stdout);
 	} else {
@@ -220,8 +229,8 @@ static bool is_named_in(const struct plan *plan, const char *line)
 
 static void name_strays(const struct config *config, enum kind kind, const struct plan *plan)
 {
-	for (size_t i = 0; i < json_object_array_length(config->others[kind]); i++) {
-		const char *file = state_item(config->others[kind], i);
+	for (size_t i = 0; i < config->others[kind].count; i++) {
+		const char *file = config->others[kind].items[i];
 		char *line = stray_explain(config, kind, file);
 
 		if (stray_is_covered(config, kind, file) && !is_named_in(plan, line))
@@ -230,31 +239,31 @@ static void name_strays(const struct config *config, enum kind kind, const struc
 	}
 }
 
-static int check_named(const struct config *config, enum kind kind, struct json_object *all)
+static int check_named(const struct config *config, enum kind kind, const struct running *all)
 {
 	const char *name = config->only[kind];
-	struct json_object *running = name ? state_find(all, "name", name) : NULL;
+	const struct instance *running = name ? running_find(all, kind, name) : NULL;
 
 	if (!name || config_find(config, kind, name))
 		return EXIT_SUCCESS;
 	if (!running)
 		return fail("no %s is named %s, and %s/%ss has no file for one", kind_name(kind),
 			    name, config->dir, kind_name(kind));
-	if (!config->prune && !state_flag(running, "had_file"))
+	if (!config->prune && !running->had_file)
 		return fail("%s %s has never had a file; --prune removes it", kind_name(kind),
 			    name);
 	return EXIT_SUCCESS;
 }
 
-static int check_names(const struct config *config, struct json_object *running)
+static int check_names(const struct config *config, const struct running *running)
 {
-	return check_named(config, KIND_EXPORT, json_object_object_get(running, "exports")) ?:
-	       check_named(config, KIND_VOLUME, json_object_object_get(running, "volumes"));
+	return check_named(config, KIND_EXPORT, running) ?:
+	       check_named(config, KIND_VOLUME, running);
 }
 
 static void run_round(struct round *round, struct config *config)
 {
-	struct json_object *running;
+	struct running running;
 	struct plan plan = {};
 
 	if (config_read(config)) {
@@ -263,56 +272,56 @@ static void run_round(struct round *round, struct config *config)
 		return;
 	}
 	running = survey_host(config);
-	plan_make(&plan, config, running);
+	plan_make(&plan, config, &running);
 	for (enum kind kind = 0; kind < NR_KINDS && round->is_first; kind++)
 		name_strays(config, kind, &plan);
-	for (size_t i = 0; i < config->count && !round->args->dry_run; i++)
+	for (size_t i = 0; i < config->count && !options.dry_run; i++)
 		origin_record(config->entries[i].kind, config->entries[i].name, config->dir);
 
-	if (round->is_first && check_names(config, running))
+	if (round->is_first && check_names(config, &running))
 		round->failed = true;
 	else
 		carry_out(round, config, &plan);
 	plan_free(&plan);
-	json_object_put(running);
+	running_free(&running);
 }
 
-static int check_arguments(const struct arguments *args)
+static int check_options(void)
 {
 	struct rblk_reason why;
 
-	if ((args->export && rblk_name_check(args->export, &why)) ||
-	    (args->volume && rblk_name_check(args->volume, &why)))
+	if ((options.export && rblk_name_check(options.export, &why)) ||
+	    (options.volume && rblk_name_check(options.volume, &why)))
 		return misuse("%s", why.text);
-	if (args->dry_run && args->wait)
+	if (options.dry_run && options.wait)
 		return misuse("--dry-run and --wait exclude each other");
-	return args->dry_run ? EXIT_SUCCESS : require_root("apply");
+	return options.dry_run ? EXIT_SUCCESS : require_root("apply");
 }
 
 static int run_apply(const struct arguments *args)
 {
 	struct config config = {
-		.dir = args->config ?: CONFIG_DIR,
-		.only = { [KIND_EXPORT] = args->export, [KIND_VOLUME] = args->volume },
-		.prune = args->prune,
+		.dir = options.config ?: CONFIG_DIR,
+		.only = { [KIND_EXPORT] = options.export, [KIND_VOLUME] = options.volume },
+		.prune = options.prune,
 	};
-	struct round round = { args, &config, .is_first = true };
-	int status = check_arguments(args);
+	struct round round = { &config, .is_first = true };
+	int status = check_options();
 
 	if (status)
 		return status;
-	if (args->dry_run)
+	if (options.dry_run)
 		key_withhold();
 
 	/* The files are read each time, so that mending or removing one ends the wait. */
 	for (;;) {
 		run_round(&round, &config);
 		config_clear(&config);
-		if (!round.was_overtaken && (!args->wait || !round.worth_repeating))
+		if (!round.was_overtaken && (!options.wait || !round.worth_repeating))
 			return round.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 		if (!round.was_overtaken)
 			sleep(RETRY_SECONDS);
-		round = (struct round) { args, &config, round.is_first && round.was_overtaken };
+		round = (struct round) { &config, round.is_first && round.was_overtaken };
 	}
 }
 
@@ -324,18 +333,12 @@ const struct command apply_command = {
 		   "removed, and those that never had one are left alone. One that is in use is\n"
 		   "never removed or restarted. If any file is bad, nothing changes.",
 	.options = {
-		{ "dry-run", NULL, offsetof(struct arguments, dry_run),
-		  "print the changes, but make none" },
-		{ "prune", NULL, offsetof(struct arguments, prune),
-		  "also remove what never had a file" },
-		{ "wait", NULL, offsetof(struct arguments, wait),
-		  "wait for disks, addresses and targets" },
-		{ "export", "NAME", offsetof(struct arguments, export),
-		  "only this export" },
-		{ "volume", "NAME", offsetof(struct arguments, volume),
-		  "only this volume" },
-		{ "config", "DIR", offsetof(struct arguments, config),
-		  "read this folder instead" },
+		{ "dry-run", .flag = &options.dry_run, .help = "print the changes, but make none" },
+		{ "prune", .flag = &options.prune, .help = "also remove what never had a file" },
+		{ "wait", .flag = &options.wait, .help = "wait for disks, addresses and targets" },
+		{ "export", "NAME", .value = &options.export, .help = "only this export" },
+		{ "volume", "NAME", .value = &options.volume, .help = "only this volume" },
+		{ "config", "DIR", .value = &options.config, .help = "read this folder instead" },
 	},
 	.run = run_apply,
 };

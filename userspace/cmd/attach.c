@@ -2,22 +2,30 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "config/drift.h"
 #include "config/entry.h"
-#include "config/pending.h"
 #include "config/persist.h"
 #include "host/key.h"
 #include "host/system.h"
-#include "kernel/state.h"
+#include "kernel/volumes.h"
 #include "ops/attach.h"
 #include "ops/detach.h"
 #include "ops/refusal.h"
 #include "ops/request.h"
+#include "settings/volume.h"
 #include "util/lock.h"
 #include "util/message.h"
 #include "util/slip.h"
 
 #define NODE_POLL_US	20000
 #define NODE_POLLS	250
+
+static struct {
+	const char *key;
+	bool read_only;
+	bool takeover;
+	bool persist;
+} options;
 
 /* Without devtmpfs, a device manager makes the node a little later. */
 static int wait_for_node(const char *name, const char *device)
@@ -32,15 +40,15 @@ static int wait_for_node(const char *name, const char *device)
 }
 
 /* Takes over @text, which lacks only the id that the target has now told. */
-static int persist_volume(struct json_object *volume, char *text)
+static int persist_volume(const struct volume_state *volume, char *text)
 {
-	const char *name = state_text(volume, "name");
+	const char *name = volume->name;
 	int status;
 
-	status = persist_add(&text, "id", state_text(volume, "id")) ?:
+	status = persist_add(&text, "id", volume->settings.id) ?:
 		 persist_write(KIND_VOLUME, name, text);
 	if (status)
-		detach_unless_used(name, state_text(volume, "device"));
+		detach_unless_used(name, volume->device);
 	free(text);
 	return status;
 }
@@ -48,24 +56,23 @@ static int persist_volume(struct json_object *volume, char *text)
 /* @file_text is NULL unless the volume is to persist. */
 static int announce_volume(const struct rblk_spec *spec, const char *file_text)
 {
-	struct json_object *volumes = state_read_volumes();
-	struct json_object *volume = state_find(volumes, "name", spec->name);
-	const char *device = state_text(volume, "device");
+	struct volumes volumes = volumes_read();
+	const struct volume_state *volume = volumes_find(&volumes, spec->name);
 	int status;
 
 	if (volume)
-		status = wait_for_node(spec->name, device);
+		status = wait_for_node(spec->name, volume->device);
 	else
 		status = fail("%s was detached as soon as it was attached", spec->name);
 	if (!status && file_text)
 		status = persist_volume(volume, format("%s", file_text));
 	if (!status) {
-		if (state_flag(volume, "read_only") && !spec->read_only)
+		if (volume->settings.read_only && !spec->read_only)
 			note("the export %s is read-only for this host, so %s is too",
-			     spec->export, device);
-		puts(device);
+			     spec->export, volume->device);
+		puts(volume->device);
 	}
-	json_object_put(volumes);
+	volumes_free(&volumes);
 	return status;
 }
 
@@ -116,93 +123,83 @@ static void explain_extra(const char *operand, const char *extra)
 	free(joined);
 }
 
-/* @args has the whole SPEC, and the key's file or NULL. */
-static int attach(struct request *request, const struct arguments *args)
+static int attach(struct request *request, const char *spec)
 {
 	struct lock lock = {};
+	int status = EXIT_SUCCESS;
 	char *file_text = NULL;
-	int status;
 
-	status = args->persist ? persist_describe_volume(args, &request->spec, &file_text) : 0;
+	if (options.persist)
+		status = persist_describe_volume(spec, &request->spec, request->key_file,
+						 &file_text);
 	status = status ?:
 		 require_root("attach") ?:
-		 (args->persist ? lock_take(&lock, "volume", request->spec.name) : 0) ?:
-		 request_prepare(request, strchr(args->operands[0], '/')) ?:
+		 (options.persist ? lock_take(&lock, "volume", request->spec.name) : 0) ?:
+		 request_prepare(request, strchr(spec, '/')) ?:
 		 attach_send(request) ?:
 		 announce_volume(&request->spec, file_text);
 	lock_release(&lock);
 	if (!status && request->spec.nr_paths > 1)
 		refusal_name_down_paths(request->spec.name);
-	if (!status && !args->persist)
-		pending_warn(KIND_VOLUME, request->spec.name);
+	if (!status && !options.persist)
+		drift_warn(KIND_VOLUME, request->spec.name);
 	free(file_text);
 	return status;
 }
 
 static int run_attach(const struct arguments *args)
 {
-	struct request request = { .takes_over = args->takeover };
+	struct request request = { .takes_over = options.takeover };
 	const char *operand = args->operands[0];
-	struct arguments resolved = *args;
 	char *spec;
 	int status;
 
-	status = parse_spec(operand, &request.spec) ?: request_choose_key(&request, args->key);
+	status = parse_spec(operand, &request.spec) ?: request_choose_key(&request, options.key);
 	if (status)
 		return status;
 
 	spec = format("%.*s%s", (int)trimmed_length(operand), operand,
-		      args->read_only && !request.spec.read_only ? ",ro" : "");
-	request.spec.read_only |= args->read_only;
-	resolved.operands[0] = spec;
-	resolved.key = request.key_file;
-	status = attach(&request, &resolved);
+		      options.read_only && !request.spec.read_only ? ",ro" : "");
+	request.spec.read_only |= options.read_only;
+	status = attach(&request, spec);
 	request_free(&request);
 	free(spec);
 	return status;
+}
+
+static char *make_details(void)
+{
+	static const char opening[] =
+		"Attach an export as a local disk, and print the path of its device. A silent\n"
+		"writer keeps the export, unless that was this host before a crash, or the\n"
+		"export has a lease; this then waits until it can be replaced.\n\n"
+		"A host that has " CLUSTER_KEY_FILE " proves that key, and has the target\n"
+		"prove it. An export that has no key then needs '--key none'.\n\n"
+		"SPEC is PATH[+PATH...]/NAME[,OPTION...], with up to "
+		__stringify(RBLK_MAX_PATHS) " paths to one target.\n"
+		"PATH is ADDR[:PORT][@SOURCE], where ADDR and the local SOURCE are each a host\n"
+		"name, an IPv4 address, or an IPv6 address in brackets. A SPEC's options:";
+	char *details = format("%s", opening);
+
+	for (const struct volume_setting *setting = volume_setting_table; setting->name; setting++)
+		if (setting->help)
+			command_describe_word(&details, setting->name, setting->value_name,
+					      setting->help);
+	return details;
 }
 
 const struct command attach_command = {
 	.name = "attach",
 	.operands = { "SPEC" },
 	.summary = "make another host's export a local disk",
-	.details = "Attach an export as a local disk, and print the path of its device. A silent\n"
-		   "writer keeps the export, unless that was this host before a crash, or the\n"
-		   "export has a lease; this then waits until it can be replaced.\n\n"
-		   "A host that has " CLUSTER_KEY_FILE " proves that key, and has the target\n"
-		   "prove it. An export that has no key then needs '--key none'.\n\n"
-		   "SPEC is PATH[+PATH...]/NAME[,OPTION...], with up to "
-		   __stringify(RBLK_MAX_PATHS) " paths to one target.\n"
-		   "PATH is ADDR[:PORT][@SOURCE], where ADDR and the local SOURCE are each a host\n"
-		   "name, an IPv4 address, or an IPv6 address in brackets. A SPEC's options:\n"
-		   "  ro                        attach read-only\n"
-		   "  as=NAME                   local name (default: the export's)\n"
-		   "  id=ID                     refuse an export whose disk has another id\n"
-		   "  key=NAME                  use the logon key " RBLK_KEY_PREFIX
-		   "NAME, in place of --key\n"
-		   "  host_id=NAME              who this host is (default: from its hardware)\n"
-		   "  checksum                  check every message and all data with CRC32C\n"
-		   "  tos=N                     type of service, which picks the traffic class\n"
-		   "  no_path=wait|SECONDS      how long I/O waits for a path (default: wait)\n"
-		   "  cache_loss=fail|writethrough\n"
-		   "                            fail if the target's crash may have lost writes\n"
-		   "                            (the default), or make each write durable\n"
-		   "  connect_timeout=SECONDS   when to give up (default "
-		   __stringify(RBLK_DEFAULT_CONNECT_TIMEOUT) ")\n"
-		   "  queues=N                  I/O queues (default: one for each CPU, at most 8)\n"
-		   "  poll_queues=N             more queues, for io_uring's polled I/O (default 0)\n"
-		   "  depth=N                   requests in flight on each queue (default "
-		   __stringify(RBLK_DEFAULT_DEPTH) ")\n"
-		   "  inline=BYTES              largest I/O sent in a message (default "
-		   __stringify(RBLK_DEFAULT_INLINE) ")",
+	.make_details = make_details,
 	.options = {
-		{ "key", "FILE|none", offsetof(struct arguments, key), KEY_HELP },
-		{ "read-only", NULL, offsetof(struct arguments, read_only),
-		  "the same as the option ro" },
-		{ "takeover", NULL, offsetof(struct arguments, takeover),
-		  "evict the hosts that would keep this one out" },
-		{ "persist", NULL, offsetof(struct arguments, persist),
-		  "attach it at every boot too, but never take over" },
+		{ "key", "FILE|none", .value = &options.key, .help = KEY_HELP },
+		{ "read-only", .flag = &options.read_only, .help = "the same as the option ro" },
+		{ "takeover", .flag = &options.takeover,
+		  .help = "evict the hosts that would keep this one out" },
+		{ "persist", .flag = &options.persist,
+		  .help = "attach it at every boot too, but never take over" },
 	},
 	.explain_extra = explain_extra,
 	.run = run_attach,

@@ -9,7 +9,7 @@
 #include "check/trace.h"
 #include "cmd/command.h"
 #include "host/blockdev.h"
-#include "kernel/state.h"
+#include "kernel/volumes.h"
 #include "ops/volume.h"
 #include "util/attr.h"
 #include "util/message.h"
@@ -21,6 +21,13 @@
 #define PROGRESS_WIDTH		50
 
 static_assert(1 << (NR_STEPS - 1) == STREAM_MAX_DEPTH, "the last step is the deepest");
+
+static struct {
+	const char *tape;
+	const char *compression;
+	const char *seconds;
+	bool json;
+} options;
 
 static struct {
 	unsigned int tenths, total;	/* of a second; no total, no bar */
@@ -64,18 +71,18 @@ static unsigned int buffered_depth(const struct stream *stream)
 	return min(depth, STREAM_MAX_DEPTH) ?: 1;
 }
 
-static int measure(struct json_object *volume, unsigned int tape_seconds, struct result *result)
+static int measure(const struct volume_state *volume, unsigned int tape_seconds,
+		   struct result *result)
 {
 	struct stream stream = { .each_tenth = show_progress };
 	int status;
 
-	if (!state_is(volume, "live"))
-		return fail("%s is %s; see 'rblk status'", result->volume,
-			    state_text(volume, "state"));
+	if (!volume_is(volume, VOLUME_LIVE))
+		return fail("%s is %s; see 'rblk status'", result->volume, volume->state);
 	if (isatty(STDERR_FILENO))
 		progress.total = 10 * (NR_STEPS * STEP_SECONDS + tape_seconds);
 
-	status = stream_open(&stream, state_text(volume, "device"), state_number(volume, "size"));
+	status = stream_open(&stream, volume->device, volume->size);
 	for (unsigned int i = 0; i < NR_STEPS && !status; i++) {
 		result->steps[i].depth = 1U << i;
 		status = measure_step(&stream, result->volume, &result->steps[i]);
@@ -90,42 +97,43 @@ static int measure(struct json_object *volume, unsigned int tape_seconds, struct
 	return status;
 }
 
-static int gather_tape(const struct arguments *args, struct result *result, unsigned int *seconds)
+static int gather_tape(struct result *result, unsigned int *seconds)
 {
 	char *end;
 
-	if (!args->tape)
-		return args->compression || args->seconds ?
+	if (!options.tape)
+		return options.compression || options.seconds ?
 		       misuse("--compression and --seconds are for --tape") : EXIT_SUCCESS;
-	result->drive = tape_find_drive(args->tape);
+	result->drive = tape_find_drive(options.tape);
 	if (!result->drive)
-		return misuse("--tape takes lto5 to lto10, not '%s'", args->tape);
-	result->compression = strtod(args->compression ?: "1", &end);
+		return misuse("--tape takes lto5 to lto10, not '%s'", options.tape);
+	result->compression = strtod(options.compression ?: "1", &end);
 	if ((*end && strcmp(end, ":1")) ||
 	    !(result->compression >= 1 && result->compression <= MAX_COMPRESSION))
 		return misuse("--compression must be from 1 to %d, not '%s'", MAX_COMPRESSION,
-			      args->compression);
-	if (!command_parse_count(args->seconds, MAX_TAPE_SECONDS, seconds))
+			      options.compression);
+	if (!command_parse_count(options.seconds, MAX_TAPE_SECONDS, seconds))
 		return misuse("--seconds must be from 1 to %d", MAX_TAPE_SECONDS);
 	return EXIT_SUCCESS;
 }
 
 static int run_check(const struct arguments *args)
 {
-	struct json_object *volumes = state_read_volumes(), *volume;
-	unsigned int tape_seconds = args->tape ? DEFAULT_TAPE_SECONDS : 0;
+	struct volumes volumes = volumes_read();
+	const struct volume_state *volume;
+	unsigned int tape_seconds = options.tape ? DEFAULT_TAPE_SECONDS : 0;
 	struct result result = {};
 	int status;
 
-	status = gather_tape(args, &result, &tape_seconds) ?:
-		 volume_find(volumes, args->operands[0], &volume);
+	status = gather_tape(&result, &tape_seconds) ?:
+		 volume_find(&volumes, args->operands[0], &volume);
 	if (!status) {
-		result.volume = state_text(volume, "name");
+		result.volume = volume->name;
 		status = measure(volume, tape_seconds, &result) ?:
-			 result_report(&result, args->json);
+			 result_report(&result, options.json);
 	}
 	free(result.trace.bytes);
-	json_object_put(volumes);
+	volumes_free(&volumes);
 	return status;
 }
 
@@ -138,14 +146,15 @@ const struct command check_command = {
 		   "written, so it may be mounted. The exit status is 1 if the fabric collapses,\n"
 		   "or if the drive of --tape would stop.",
 	.options = {
-		{ "tape", "DRIVE", offsetof(struct arguments, tape),
-		  "then play one reader's stream against lto5 to lto10" },
-		{ "compression", "RATIO", offsetof(struct arguments, compression),
-		  "by how much the drive shrinks the data (default 1)" },
-		{ "seconds", "N", offsetof(struct arguments, seconds),
-		  "how long that stream is (default " __stringify(DEFAULT_TAPE_SECONDS) ")" },
-		{ "json", NULL, offsetof(struct arguments, json),
-		  "print JSON, whose keys rblk(8) describes" },
+		{ "tape", "DRIVE", .value = &options.tape,
+		  .help = "then play one reader's stream against lto5 to lto10" },
+		{ "compression", "RATIO", .value = &options.compression,
+		  .help = "by how much the drive shrinks the data (default 1)" },
+		{ "seconds", "N", .value = &options.seconds,
+		  .help = "how long that stream is (default "
+			  __stringify(DEFAULT_TAPE_SECONDS) ")" },
+		{ "json", .flag = &options.json,
+		  .help = "print JSON, whose keys rblk(8) describes" },
 	},
 	.run = run_check,
 };

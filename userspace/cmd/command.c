@@ -50,6 +50,26 @@ void command_print_summary(const struct command *command)
 	print_second_column(print_synopsis("  ", command), command->summary);
 }
 
+void command_describe_word(char **details, const char *name, const char *value_name,
+			   const char *help)
+{
+	char *word = format("  %s%s%s", name, value_name ? "=" : "", value_name ?: "");
+	char *copy = format("%s", help);
+
+	if (strlen(word) >= HELP_COLUMN) {
+		append(details, "\n", word);
+		*word = '\0';
+	}
+	for (char *rest = copy; rest; *word = '\0') {
+		char *line = format("%-*s%s", HELP_COLUMN, word, strsep(&rest, "\n"));
+
+		append(details, "\n", line);
+		free(line);
+	}
+	free(copy);
+	free(word);
+}
+
 static void print_help(const struct command *command)
 {
 	print_synopsis("Usage: rblk ", command);
@@ -64,27 +84,20 @@ static void print_help(const struct command *command)
 	print_second_column(printf("  -h, --help"), "show this help");
 }
 
-static void add_value(struct values *values, const char *value)
-{
-	values->items = or_exit(reallocarray(values->items, values->count + 1,
-					     sizeof(*values->items)));
-	values->items[values->count++] = value;
-}
-
 /* Returns an exit status. */
-static int store_option(const struct command_option *option, struct arguments *args)
+static int store_option(const struct command_option *option)
 {
-	void *member = (char *)args + option->offset;
+	bool is_there = option->value ? !!*option->value : option->values && option->values->count;
 
-	if (option->value_name && !option->repeatable && *(const char **)member)
-		return misuse("--%s is given twice", option->name);
-
-	if (!option->value_name)
-		*(bool *)member = true;
-	else if (option->repeatable)
-		add_value(member, optarg);
-	else
-		*(const char **)member = optarg;
+	if (is_there && !option->is_repeatable)
+		return option->value_name ? misuse("--%s is given twice", option->name) :
+					    EXIT_SUCCESS;
+	if (option->flag)
+		*option->flag = true;
+	if (option->value)
+		*option->value = optarg;
+	if (option->values)
+		strings_add(option->values, option->value_name ? optarg : "yes");
 	return EXIT_SUCCESS;
 }
 
@@ -156,8 +169,7 @@ static void explain_bad_option(const struct command *command, const char *word)
 	}
 }
 
-static enum parse_result parse_options(const struct command *command, int argc, char **argv,
-				       struct arguments *args)
+static enum parse_result parse_options(const struct command *command, int argc, char **argv)
 {
 	struct option table[MAX_OPTIONS + 2] = { { "help", no_argument, NULL, 'h' } };
 	int found;
@@ -177,7 +189,7 @@ static enum parse_result parse_options(const struct command *command, int argc, 
 			explain_bad_option(command, argv[optind - 1]);
 			return MISUSED;
 		}
-		if (store_option(&command->options[found - FIRST_OPTION], args))
+		if (store_option(&command->options[found - FIRST_OPTION]))
 			return MISUSED;
 	}
 	return PARSED;
@@ -197,35 +209,30 @@ static enum parse_result parse_operands(const struct command *command, int given
 		note("unexpected argument '%s'", words[wanted]);
 		if (command->explain_extra)
 			command->explain_extra(words[0], words[wanted]);
-		else if (args->allow.count)
-			note("the values of one --allow are separated by commas, not spaces");
 		return MISUSED;
 	}
 	for (int i = 0; i < wanted && i < given; i++)
 		args->operands[i] = words[i];
 	for (int i = wanted - 1; repeats && i < given; i++)
-		add_value(&args->rest, words[i]);
+		strings_add(&args->rest, words[i]);
 	return PARSED;
 }
 
 static void free_values(const struct command *command, struct arguments *args)
 {
-	for (int i = 0; i < count_options(command); i++) {
-		const struct command_option *option = &command->options[i];
-
-		if (option->repeatable)
-			free(((struct values *)((char *)args + option->offset))->items);
-	}
-	free(args->rest.items);
+	for (int i = 0; i < count_options(command); i++)
+		if (command->options[i].values)
+			strings_free(command->options[i].values);
+	strings_free(&args->rest);
 }
 
-int command_run(const struct command *command, int argc, char **argv)
+static int parse_and_run(const struct command *command, int argc, char **argv)
 {
 	struct arguments args = {};
 	enum parse_result result;
 	int status = EXIT_SUCCESS;
 
-	result = parse_options(command, argc, argv, &args);
+	result = parse_options(command, argc, argv);
 	if (result == PARSED)
 		result = parse_operands(command, argc - optind, argv + optind, &args);
 
@@ -236,6 +243,21 @@ int command_run(const struct command *command, int argc, char **argv)
 	else
 		status = misuse("see 'rblk %s --help'", command->name);
 	free_values(command, &args);
+	return status;
+}
+
+int command_run(const struct command *command, int argc, char **argv)
+{
+	char *details = command->make_details ? command->make_details() : NULL;
+	struct command whole = *command;
+	int count, status;
+
+	whole.details = details ?: command->details;
+	count = command->make_options ? command->make_options(whole.options) : 0;
+	for (int i = 0; i < count_options(command); i++)
+		whole.options[count++] = command->options[i];
+	status = parse_and_run(&whole, argc, argv);
+	free(details);
 	return status;
 }
 

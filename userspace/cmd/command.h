@@ -6,57 +6,25 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define MAX_OPERANDS	2
-#define MAX_OPTIONS	12
+#include "util/list.h"
 
-/* The values of a repeatable option or operand, which point into argv. */
-struct values {
-	const char **items;
-	size_t count;
-};
+#define MAX_OPERANDS	2
+#define MAX_OPTIONS	48
 
 struct arguments {
 	const char *operands[MAX_OPERANDS];
-	struct values rest;	/* of a last operand whose name ends in "..." */
-	struct values allow;
-	struct values listen;
-	const char *cache;
-	const char *id;
-	const char *key;
-	const char *lease;
-	const char *config;
-	const char *export;
-	const char *volume;
-	const char *no_path;
-	const char *grace;
-	const char *interval;
-	const char *count;
-	const char *tape;
-	const char *compression;
-	const char *seconds;
-	bool persist;
-	bool forget;
-	bool runtime;
-	bool prune;
-	bool dry_run;
-	bool wait;
-	bool read_only;
-	bool shared;
-	bool priority;
-	bool force;
-	bool suspend;
-	bool takeover;
-	bool json;
-	bool prometheus;
-	bool watch;
+	struct strings rest;	/* of a last operand whose name ends in "..." */
 };
 
+/* It fills one of @flag, @value and @values, which are in its command's own file. */
 struct command_option {
 	const char *name;
-	const char *value_name;	/* NULL for a bool; else it fills a string */
-	size_t offset;		/* of its member in struct arguments */
+	const char *value_name;		/* NULL if it takes no value */
 	const char *help;
-	bool repeatable;	/* it fills a struct values instead */
+	bool *flag;
+	const char **value;		/* which points into argv */
+	struct strings *values;		/* which get "yes" if it takes no value */
+	bool is_repeatable;		/* for @values */
 };
 
 /* Unused operands and options are zero. An operand in brackets may be left out. */
@@ -66,6 +34,11 @@ struct command {
 	const char *summary;
 	const char *details;
 	struct command_option options[MAX_OPTIONS];
+
+	/* For what comes from a table of settings; or NULL */
+	char *(*make_details)(void);			/* in place of @details */
+	int (*make_options)(struct command_option *options);	/* before @options; counts them */
+
 	void (*explain_extra)(const char *operand, const char *extra);	/* or NULL */
 	int (*run)(const struct arguments *args);	/* returns the exit status */
 };
@@ -91,6 +64,10 @@ int command_run(const struct command *command, int argc, char **argv);
 
 /* Whether @text is from 1 to @most, or is NULL, which leaves *@count alone. */
 bool command_parse_count(const char *text, unsigned int most, unsigned int *count);
+
+/* Adds to *@details a line for NAME[=VALUE]. @help may have several lines. */
+void command_describe_word(char **details, const char *name, const char *value_name,
+			   const char *help);
 
 /* Prints the command's line in the general help. */
 void command_print_summary(const struct command *command);

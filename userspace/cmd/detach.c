@@ -2,25 +2,28 @@
 #include "cmd/command.h"
 #include "config/entry.h"
 #include "config/persist.h"
+#include "config/running.h"
 #include "host/system.h"
 #include "kernel/control.h"
-#include "kernel/state.h"
+#include "kernel/volumes.h"
 #include "ops/detach.h"
 #include "ops/volume.h"
-#include "util/attr.h"
 #include "util/lock.h"
 #include "util/message.h"
 
-static int detach_by_force(struct json_object *volume)
-{
-	const char *name = state_text(volume, "name");
-	char *request = format("%s force", name);
-	int err = attr_write(INITIATOR_DIR, "detach", request);
+static struct {
+	bool force;
+	bool forget;
+} options;
 
-	free(request);
+static int force_detach(const struct volume_state *volume)
+{
+	const char *name = volume->name;
+	int err = detach_by_force(name);
+
 	if (err)
 		return explain_volume_error(name, err);
-	if (state_flag(volume, "unflushed"))
+	if (volume->unflushed)
 		note("%s had writes that were not yet durable; they may be lost", name);
 	return EXIT_SUCCESS;
 }
@@ -35,18 +38,18 @@ static int forget_in_turn(const char *name)
 	return status;
 }
 
-static int detach_volume(struct json_object *volume, const struct arguments *args)
+static int detach_volume(const struct volume_state *volume)
 {
-	const char *name = state_text(volume, "name");
+	const char *name = volume->name;
 	int status;
 
-	if (args->force)
-		status = detach_by_force(volume);
+	if (options.force)
+		status = force_detach(volume);
 	else
-		status = detach_unless_used(name, state_text(volume, "device"));
+		status = detach_unless_used(name, volume->device);
 	if (status)
 		return status;
-	if (args->forget)
+	if (options.forget)
 		return forget_in_turn(name);
 	persist_remind(KIND_VOLUME, name);
 	return EXIT_SUCCESS;
@@ -54,34 +57,25 @@ static int detach_volume(struct json_object *volume, const struct arguments *arg
 
 static int find_and_detach(const struct arguments *args)
 {
-	struct json_object *volumes = state_read_volumes();
-	struct json_object *volume;
+	struct volumes volumes = volumes_read();
+	const struct volume_state *volume;
 	int status;
 
-	status = volume_find(volumes, args->operands[0], &volume) ?:
+	status = volume_find(&volumes, args->operands[0], &volume) ?:
 		 require_root("detach") ?:
-		 detach_volume(volume, args);
-	json_object_put(volumes);
+		 detach_volume(volume);
+	volumes_free(&volumes);
 	return status;
-}
-
-static bool is_attached(const char *name)
-{
-	struct json_object *volumes = state_read_volumes();
-	bool found = state_find(volumes, "name", name);
-
-	json_object_put(volumes);
-	return found;
 }
 
 static int run_detach(const struct arguments *args)
 {
 	const char *name = args->operands[0];
 
-	if (args->forget && persist_is_pending(KIND_VOLUME, name)) {
+	if (options.forget && persist_is_pending(KIND_VOLUME, name)) {
 		int status = require_root("detach") ?: forget_in_turn(name);
 
-		if (status || !is_attached(name))
+		if (status || !is_running(KIND_VOLUME, name))
 			return status;
 	}
 	return find_and_detach(args);
@@ -95,10 +89,10 @@ const struct command detach_command = {
 		   "while the disk or one of its partitions is mounted or open. Writes that are\n"
 		   "not yet durable are flushed first; if they cannot be, it stays attached.",
 	.options = {
-		{ "force", NULL, offsetof(struct arguments, force),
-		  "detach it even so; I/O fails, writes may be lost" },
-		{ "forget", NULL, offsetof(struct arguments, forget),
-		  "undo --persist: remove its file too" },
+		{ "force", .flag = &options.force,
+		  .help = "detach it even so; I/O fails, writes may be lost" },
+		{ "forget", .flag = &options.forget,
+		  .help = "undo --persist: remove its file too" },
 	},
 	.run = run_detach,
 };

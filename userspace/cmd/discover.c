@@ -4,13 +4,27 @@
 #include "host/system.h"
 #include "kernel/listing.h"
 #include "ops/request.h"
-#include "out/output.h"
+#include "out/json.h"
+#include "out/table.h"
+#include "util/field.h"
 #include "util/message.h"
 
+static struct {
+	const char *key;
+	bool json;
+} options;
+
 static const struct column columns[] = {
-	{ "EXPORT",	"name",		NULL,	show_text },
-	{ "SIZE",	"size",		NULL,	show_size, SCOLS_FL_RIGHT },
-	{ "MODE",	"read_only",	NULL,	show_mode },
+	{ "EXPORT" },
+	{ "SIZE", SCOLS_FL_RIGHT },
+	{ "MODE" },
+	{}
+};
+
+static const struct field offer_fields[] = {
+	{ "name", TEXT_FIELD(struct offer, name) },
+	{ "size", NUMBER_FIELD(struct offer, size) },
+	{ "read_only", FLAG_FIELD(struct offer, read_only) },
 	{}
 };
 
@@ -27,30 +41,52 @@ static void explain_no_offer(const struct request *request, const char *text)
 		note("if the target has another cluster key, copy it: " FETCH_CLUSTER_KEY);
 }
 
-static int list_exports(const struct request *request, const char *text, void *exports)
+static int list_exports(const struct request *request, const char *text, void *context)
 {
-	int err = listing_fetch(text, exports);
+	struct offers *offers = context;
+	int err = listing_fetch(text, offers);
 
-	if (!err && !json_object_array_length(exports))
+	if (!err && !offers->count)
 		explain_no_offer(request, text);
 	return err;
 }
 
-static int discover(struct request *request, const struct arguments *args)
+static void print_json(const struct offers *offers)
 {
-	struct json_object *exports = or_exit(json_object_new_array());
-	struct json_object *root = output_new_root();
-	int status = request_send(request, list_exports, exports);
+	struct json_object *root = json_out_root(), *array = json_out_array(root, "exports");
 
-	json_object_object_add(root, "exports", exports);
-	if (!status && args->json)
-		output_json(root);
-	else if (!status && json_object_array_length(exports))
-		output_table(columns, exports, NULL);
+	for (size_t i = 0; i < offers->count; i++)
+		json_out_fields(json_out_object(array, NULL), offer_fields, &offers->items[i]);
+	json_out_print(root);
+}
+
+static void print_table(const struct offers *offers)
+{
+	struct libscols_table *table = table_new(columns);
+
+	for (size_t i = 0; i < offers->count; i++) {
+		struct row row = table_add_row(table, NULL);
+
+		row_add(&row, offers->items[i].name);
+		row_take(&row, format_size(offers->items[i].size));
+		row_add(&row, mode_name(offers->items[i].read_only));
+	}
+	table_print(table);
+}
+
+static int discover(struct request *request)
+{
+	struct offers offers = {};
+	int status = request_send(request, list_exports, &offers);
+
+	if (!status && options.json)
+		print_json(&offers);
+	else if (!status && offers.count)
+		print_table(&offers);
 	else if (!status)
 		printf("The target offers this host nothing %s.\n",
 		       *request->spec.key ? "with this key" : "without a key");
-	json_object_put(root);
+	offers_free(&offers);
 	return status;
 }
 
@@ -61,11 +97,11 @@ static int run_discover(const struct arguments *args)
 	int status;
 
 	status = request_parse_target(&request, operand) ?:
-		 request_choose_key(&request, args->key) ?:
+		 request_choose_key(&request, options.key) ?:
 		 require_root("discover") ?:
 		 request_prepare(&request, strchrnul(operand, ',')) ?:
 		 require_module("rblk") ?:
-		 discover(&request, args);
+		 discover(&request);
 	request_free(&request);
 	return status;
 }
@@ -79,9 +115,9 @@ const struct command discover_command = {
 		   "In full, ADDR is ADDR[:PORT][@SOURCE][,OPTION...], with the options key=,\n"
 		   "connect_timeout= and tos= of 'rblk attach --help'.",
 	.options = {
-		{ "key", "FILE|none", offsetof(struct arguments, key), KEY_HELP },
-		{ "json", NULL, offsetof(struct arguments, json),
-		  "print JSON, whose keys rblk(8) describes" },
+		{ "key", "FILE|none", .value = &options.key, .help = KEY_HELP },
+		{ "json", .flag = &options.json,
+		  .help = "print JSON, whose keys rblk(8) describes" },
 	},
 	.run = run_discover,
 };

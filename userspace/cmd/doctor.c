@@ -9,11 +9,16 @@
 #include "ops/request.h"
 #include "util/message.h"
 
+static struct {
+	const char *key;
+	bool json;
+} options;
+
 /* Of a name's addresses, the last that was tried is the one reported. */
 static int try_address(const struct request *request, const char *text, void *context)
 {
 	struct attempt *attempt = context;
-	struct json_object *exports;
+	struct offers offers = {};
 	char *reason = NULL;
 
 	*attempt = (struct attempt) {
@@ -29,11 +34,10 @@ static int try_address(const struct request *request, const char *text, void *co
 	if (attempt->obstacle != NO_OBSTACLE)
 		return -EPERM;
 
-	exports = or_exit(json_object_new_array());
-	attempt->err = listing_fetch_quietly(text, exports, &reason);
+	attempt->err = listing_fetch_quietly(text, &offers, &reason);
 	attempt->reason = pool_keep(reason);
-	attempt->nr_exports = json_object_array_length(exports);
-	json_object_put(exports);
+	attempt->nr_exports = offers.count;
+	offers_free(&offers);
 	if (!attempt->err && !attempt->nr_exports && attempt->has_key)
 		attempt->nr_keyless = listing_count_keyless(text, NULL);
 	return attempt->err;
@@ -47,7 +51,7 @@ static int try_target(const struct arguments *args, struct attempt *attempt)
 	int status;
 
 	status = request_parse_target(&request, operand) ?:
-		 request_choose_key(&request, args->key);
+		 request_choose_key(&request, options.key);
 	/* Only root can read it, and nobody else gets as far as to need it. */
 	if (geteuid() && request.key_origin == KEY_DEFAULT)
 		request.key_file = NULL;
@@ -58,15 +62,15 @@ static int try_target(const struct arguments *args, struct attempt *attempt)
 	return status;
 }
 
-static int examine(const struct arguments *args, const struct attempt *attempt)
+static int examine(const struct attempt *attempt)
 {
 	struct report report = judge(gather("", attempt));
 
-	if (args->json)
+	if (options.json)
 		report_print_json(&report);
 	else
 		report_print_text(&report);
-	json_object_put(report.findings);
+	report_free(&report);
 	return report_exit_status(&report);
 }
 
@@ -76,11 +80,11 @@ static int run_doctor(const struct arguments *args)
 	int status;
 
 	if (args->operands[0])
-		status = try_target(args, &attempt) ?: examine(args, &attempt);
-	else if (args->key)
+		status = try_target(args, &attempt) ?: examine(&attempt);
+	else if (options.key)
 		status = misuse("--key needs ADDR");
 	else
-		status = examine(args, NULL);
+		status = examine(NULL);
 	pool_free_all();
 	return status;
 }
@@ -96,9 +100,9 @@ const struct command doctor_command = {
 		   "admission. That needs root, and loads the module rblk.\n\n"
 		   "The exit status is 1 if there is an error, or if a step was not passed.",
 	.options = {
-		{ "key", "FILE|none", offsetof(struct arguments, key), KEY_HELP },
-		{ "json", NULL, offsetof(struct arguments, json),
-		  "print JSON, whose keys rblk(8) describes" },
+		{ "key", "FILE|none", .value = &options.key, .help = KEY_HELP },
+		{ "json", .flag = &options.json,
+		  .help = "print JSON, whose keys rblk(8) describes" },
 	},
 	.run = run_doctor,
 };

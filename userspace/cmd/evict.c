@@ -5,108 +5,113 @@
 #include "host/address.h"
 #include "host/system.h"
 #include "kernel/control.h"
-#include "kernel/state.h"
+#include "kernel/exports.h"
 #include "kernel/suspended.h"
 #include "util/attr.h"
+#include "util/list.h"
 #include "util/message.h"
 
-typedef bool (*match_fn)(struct json_object *host, const char *text);
+typedef bool (*match_fn)(const struct host_state *host, const char *text);
 
-static bool has_uuid(struct json_object *host, const char *uuid)
+static bool has_uuid(const struct host_state *host, const char *uuid)
 {
-	return !strcasecmp(state_text(host, "uuid"), uuid);
+	return !strcasecmp(host->uuid, uuid);
 }
 
-static bool has_host_id(struct json_object *host, const char *id)
+static bool has_host_id(const struct host_state *host, const char *id)
 {
-	return !strcasecmp(state_text(host, "host_id"), id);
+	return !strcasecmp(host->host_id, id);
 }
 
-static bool has_name(struct json_object *host, const char *name)
+static bool has_name(const struct host_state *host, const char *name)
 {
-	return !strcasecmp(state_text(host, "name"), name);
+	return !strcasecmp(host->name, name);
 }
 
-static bool is_not_in_state(struct json_object *host, const char *state)
+static bool is_any(const struct host_state *host, const char *unused)
 {
-	return !state_is(host, state);
+	return true;
 }
 
-static bool has_address(struct json_object *host, const char *address)
+static bool has_address(const struct host_state *host, const char *address)
 {
-	struct json_object *addresses = json_object_object_get(host, "addresses");
-
-	for (size_t i = 0; i < json_object_array_length(addresses); i++)
-		if (address_texts_match(state_item(addresses, i), address))
-			return true;
-	return false;
+	return words_have(host->addresses, address, address_texts_match);
 }
 
-/* Returns an array for json_object_put(). */
-static struct json_object *select_hosts(struct json_object *hosts, match_fn matches,
-					const char *text)
+/* The hosts of one export that match what was typed */
+struct selection {
+	const struct export_state *export;
+	match_fn matches;
+	const char *text;
+};
+
+/* Returns the first of them after @host, which may be NULL; or NULL at the end. */
+static const struct host_state *next_host(const struct selection *selection,
+					  const struct host_state *host)
 {
-	struct json_object *selected = or_exit(json_object_new_array());
+	const struct hosts *hosts = &selection->export->hosts;
 
-	for (size_t i = 0; i < json_object_array_length(hosts); i++) {
-		struct json_object *host = json_object_array_get_idx(hosts, i);
-
-		if (matches(host, text))
-			json_object_array_add(selected, json_object_get(host));
-	}
-	return selected;
-}
-
-static size_t count_hosts(struct json_object *hosts, match_fn matches, const char *text)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < json_object_array_length(hosts); i++)
-		count += matches(json_object_array_get_idx(hosts, i), text);
-	return count;
+	for (size_t i = host ? host - hosts->items + 1 : 0; i < hosts->count; i++)
+		if (selection->matches(&hosts->items[i], selection->text))
+			return &hosts->items[i];
+	return NULL;
 }
 
 /* A host chooses its own name and id, which must not pass for another's address or uuid. */
-static match_fn choose_match(struct json_object *hosts, const char *text)
+static struct selection select_hosts(const struct export_state *export, const char *text)
 {
+	struct selection by_uuid = { export, has_uuid, text };
+	struct selection by_host_id = { export, has_host_id, text };
+
 	if (address_texts_match(text, text))
-		return has_address;
-	if (count_hosts(hosts, has_uuid, text))
-		return has_uuid;
-	return count_hosts(hosts, has_host_id, text) ? has_host_id : has_name;
+		return (struct selection) { export, has_address, text };
+	if (next_host(&by_uuid, NULL))
+		return by_uuid;
+	if (next_host(&by_host_id, NULL))
+		return by_host_id;
+	return (struct selection) { export, has_name, text };
 }
 
-static void name_hosts(const char *name, struct json_object *hosts)
+static size_t count_staying(const struct selection *selection)
 {
-	for (size_t i = 0; i < json_object_array_length(hosts); i++)
-		state_note_host(name, json_object_array_get_idx(hosts, i));
+	size_t count = 0;
+
+	for (const struct host_state *host = NULL; (host = next_host(selection, host));)
+		count += !host_is(host, HOST_LEAVING);
+	return count;
 }
 
-static int explain_no_match(const char *name, struct json_object *hosts, const char *text)
+static void name_hosts(const struct selection *selection)
 {
-	if (!json_object_array_length(hosts))
-		return fail("no host is attached to %s", name);
-	note("no host attached to %s matches '%s'", name, text);
-	name_hosts(name, hosts);
+	for (const struct host_state *host = NULL; (host = next_host(selection, host));)
+		host_note(selection->export->name, host);
+}
+
+static int explain_no_match(const struct export_state *export, const char *text)
+{
+	if (!export->hosts.count)
+		return fail("no host is attached to %s", export->name);
+	note("no host attached to %s matches '%s'", export->name, text);
+	name_hosts(&(struct selection) { export, is_any });
 	return EXIT_FAILURE;
 }
 
-static int explain_ambiguity(const char *name, struct json_object *hosts, const char *text)
+static int explain_ambiguity(const struct selection *selection)
 {
-	note("more than one attachment matches '%s'", text);
-	name_hosts(name, hosts);
+	note("more than one attachment matches '%s'", selection->text);
+	name_hosts(selection);
 	return fail("say which, by its uuid; a host id evicts all of that host's");
 }
 
 /* One failure does not spare the others. */
-static int evict_each(const char *name, struct json_object *hosts)
+static int evict_each(const struct selection *selection)
 {
+	const char *name = selection->export->name;
 	char *dir = format(EXPORTS_DIR "/%s", name);
 	int status = EXIT_SUCCESS;
 
-	for (size_t i = 0; i < json_object_array_length(hosts); i++) {
-		struct json_object *host = json_object_array_get_idx(hosts, i);
-		int err = attr_write(dir, "evict", state_text(host, "uuid"));
+	for (const struct host_state *host = NULL; (host = next_host(selection, host));) {
+		int err = attr_write(dir, "evict", host->uuid);
 
 		/* After ENOENT it has left by itself. */
 		if (err && err != -ENOENT)
@@ -116,42 +121,32 @@ static int evict_each(const char *name, struct json_object *hosts)
 	return status;
 }
 
-static int evict_matches(struct json_object *export, const char *text)
+static int evict_matches(const struct export_state *export, const char *text)
 {
-	struct json_object *hosts = json_object_object_get(export, "hosts");
-	const char *name = state_text(export, "name");
-	match_fn matches = choose_match(hosts, text);
-	struct json_object *selected = select_hosts(hosts, matches, text);
-	int status;
+	struct selection selection = select_hosts(export, text);
 
-	if (!json_object_array_length(selected))
-		status = explain_no_match(name, hosts, text);
-	else if (matches != has_host_id && count_hosts(selected, is_not_in_state, "leaving") > 1)
-		status = explain_ambiguity(name, selected, text);
-	else
-		status = evict_each(name, selected);
-	json_object_put(selected);
-	return status;
+	if (!next_host(&selection, NULL))
+		return explain_no_match(export, text);
+	if (selection.matches != has_host_id && count_staying(&selection) > 1)
+		return explain_ambiguity(&selection);
+	return evict_each(&selection);
 }
 
 static int explain_no_export(const char *name)
 {
-	struct json_object *suspended = suspended_find("name", name);
-
-	if (!suspended)
+	if (!is_suspended(name))
 		return fail("no export is named %s", name);
-	json_object_put(suspended);
 	return fail("%s is suspended; export it again first, or give up all its hosts with %s",
 		    name, "'rblk unexport --force'");
 }
 
 static int evict(const char *name, const char *text)
 {
-	struct json_object *exports = state_read_exports();
-	struct json_object *export = state_find(exports, "name", name);
+	struct exports exports = exports_read();
+	const struct export_state *export = exports_find(&exports, name);
 	int status = export ? evict_matches(export, text) : explain_no_export(name);
 
-	json_object_put(exports);
+	exports_free(&exports);
 	return status;
 }
 

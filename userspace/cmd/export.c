@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/command.h"
+#include "config/drift.h"
 #include "config/entry.h"
-#include "config/pending.h"
 #include "config/persist.h"
-#include "config/setting.h"
-#include "host/address.h"
 #include "host/blockdev.h"
 #include "host/diskid.h"
 #include "host/key.h"
@@ -12,65 +10,21 @@
 #include "ops/export.h"
 #include "ops/unexport.h"
 #include "settings/export.h"
+#include "settings/input.h"
+#include "util/list.h"
 #include "util/lock.h"
 #include "util/message.h"
 
-static int add_listener(struct export_settings *settings, const char *text)
+static_assert(MAX_EXPORT_SETTINGS < MAX_OPTIONS, "each setting may be a flag");
+
+static struct {
+	struct typed_settings typed;
+	bool persist;
+} options;
+
+static struct strings *typed_for(const struct export_setting *setting)
 {
-	struct rblk_endpoint endpoint;
-	struct addrinfo *address;
-	struct rblk_reason why;
-	char *numeric;
-	int status;
-
-	if (rblk_endpoint_parse(text, &endpoint, &why))
-		return misuse("--listen: %s", why.text);
-	if (!address_is_numeric(endpoint.host))
-		return misuse("--listen takes an IP address, not '%s'", endpoint.host);
-	status = address_resolve(&endpoint, &address);
-	if (status)
-		return status;
-
-	if (!address_is_local(address->ai_addr))
-		status = fail("cannot listen on %s: this host has no such address", endpoint.host);
-	numeric = address_format(address, endpoint.port);
-	append_word(&settings->listen, numeric);
-	free(numeric);
-	freeaddrinfo(address);
-	return status;
-}
-
-static int gather_access(const struct arguments *args, struct export_settings *settings)
-{
-	int status = EXIT_SUCCESS;
-
-	if (!args->allow.count && !args->key)
-		return misuse("say which hosts may attach, with --key FILE or --allow any|CIDR");
-	if (!args->allow.count && !key_choose(args->key))
-		return misuse("with --key none, say which hosts may attach: --allow any|CIDR");
-	if (!args->allow.count)
-		settings->allow = format("any");
-	for (size_t i = 0; i < args->allow.count && !status; i++)
-		status = setting_add_allowed(NULL, "--allow", args->allow.items[i],
-					     &settings->allow);
-	return status;
-}
-
-static int gather_recovery(const struct arguments *args, struct export_settings *settings)
-{
-	struct rblk_reason why;
-
-	if (args->cache && strcmp(args->cache, "auto") && strcmp(args->cache, "none"))
-		return misuse("--cache must be 'auto' or 'none', not '%s'", args->cache);
-	if (args->id && rblk_id_check(args->id, &why))
-		return misuse("--id: %s", why.text);
-
-	settings->shared = args->shared;
-	settings->cache = args->cache;
-	settings->id = args->id ? format("%s", args->id) : NULL;
-	if (!args->lease)
-		return EXIT_SUCCESS;
-	return setting_parse_lease("--lease", args->lease, &settings->lease);
+	return &options.typed.values[export_setting_index(setting)];
 }
 
 static int check_name(const char *name, const char *device)
@@ -84,68 +38,128 @@ static int check_name(const char *name, const char *device)
 	return misuse("%s", why.text);
 }
 
-static int gather_settings(const struct arguments *args, struct export_settings *settings)
+static int require_access(void)
 {
-	int status;
+	const struct strings *key = typed_for(EXPORT_SETTING(key));
 
-	settings->name = args->operands[0];
-	settings->read_only = args->read_only;
-	settings->priority = args->priority;
-
-	status = check_name(settings->name, args->operands[1]) ?:
-		 gather_access(args, settings) ?:
-		 gather_recovery(args, settings);
-	for (size_t i = 0; i < args->listen.count && !status; i++)
-		status = add_listener(settings, args->listen.items[i]);
-	return status ?: blockdev_resolve(args->operands[1], &settings->device);
+	if (typed_for(EXPORT_SETTING(allow))->count)
+		return EXIT_SUCCESS;
+	if (!key->count)
+		return misuse("say which hosts may attach, with --key FILE or --allow any|CIDR");
+	if (key_is_none(key->items[0]))
+		return misuse("with --key none, say which hosts may attach: --allow any|CIDR");
+	return EXIT_SUCCESS;
 }
 
-static int create_and_persist(const struct arguments *args,
+static int parse_setting(const struct export_setting *setting, struct export_settings *settings)
+{
+	const struct strings *values = typed_for(setting);
+	char *label = format("--%s", setting->name);
+	int status = EXIT_SUCCESS;
+
+	for (size_t i = 0; i < values->count && !status; i++)
+		status = export_setting_parse(setting, &(struct setting_input) { label },
+					      values->items[i], settings);
+	free(label);
+	return status;
+}
+
+static int parse_settings(struct export_settings *settings, bool may_ask_host)
+{
+	const struct export_setting *setting;
+	int status = EXIT_SUCCESS;
+
+	for (setting = export_setting_table; setting->name && !status; setting++)
+		if (setting->form != FORM_KEY && setting->asks_host == may_ask_host)
+			status = parse_setting(setting, settings);
+	return status;
+}
+
+/* From here on, it is as if the key that is chosen had been typed. */
+static int choose_key(struct export_settings *settings)
+{
+	struct strings *key = typed_for(EXPORT_SETTING(key));
+	const char *path;
+	int status = key_choose_or_make(key->count ? key->items[0] : NULL, &path);
+
+	if (!path)
+		strings_free(key);
+	else if (!key->count)
+		strings_add(key, path);
+	return status ?: parse_setting(EXPORT_SETTING(key), settings);
+}
+
+static int create_and_persist(const char *name, const char *device,
 			      const struct export_settings *settings)
 {
 	char *text = NULL;
 	int status;
 
-	status = persist_describe_export(args, settings, &text) ?: export_create(settings);
+	status = persist_describe_export(name, device, settings, &options.typed, &text) ?:
+		 export_create(name, settings);
 	if (!status) {
-		status = persist_write(KIND_EXPORT, settings->name, text);
+		status = persist_write(KIND_EXPORT, name, text);
 		if (status)
-			unexport(settings->name, STOP_IF_UNUSED);
+			unexport(name, STOP_IF_UNUSED);
 	}
 	free(text);
 	return status;
 }
 
-static int create_in_turn(const struct arguments *args, struct export_settings *settings)
+static int create_in_turn(const char *name, const char *device, struct export_settings *settings)
 {
 	struct lock lock;
-	int status = lock_take(&lock, "export", settings->name);
+	int status = lock_take(&lock, "export", name);
 
 	if (status)
 		return status;
+	settings->allow = settings->allow ?: format("any");
 	settings->id = settings->id ?: diskid_derive(settings->device);
-	status = args->persist ? create_and_persist(args, settings) : export_create(settings);
-	if (!status && !args->persist)
-		pending_warn(KIND_EXPORT, settings->name);
+	status = options.persist ? create_and_persist(name, device, settings) :
+				   export_create(name, settings);
+	if (!status && !options.persist)
+		drift_warn(KIND_EXPORT, name);
 	lock_release(&lock);
 	return status;
 }
 
 static int run_export(const struct arguments *args)
 {
+	const char *name = args->operands[0], *device = args->operands[1];
 	struct export_settings settings = {};
-	struct arguments resolved = *args;
 	int status;
 
 	/* The key comes last, so that a mistyped command makes none. */
-	status = gather_settings(args, &settings) ?:
+	status = check_name(name, device) ?:
+		 require_access() ?:
+		 parse_settings(&settings, false) ?:
+		 parse_settings(&settings, true) ?:
+		 blockdev_resolve(device, &settings.device) ?:
 		 require_root("export") ?:
-		 key_choose_or_make(args->key, &resolved.key);
-	if (!status && resolved.key)
-		status = setting_add_key(NULL, resolved.key, &settings.key);
-	status = status ?: create_in_turn(&resolved, &settings);
+		 choose_key(&settings) ?:
+		 create_in_turn(name, device, &settings);
 	export_settings_free(&settings);
 	return status;
+}
+
+static int make_options(struct command_option *rows)
+{
+	int count = 0;
+
+	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
+		if (setting->places & AS_FLAG)
+			rows[count++] = (struct command_option) {
+				setting->name, setting->value_name, setting->help,
+				.values = typed_for(setting),
+				.is_repeatable = export_setting_is_list(setting),
+			};
+	return count;
+}
+
+static void explain_extra(const char *operand, const char *extra)
+{
+	if (typed_for(EXPORT_SETTING(allow))->count)
+		note("the values of one --allow are separated by commas, not spaces");
 }
 
 const struct command export_command = {
@@ -163,27 +177,10 @@ const struct command export_command = {
 		   "Give --allow, --key FILE or both; a key alone admits any address. A GRANT is\n"
 		   "RANGE[+key=FILE][+ro], where RANGE is 'any', an address or ADDR/PREFIX. Of the\n"
 		   "grants that fit a host's address and key, the longest prefix decides.",
+	.make_options = make_options,
 	.options = {
-		{ "allow", "GRANT", offsetof(struct arguments, allow),
-		  "hosts that may attach (repeatable)", .repeatable = true },
-		{ "key", "FILE|none", offsetof(struct arguments, key),
-		  "the key of every grant that has none of its own" },
-		{ "read-only", NULL, offsetof(struct arguments, read_only),
-		  "refuse every write" },
-		{ "listen", "ADDR[:PORT]", offsetof(struct arguments, listen),
-		  "listen only here; IPv6 in brackets (repeatable)", .repeatable = true },
-		{ "shared", NULL, offsetof(struct arguments, shared),
-		  "admit many writers, for a cluster file system" },
-		{ "priority", NULL, offsetof(struct arguments, priority),
-		  "let 'ionice -c1' hold back other I/O to its disks" },
-		{ "cache", "auto|none", offsetof(struct arguments, cache),
-		  "none: a completed write survives a power cut" },
-		{ "id", "ID", offsetof(struct arguments, id),
-		  "the disk's identity (default: its WWID or the like)" },
-		{ "lease", "SECONDS", offsetof(struct arguments, lease),
-		  "let a writer replace one that is silent so long" },
-		{ "persist", NULL, offsetof(struct arguments, persist),
-		  "export it at every boot too" },
+		{ "persist", .flag = &options.persist, .help = "export it at every boot too" },
 	},
+	.explain_extra = explain_extra,
 	.run = run_export,
 };

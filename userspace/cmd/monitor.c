@@ -15,8 +15,8 @@
 #include "host/locate.h"
 #include "host/system.h"
 #include "kernel/control.h"
+#include "kernel/exports.h"
 #include "kernel/resuming.h"
-#include "kernel/state.h"
 #include "ops/resume.h"
 #include "util/attr.h"
 #include "util/lock.h"
@@ -66,24 +66,23 @@ static enum rblk_health stack_health(const char *device)
 	return worst;
 }
 
-static void report_health(struct json_object *export)
+static void report_health(const struct export_state *export)
 {
-	char *dir = format(EXPORTS_DIR "/%s", state_text(export, "name"));
-	enum rblk_health health = stack_health(state_text(export, "device"));
+	char *dir = format(EXPORTS_DIR "/%s", export->name);
+	enum rblk_health health = stack_health(export->settings.device);
 
 	/* With no md array, the file is left to whoever watches another kind. */
 	if (health != RBLK_HEALTH_UNKNOWN &&
 	    !attr_write(dir, "health", rblk_health_names[health]) &&
-	    strcmp(state_text(export, "health"), rblk_health_names[health]))
-		note("the array under %s is %s", state_text(export, "name"),
-		     rblk_health_names[health]);
+	    strcmp(export->health, rblk_health_names[health]))
+		note("the array under %s is %s", export->name, rblk_health_names[health]);
 	free(dir);
 }
 
 /* Says why it has failed, but not again at every try. */
-static void resume_if_back(struct json_object *export, unsigned long long newer_than)
+static void resume_if_back(const struct export_state *export, unsigned long long newer_than)
 {
-	const char *name = state_text(export, "name");
+	const char *name = export->name;
 	char *device, *reason;
 	int status;
 
@@ -108,16 +107,17 @@ static void resume_if_back(struct json_object *export, unsigned long long newer_
 /* It may have changed during the wait for the lock. */
 static int resume_in_turn(const char *name, unsigned long long newer_than)
 {
-	struct json_object *exports, *export;
+	const struct export_state *export;
+	struct exports exports;
 	struct lock lock;
 
 	if (lock_take(&lock, "export", name))
 		return EXIT_FAILURE;
-	exports = state_read_exports();
-	export = state_find(exports, "name", name);
+	exports = exports_read();
+	export = exports_find(&exports, name);
 	if (export && resume_is_due(export) && resume_disk_id(export))
 		resume_if_back(export, newer_than);
-	json_object_put(exports);
+	exports_free(&exports);
 	lock_release(&lock);
 	return EXIT_SUCCESS;
 }
@@ -132,13 +132,14 @@ static void start_resuming(struct watched *watched)
 		_exit(resume_in_turn(watched->name, watched->newest_disk));
 }
 
-static void tend(struct watched *watched, struct json_object *export, unsigned long long newest)
+static void tend(struct watched *watched, const struct export_state *export,
+		 unsigned long long newest)
 {
 	if (resume_is_due(export)) {
 		if (resume_disk_id(export))
 			start_resuming(watched);
-	} else if (state_is(export, "running")) {
-		if (!access(state_text(export, "device"), F_OK))
+	} else if (export_is(export, EXPORT_RUNNING)) {
+		if (!access(export->settings.device, F_OK))
 			watched->newest_disk = newest;
 		/* An attempt may have been killed just as it succeeded. */
 		resume_cancel(watched->name);
@@ -157,14 +158,14 @@ static struct watched *find_or_add(struct watched **list, const char *name)
 }
 
 /* Reaps the children that have ended, and forgets the exports that have been removed. */
-static void tidy(struct watched **list, struct json_object *exports)
+static void tidy(struct watched **list, const struct exports *exports)
 {
 	while (*list) {
 		struct watched *watched = *list;
 
 		if (watched->child > 0 && waitpid(watched->child, NULL, WNOHANG))
 			watched->child = 0;
-		if (watched->child > 0 || state_find(exports, "name", watched->name)) {
+		if (watched->child > 0 || exports_find(exports, watched->name)) {
 			list = &watched->next;
 			continue;
 		}
@@ -184,15 +185,15 @@ static int run_monitor(const struct arguments *args)
 	setlinebuf(stderr);
 	for (;; sleep(INTERVAL_SECONDS)) {
 		unsigned long long newest = locate_newest();
-		struct json_object *exports = state_read_exports();
+		struct exports exports = exports_read();
 
-		tidy(&list, exports);
-		for (size_t i = 0; i < json_object_array_length(exports); i++) {
-			struct json_object *export = json_object_array_get_idx(exports, i);
+		tidy(&list, &exports);
+		for (size_t i = 0; i < exports.count; i++) {
+			const struct export_state *export = &exports.items[i];
 
-			tend(find_or_add(&list, state_text(export, "name")), export, newest);
+			tend(find_or_add(&list, export->name), export, newest);
 		}
-		json_object_put(exports);
+		exports_free(&exports);
 	}
 }
 

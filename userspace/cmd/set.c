@@ -1,185 +1,124 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A new option is one row of options[], and one in amend.c. */
 #include "cmd/command.h"
 #include "config/amend.h"
+#include "config/drift.h"
 #include "config/entry.h"
 #include "config/origin.h"
-#include "config/pending.h"
-#include "config/setting.h"
-#include "host/key.h"
-#include "host/path.h"
+#include "config/running.h"
 #include "host/system.h"
 #include "kernel/control.h"
-#include "kernel/state.h"
+#include "kernel/exports.h"
 #include "ops/cutoff.h"
+#include "settings/export.h"
+#include "settings/input.h"
+#include "settings/volume.h"
+#include "util/list.h"
 #include "util/lock.h"
 #include "util/message.h"
 
-/* What NAME stands for. */
-struct subject {
-	enum kind kind;
-	struct json_object *(*read_all)(void);
-	int (*write)(const char *name, const char *option, const char *text);
-};
-
-struct change;
-
-/* Both this parse and the subject's write return an exit status. */
-struct set_option {
-	const char *name;
-	const struct subject *subject;
-	int (*parse)(struct change *change, const char *value);
-	bool repeatable;
-};
+static struct {
+	bool runtime;
+} options;
 
 struct change {
-	const struct set_option *option;
-	struct json_object *export;	/* the one named NAME, or NULL; valid while parsing */
-	const char *value;		/* as it was typed */
-	char *text;			/* the value, as the kernel takes it */
+	enum kind kind;
+	const char *option;
+	const char *value;	/* as it was typed */
+	char *text;		/* the value, as the kernel takes it */
 };
 
 /* One run of the command. NAME may be both an export and a volume. */
 struct job {
 	const char *name;
-	const struct values *words;
+	const struct strings *words;
 	struct change *changes;		/* one for each word */
 	bool touches[NR_KINDS];
 	struct lock locks[NR_KINDS];
 	struct amendment files[NR_KINDS];	/* with no path if there is none to change */
 };
 
-static int parse_policy(struct change *change, const char *value)
+static int explain_unknown(const char *word)
 {
-	char *assignment = format("%s=%s", change->option->name, value);
-	struct rblk_policy policy = {};
-	struct rblk_reason why;
-	int err;
+	char *of_volume = NULL, *of_export = NULL;
 
-	err = rblk_spec_parse_policy(assignment, &policy, &why);
-	free(assignment);
-	if (err)
-		return misuse("%s", why.text);
-	change->text = or_exit(strndup(value, trimmed_length(value)));
-	return EXIT_SUCCESS;
-}
-
-static int parse_path(struct change *change, const char *value, struct rblk_path_spec *path)
-{
-	struct rblk_reason why;
-
-	if (rblk_spec_parse_path(value, path, &why))
-		return misuse("%s: %s", change->option->name, why.text);
-	return EXIT_SUCCESS;
-}
-
-static int parse_new_path(struct change *change, const char *value)
-{
-	struct rblk_path_spec path;
-
-	return parse_path(change, value, &path) ?: path_resolve_first(&path, &change->text);
-}
-
-/* attach may have settled on any of a name's addresses. */
-static int parse_old_path(struct change *change, const char *value)
-{
-	struct rblk_path_spec path;
-
-	return parse_path(change, value, &path) ?: path_resolve(&path, &change->text);
-}
-
-static int parse_allow(struct change *change, const char *value)
-{
-	return setting_add_allowed(change->export, change->option->name, value, &change->text);
-}
-
-/* It takes a word to remove the key, lest a script's unset variable do it. */
-static int parse_key(struct change *change, const char *value)
-{
-	if (!key_is_none(value))
-		return setting_add_key(change->export, value, &change->text);
-	change->text = format("%s", "");
-	return EXIT_SUCCESS;
-}
-
-static int parse_lease(struct change *change, const char *value)
-{
-	return setting_parse_lease(change->option->name, value, &change->text);
-}
-
-static const struct subject volume = { KIND_VOLUME, state_read_volumes, set_volume_option };
-static const struct subject export = { KIND_EXPORT, state_read_exports, set_export_option };
-
-static const struct set_option options[] = {
-	{ "no_path",		&volume, parse_policy },
-	{ "cache_loss",		&volume, parse_policy },
-	{ "add_path",		&volume, parse_new_path, .repeatable = true },
-	{ "remove_path",	&volume, parse_old_path, .repeatable = true },
-	{ "allow",		&export, parse_allow },
-	{ "key",		&export, parse_key },
-	{ "lease",		&export, parse_lease },
-};
-
-static const struct set_option *find_option(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (rblk_spec_names_option(name, options[i].name))
-			return &options[i];
-	return NULL;
-}
-
-static void name_options(const struct subject *subject)
-{
-	char *names = NULL;
-
-	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (options[i].subject == subject)
-			append(&names, ", ", options[i].name);
-	note("%s options: %s", kind_name(subject->kind), names);
-	free(names);
-}
-
-static int explain_unknown(const char *name, int length)
-{
-	note("'%.*s' is not an option that can be set", length, name);
-	name_options(&volume);
-	name_options(&export);
+	for (const struct volume_setting *setting = volume_setting_table; setting->name; setting++)
+		if (setting->change)
+			append(&of_volume, ", ", setting->name);
+	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
+		if (setting->places & WHILE_RUNNING)
+			append(&of_export, ", ", setting->field.name);
+	note("'%.*s' is not an option that can be set", (int)strcspn(word, "="), word);
+	note("volume options: %s", of_volume);
+	note("export options: %s", of_export);
+	free(of_export);
+	free(of_volume);
 	return EXIT_MISUSE;
 }
 
-/* @seen has one flag for each row of options[]. */
-static int parse_change(const char *word, bool *seen, struct change *change)
+static int check_change(const struct job *job, const struct change *change, bool may_repeat)
 {
-	size_t length = strcspn(word, "=");
-	const struct set_option *option = find_option(word);
+	if (!*change->value)
+		return misuse("option %s needs a value; see 'rblk set --help'", change->option);
+	for (const struct change *other = job->changes; other < change && !may_repeat; other++)
+		if (!strcmp(other->option, change->option))
+			return misuse("option %s is given twice", change->option);
+	return EXIT_SUCCESS;
+}
 
-	if (!option)
-		return explain_unknown(word, length);
-	if (!word[length] || !word[length + 1])
-		return misuse("option %s needs a value; see 'rblk set --help'", option->name);
-	if (seen[option - options] && !option->repeatable)
-		return misuse("option %s is given twice", option->name);
-	seen[option - options] = true;
-	change->option = option;
-	change->value = word + length + 1;
-	return option->parse(change, change->value);
+static int parse_for_volume(const struct job *job, const struct volume_setting *setting,
+			    struct change *change)
+{
+	change->kind = KIND_VOLUME;
+	change->option = setting->name;
+	return check_change(job, change, setting->change != CHANGE_POLICY) ?:
+	       volume_setting_parse(setting, change->value, &change->text);
+}
+
+/* @export may be NULL. */
+static int parse_for_export(const struct job *job, const struct export_setting *setting,
+			    const struct export_state *export, struct change *change)
+{
+	struct setting_input input = {
+		.label = setting->field.name,
+		.running_key = export ? export->settings.key : NULL,
+		.running_allow = export ? export->settings.allow : NULL,
+	};
+	struct export_settings parsed = {};
+	int status;
+
+	change->kind = KIND_EXPORT;
+	change->option = setting->field.name;
+	status = check_change(job, change, false) ?:
+		 export_setting_parse(setting, &input, change->value, &parsed);
+	change->text = export_setting_format(setting, &parsed);
+	export_settings_free(&parsed);
+	return status;
+}
+
+static int parse_change(const struct job *job, const char *word, const struct export_state *export,
+			struct change *change)
+{
+	const struct volume_setting *of_volume = volume_setting_find_live(word);
+	const struct export_setting *of_export = export_setting_find_live(word);
+
+	change->value = skip_prefix(strchrnul(word, '='), "=") ?: "";
+	if (of_volume)
+		return parse_for_volume(job, of_volume, change);
+	return of_export ? parse_for_export(job, of_export, export, change) : explain_unknown(word);
 }
 
 static int parse_changes(struct job *job)
 {
-	struct json_object *exports = state_read_exports();
-	bool seen[ARRAY_SIZE(options)] = {};
+	struct exports exports = exports_read();
+	const struct export_state *export = exports_find(&exports, job->name);
 	int status = EXIT_SUCCESS;
 
 	for (size_t i = 0; i < job->words->count && !status; i++) {
-		struct change *change = &job->changes[i];
-
-		change->export = state_find(exports, "name", job->name);
-		status = parse_change(job->words->items[i], seen, change);
+		status = parse_change(job, job->words->items[i], export, &job->changes[i]);
 		if (!status)
-			job->touches[change->option->subject->kind] = true;
+			job->touches[job->changes[i].kind] = true;
 	}
-	json_object_put(exports);
+	exports_free(&exports);
 	return status;
 }
 
@@ -191,9 +130,9 @@ static int take_locks(struct job *job)
 	return EXIT_SUCCESS;
 }
 
-static int explain_absence(const char *name, const struct set_option *option)
+static int explain_absence(const char *name, const struct change *change)
 {
-	enum kind kind = option->subject->kind;
+	enum kind kind = change->kind;
 	char *path = origin_find_file(kind, name);
 
 	if (path)
@@ -201,24 +140,17 @@ static int explain_absence(const char *name, const struct set_option *option)
 		     path);
 	else
 		note("no %s is named %s, and only %ss have %s", kind_name(kind), name,
-		     kind_name(kind), option->name);
+		     kind_name(kind), change->option);
 	free(path);
 	return EXIT_FAILURE;
 }
 
 static int require_subjects(const struct job *job)
 {
-	int status = EXIT_SUCCESS;
-
-	for (size_t i = 0; i < job->words->count && !status; i++) {
-		const struct set_option *option = job->changes[i].option;
-		struct json_object *all = option->subject->read_all();
-
-		if (!state_find(all, "name", job->name))
-			status = explain_absence(job->name, option);
-		json_object_put(all);
-	}
-	return status;
+	for (size_t i = 0; i < job->words->count; i++)
+		if (!is_running(job->changes[i].kind, job->name))
+			return explain_absence(job->name, &job->changes[i]);
+	return EXIT_SUCCESS;
 }
 
 /* Leaves the files as they were at first, but for the first @count changes. */
@@ -229,10 +161,9 @@ static int store_changes(struct job *job, size_t count)
 	for (enum kind kind = 0; kind < NR_KINDS; kind++)
 		amend_restart(&job->files[kind]);
 	for (size_t i = 0; i < count && !status; i++) {
-		const struct set_option *option = job->changes[i].option;
+		const struct change *change = &job->changes[i];
 
-		status = amend_option(&job->files[option->subject->kind], option->name,
-				      job->changes[i].value);
+		status = amend_option(&job->files[change->kind], change->option, change->value);
 	}
 	for (enum kind kind = 0; kind < NR_KINDS && !status; kind++)
 		status = amend_store(&job->files[kind]);
@@ -259,12 +190,19 @@ static int change_files(struct job *job)
 		    "but the change then lasts only until a restart");
 }
 
+static int write_option(const char *name, const struct change *change)
+{
+	if (change->kind == KIND_EXPORT)
+		return set_export_option(name, change->option, change->text);
+	return set_volume_option(name, change->option, change->text);
+}
+
 static int change_kernel(struct job *job)
 {
 	for (size_t i = 0; i < job->words->count; i++) {
-		const struct set_option *option = job->changes[i].option;
+		const struct change *change = &job->changes[i];
 
-		if (!option->subject->write(job->name, option->name, job->changes[i].text))
+		if (!write_option(job->name, change))
 			continue;
 		if (i)
 			note("only the options before %s were set", job->words->items[i]);
@@ -276,14 +214,14 @@ static int change_kernel(struct job *job)
 
 static int change_and_report(struct job *job)
 {
-	struct json_object *hosts = job->touches[KIND_EXPORT] ? cutoff_list_hosts(job->name) : NULL;
+	struct hosts hosts = job->touches[KIND_EXPORT] ? hosts_read(job->name) : (struct hosts) {};
 	int status = change_kernel(job);
 
-	if (hosts)
-		cutoff_report(job->name, hosts);
+	if (job->touches[KIND_EXPORT])
+		cutoff_report(job->name, &hosts);
 	for (enum kind kind = 0; kind < NR_KINDS; kind++)
 		if (job->files[kind].path)
-			pending_warn(kind, job->name);
+			drift_warn(kind, job->name);
 	return status;
 }
 
@@ -312,35 +250,44 @@ static int run_set(const struct arguments *args)
 		 require_root("set") ?:
 		 take_locks(&job) ?:
 		 require_subjects(&job) ?:
-		 (args->runtime ? EXIT_SUCCESS : change_files(&job)) ?:
+		 (options.runtime ? EXIT_SUCCESS : change_files(&job)) ?:
 		 change_and_report(&job);
 	job_free(&job);
 	return status;
+}
+
+static char *make_details(void)
+{
+	static const char opening[] =
+		"Change the volume or the export NAME, during an outage too. Every option is\n"
+		"checked first, then they are set in order. If it has a file, that is changed\n"
+		"too, so that the change lasts; if the file cannot be changed, nothing is.\n\n"
+		"Of a volume:";
+	char *details = format("%s", opening);
+
+	for (const struct volume_setting *setting = volume_setting_table; setting->name; setting++)
+		if (setting->change)
+			command_describe_word(&details, setting->name, setting->value_name,
+					      setting->set_help);
+	append(&details, "\n\n", "Of an export:");
+	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
+		if (setting->places & WHILE_RUNNING)
+			command_describe_word(&details, setting->field.name,
+					      setting->set_value_name ?: setting->value_name,
+					      setting->set_help ?: setting->help);
+	append(&details, "\n\n",
+	       "A host that loses its grant is disconnected at once, and named. In place of\n"
+	       "FILE, give the name that status shows for a key that the export already has.");
+	return details;
 }
 
 const struct command set_command = {
 	.name = "set",
 	.operands = { "NAME", "OPTION=VALUE..." },
 	.summary = "change a volume or an export, and its file",
-	.details = "Change the volume or the export NAME, during an outage too. Every option is\n"
-		   "checked first, then they are set in order. If it has a file, that is changed\n"
-		   "too, so that the change lasts; if the file cannot be changed, nothing is.\n\n"
-		   "Of a volume:\n"
-		   "  no_path=wait|SECONDS      how long I/O waits while no path is up\n"
-		   "  cache_loss=fail|writethrough\n"
-		   "                            fail if the target's crash may have lost writes,\n"
-		   "                            or make each write durable so that it cannot\n"
-		   "  add_path=PATH             add ADDR[:PORT][@SOURCE] (repeatable)\n"
-		   "  remove_path=PATH          remove one, but not the last (repeatable)\n\n"
-		   "Of an export:\n"
-		   "  allow=GRANT[,GRANT...]    replace the grants, each RANGE[+key=FILE][+ro]\n"
-		   "  key=FILE|none             the key of every grant that has none of its own\n"
-		   "  lease=SECONDS|none        after how long a writer may replace a silent one\n\n"
-		   "A host that loses its grant is disconnected at once, and named. In place of\n"
-		   "FILE, give the name that status shows for a key that the export already has.",
+	.make_details = make_details,
 	.options = {
-		{ "runtime", NULL, offsetof(struct arguments, runtime),
-		  "leave its file alone" },
+		{ "runtime", .flag = &options.runtime, .help = "leave its file alone" },
 	},
 	.run = run_set,
 };

@@ -8,13 +8,18 @@
 #include "host/diskid.h"
 #include "host/locate.h"
 #include "host/system.h"
+#include "kernel/exports.h"
 #include "kernel/resuming.h"
-#include "kernel/state.h"
 #include "kernel/suspended.h"
 #include "stack/unstack.h"
 #include "util/folders.h"
 #include "util/ini-file.h"
+#include "util/list.h"
 #include "util/message.h"
+
+static struct {
+	const char *export;
+} options;
 
 /* What an export's file says of its disk. It owns its strings, each of which may be NULL. */
 struct claim {
@@ -100,51 +105,49 @@ static bool claims(const struct claim *claim, const struct disk *disk)
 
 static bool find_file(const struct disk *disk, struct claim *claim)
 {
-	struct json_object *names = or_exit(json_object_new_array());
+	struct strings names = {};
 
-	config_list(CONFIG_DIR, KIND_EXPORT, names);
-	for (size_t i = 0; i < json_object_array_length(names) && !claim->name; i++) {
-		*claim = read_claim(state_item(names, i));
+	config_list(CONFIG_DIR, KIND_EXPORT, &names);
+	for (size_t i = 0; i < names.count && !claim->name; i++) {
+		*claim = read_claim(names.items[i]);
 		if (!claims(claim, disk))
 			claim_clear(claim);
 	}
-	json_object_put(names);
+	strings_free(&names);
 	return claim->name;
 }
 
 /* A disk that comes back has another name, and its old one may be any disk's. */
-static bool is_disk_of(struct json_object *export, const struct disk *disk)
+static bool is_disk_of(const struct export_state *export, const struct disk *disk)
 {
-	const char *state = state_text(export, "state");
-
 	/* A state file of format 1 has no disk_id, and may be years out of use. */
-	if (!strcmp(state, "suspended"))
-		return disk->id && !strcmp(state_text(export, "disk_id"), disk->id);
+	if (export_is(export, EXPORT_SUSPENDED))
+		return disk->id && !strcmp(export->settings.disk_id, disk->id);
 	if (resume_is_due(export))
 		return disk->id && !strcmp(resume_disk_id(export) ?: "", disk->id);
-	return strcmp(state, "stopped") &&
-	       blockdev_number(state_text(export, "device")) == blockdev_number(disk->node);
+	return !export_is(export, EXPORT_STOPPED) &&
+	       blockdev_number(export->settings.device) == blockdev_number(disk->node);
 }
 
-static bool find_among(struct json_object *exports, const struct disk *disk, struct claim *claim)
+static bool find_among(const struct exports *exports, const struct disk *disk, struct claim *claim)
 {
-	for (size_t i = 0; i < json_object_array_length(exports) && !claim->name; i++) {
-		struct json_object *export = json_object_array_get_idx(exports, i);
+	for (size_t i = 0; i < exports->count && !claim->name; i++) {
+		const struct export_state *export = &exports->items[i];
 
 		if (is_disk_of(export, disk))
-			claim->name = format("%s", state_text(export, "name"));
+			claim->name = format("%s", export->name);
 	}
 	return claim->name;
 }
 
 static bool find_export(const struct disk *disk, struct claim *claim)
 {
-	struct json_object *exports = state_read_exports();
-	struct json_object *suspended = suspended_read(exports);
-	bool found = find_among(exports, disk, claim) || find_among(suspended, disk, claim);
+	struct exports exports = exports_read();
+	struct exports suspended = suspended_read(&exports);
+	bool found = find_among(&exports, disk, claim) || find_among(&suspended, disk, claim);
 
-	json_object_put(suspended);
-	json_object_put(exports);
+	exports_free(&suspended);
+	exports_free(&exports);
 	return found;
 }
 
@@ -243,12 +246,12 @@ static int run_shield(const struct arguments *args)
 	char *node = NULL;
 	int status;
 
-	if (!args->export == !args->operands[0])
+	if (!options.export == !args->operands[0])
 		return misuse("shield needs either DEVICE or --export NAME");
-	if (args->export && rblk_name_check(args->export, &why))
+	if (options.export && rblk_name_check(options.export, &why))
 		return misuse("%s", why.text);
-	if (args->export)
-		return require_root("shield") ?: release_disk(args->export);
+	if (options.export)
+		return require_root("shield") ?: release_disk(options.export);
 
 	status = blockdev_resolve(args->operands[0], &node) ?: print_properties(node);
 	free(node);
@@ -264,8 +267,8 @@ const struct command shield_command = {
 		   "$DEVLINKS that it then keeps; and RBLK_ON_VOLUME if it is built on a volume.\n"
 		   "The udev rules and the systemd units run this.",
 	.options = {
-		{ "export", "NAME", offsetof(struct arguments, export),
-		  "instead, stop unused md and LVM on its disk" },
+		{ "export", "NAME", .value = &options.export,
+		  .help = "instead, stop unused md and LVM on its disk" },
 	},
 	.run = run_shield,
 };

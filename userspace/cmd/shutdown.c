@@ -7,7 +7,8 @@
 #include "cmd/command.h"
 #include "host/system.h"
 #include "kernel/control.h"
-#include "kernel/state.h"
+#include "kernel/exports.h"
+#include "kernel/volumes.h"
 #include "ops/drain.h"
 #include "ops/unexport.h"
 #include "stack/unstack.h"
@@ -24,34 +25,39 @@
 /* Beyond no_path, before a disk counts as hung */
 #define HANG_MARGIN		10
 
+static struct {
+	const char *no_path;
+	const char *grace;
+} options;
+
 struct limits {
 	unsigned int no_path;
 	struct patience patience;
 };
 
 /* Each step, and each action on one object, returns an exit status. */
-static int limit_wait(struct json_object *volume, const struct limits *limits)
+static int limit_wait(const struct volume_state *volume, const struct limits *limits)
 {
-	unsigned long long own = state_number(volume, "no_path");
+	unsigned long long own = volume->settings.no_path;
 	char *seconds;
 	int status;
 
 	if (own != RBLK_NO_PATH_WAIT && own <= limits->no_path)
 		return EXIT_SUCCESS;
 	seconds = format("%u", limits->no_path);
-	status = set_volume_option(state_text(volume, "name"), "no_path", seconds);
+	status = set_volume_option(volume->name, "no_path", seconds);
 	free(seconds);
 	return status;
 }
 
 static int begin(const struct limits *limits)
 {
-	struct json_object *volumes = state_read_volumes();
+	struct volumes volumes = volumes_read();
 	int status = EXIT_SUCCESS;
 
-	for (size_t i = 0; i < json_object_array_length(volumes); i++)
-		status = limit_wait(json_object_array_get_idx(volumes, i), limits) ?: status;
-	json_object_put(volumes);
+	for (size_t i = 0; i < volumes.count; i++)
+		status = limit_wait(&volumes.items[i], limits) ?: status;
+	volumes_free(&volumes);
 	return status;
 }
 
@@ -68,22 +74,23 @@ static int stop_volumes(const struct limits *limits)
 	return watchdog_guard(worker, limits->no_path + HANG_MARGIN) ?: status;
 }
 
-static int stop_export(void *exports, size_t index)
+static int stop_export(void *context, size_t index)
 {
-	return unexport(state_text(json_object_array_get_idx(exports, index), "name"),
-			STOP_SUSPEND_OR_FORCE);
+	const struct exports *exports = context;
+
+	return unexport(exports->items[index].name, STOP_SUSPEND_OR_FORCE);
 }
 
 /* Readers are served meanwhile: a node may need one volume in order to finish with another. */
 static int stop_exports(const struct limits *limits)
 {
-	struct json_object *exports;
+	struct exports exports;
 	int status;
 
 	drain_exports(limits->patience.hosts);
-	exports = state_read_exports();
-	status = side_by_side(json_object_array_length(exports), stop_export, exports);
-	json_object_put(exports);
+	exports = exports_read();
+	status = side_by_side(exports.count, stop_export, &exports);
+	exports_free(&exports);
 	return status;
 }
 
@@ -128,8 +135,8 @@ static int run_shutdown(const struct arguments *args)
 	struct limits limits = { .patience = { .processes = PROCESS_GRACE, .hosts = HOST_GRACE } };
 	int status;
 
-	status = parse_no_path(args->no_path, &limits.no_path) ?:
-		 parse_grace(args->grace, &limits.patience);
+	status = parse_no_path(options.no_path, &limits.no_path) ?:
+		 parse_grace(options.grace, &limits.patience);
 	if (status)
 		return status;
 
@@ -150,11 +157,11 @@ const struct command shutdown_command = {
 		   "  volumes                   take down all that is on volumes, and detach them\n"
 		   "  exports                   let writers detach, then suspend every export",
 	.options = {
-		{ "no-path", "SECONDS", offsetof(struct arguments, no_path),
-		  "that limit (default " DEFAULT_NO_PATH ")" },
-		{ "grace", "SECONDS", offsetof(struct arguments, grace),
-		  "for hosts (" __stringify(HOST_GRACE) ") and processes ("
-		  __stringify(PROCESS_GRACE) ") to let go" },
+		{ "no-path", "SECONDS", .value = &options.no_path,
+		  .help = "that limit (default " DEFAULT_NO_PATH ")" },
+		{ "grace", "SECONDS", .value = &options.grace,
+		  .help = "for hosts (" __stringify(HOST_GRACE) ") and processes ("
+			  __stringify(PROCESS_GRACE) ") to let go" },
 	},
 	.run = run_shutdown,
 };

@@ -8,12 +8,18 @@
 #include "config/persist.h"
 #include "host/system.h"
 #include "kernel/control.h"
-#include "kernel/state.h"
+#include "kernel/exports.h"
 #include "kernel/suspended.h"
 #include "ops/shield.h"
 #include "ops/unexport.h"
 #include "util/lock.h"
 #include "util/message.h"
+
+static struct {
+	bool suspend;
+	bool force;
+	bool forget;
+} options;
 
 static bool is_in_kernel(const char *name)
 {
@@ -24,59 +30,57 @@ static bool is_in_kernel(const char *name)
 	return found;
 }
 
-static int withdraw_running(const struct arguments *args)
+static int withdraw_running(const char *name)
 {
-	const char *name = args->operands[0];
-	enum stop_mode mode = args->suspend ? STOP_SUSPEND : STOP_IF_UNUSED;
-	int status = unexport(name, args->force ? STOP_FORCE : mode);
+	enum stop_mode mode = options.suspend ? STOP_SUSPEND : STOP_IF_UNUSED;
+	int status = unexport(name, options.force ? STOP_FORCE : mode);
 
-	if (args->forget && !is_in_kernel(name))
+	if (options.forget && !is_in_kernel(name))
 		return persist_forget(KIND_EXPORT, name) ?: status;
 	return status;
 }
 
-static int give_up(struct json_object *export)
+static int give_up(const struct export_state *export)
 {
-	struct json_object *hosts = json_object_object_get(export, "hosts");
-	int status = suspended_give_up(state_text(export, "id"));
+	const struct hosts *hosts = &export->hosts;
+	int status = suspended_give_up(export->settings.id);
 
-	for (size_t i = 0; i < json_object_array_length(hosts) && !status; i++)
+	for (size_t i = 0; i < hosts->count && !status; i++)
 		note("%s can no longer resume; its I/O waits until 'rblk detach --force' there",
-		     state_text(json_object_array_get_idx(hosts, i), "name"));
+		     hosts->items[i].name);
 	return status;
 }
 
 /* What the kernel does not know may have a state file, a file in CONFIG_DIR, or both. */
-static int withdraw_stored(const struct arguments *args)
+static int withdraw_stored(const char *name)
 {
-	const char *name = args->operands[0];
-	struct json_object *export = suspended_find("name", name);
-	bool forgets = args->forget && persist_is_pending(KIND_EXPORT, name);
+	struct exports suspended = suspended_list();
+	const struct export_state *export = exports_find(&suspended, name);
+	bool forgets = options.forget && persist_is_pending(KIND_EXPORT, name);
 	int status = EXIT_SUCCESS;
 
-	if (export && !args->suspend && (args->force || args->forget))
+	if (export && !options.suspend && (options.force || options.forget))
 		status = give_up(export);
 	else if (export && !forgets)
 		status = fail("%s is suspended, and hosts wait for it; %s", name,
 			      "export it again, or give them up with --force");
 	else if (!forgets)
 		status = fail("no export is named %s", name);
-	json_object_put(export);
+	exports_free(&suspended);
 	return !status && forgets ? persist_forget(KIND_EXPORT, name) : status;
 }
 
-static int withdraw_in_turn(const struct arguments *args)
+static int withdraw_in_turn(const char *name)
 {
-	const char *name = args->operands[0];
 	struct lock lock;
 	int status = lock_take(&lock, "export", name);
 	char *device;
 
 	if (status)
 		return status;
-	device = args->forget || args->force ? shield_find(name) : NULL;
-	status = is_in_kernel(name) ? withdraw_running(args) : withdraw_stored(args);
-	if (!args->forget && !args->suspend)
+	device = options.forget || options.force ? shield_find(name) : NULL;
+	status = is_in_kernel(name) ? withdraw_running(name) : withdraw_stored(name);
+	if (!options.forget && !options.suspend)
 		persist_remind(KIND_EXPORT, name);
 	if (device)
 		shield_refresh(device);
@@ -90,25 +94,22 @@ static int withdraw_in_turn(const struct arguments *args)
 /* A suspended export may go by its id, which need not be a legal name. */
 static int check_name(const char *name)
 {
-	struct json_object *suspended;
 	struct rblk_reason why;
 
-	if (!rblk_name_check(name, &why))
+	if (!rblk_name_check(name, &why) || is_suspended(name))
 		return EXIT_SUCCESS;
-	suspended = suspended_find("name", name);
-	if (!suspended && *name == '/')
+	if (*name == '/')
 		return misuse("give the export's name, not its device; 'rblk status' shows both");
-	if (!suspended)
-		return misuse("%s", why.text);
-	json_object_put(suspended);
-	return EXIT_SUCCESS;
+	return misuse("%s", why.text);
 }
 
 static int run_unexport(const struct arguments *args)
 {
-	if (args->force && args->suspend)
+	if (options.force && options.suspend)
 		return misuse("--force and --suspend exclude each other");
-	return check_name(args->operands[0]) ?: require_root("unexport") ?: withdraw_in_turn(args);
+	return check_name(args->operands[0]) ?:
+	       require_root("unexport") ?:
+	       withdraw_in_turn(args->operands[0]);
 }
 
 const struct command unexport_command = {
@@ -120,12 +121,12 @@ const struct command unexport_command = {
 		   "without systemd, restarting this host; hosts fail if the disk is written\n"
 		   "meanwhile. --force or --forget gives up the hosts of a suspended export.",
 	.options = {
-		{ "suspend", NULL, offsetof(struct arguments, suspend),
-		  "hosts wait, and resume when it is exported again" },
-		{ "force", NULL, offsetof(struct arguments, force),
-		  "evict attached hosts; their volumes fail" },
-		{ "forget", NULL, offsetof(struct arguments, forget),
-		  "undo --persist: remove its file too" },
+		{ "suspend", .flag = &options.suspend,
+		  .help = "hosts wait, and resume when it is exported again" },
+		{ "force", .flag = &options.force,
+		  .help = "evict attached hosts; their volumes fail" },
+		{ "forget", .flag = &options.forget,
+		  .help = "undo --persist: remove its file too" },
 	},
 	.run = run_unexport,
 };

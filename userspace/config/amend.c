@@ -8,10 +8,10 @@
 #include "config/amend.h"
 #include "config/compare.h"
 #include "config/persist.h"
-#include "config/setting.h"
 #include "host/key.h"
 #include "host/path.h"
-#include "kernel/state.h"
+#include "settings/access.h"
+#include "settings/volume.h"
 #include "util/file.h"
 #include "util/ini-edit.h"
 #include "util/ini-file.h"
@@ -51,13 +51,12 @@ static int require_good(const struct amendment *file)
 /* Returns the setting's values joined by commas, for the caller to free, or NULL. */
 static char *read_setting(const char *text, const char *name)
 {
-	struct json_object *all = ini_edit_values(text);
-	struct json_object *values = json_object_object_get(all, name);
+	struct strings values = ini_edit_values(text, name);
 	char *joined = NULL;
 
-	for (size_t i = 0; values && i < json_object_array_length(values); i++)
-		append(&joined, ",", state_item(values, i));
-	json_object_put(all);
+	for (size_t i = 0; i < values.count; i++)
+		append(&joined, ",", values.items[i]);
+	strings_free(&values);
 	return joined;
 }
 
@@ -70,18 +69,18 @@ static int write_setting(struct amendment *file, const char *name, const char *v
 	return status;
 }
 
-/* Takes over @path, and returns it if it holds the key @name. */
-static char *if_holds_key(char *path, const char *name)
+/* Takes over @path, and returns it if that file has the key @name. */
+static char *if_has_key(char *path, const char *name)
 {
 	char its_name[RBLK_NAME_SIZE], *checked = NULL;
-	bool holds;
+	bool has_it;
 
 	notes_hold();
-	holds = path && !persist_locate_key(path, &checked) && !key_load(path, its_name) &&
-		!strcmp(its_name, name);
+	has_it = path && !persist_locate_key(path, &checked) && !key_load(path, its_name) &&
+		 !strcmp(its_name, name);
 	free(notes_take());
 	free(checked);
-	if (holds)
+	if (has_it)
 		return path;
 	free(path);
 	return NULL;
@@ -90,23 +89,25 @@ static char *if_holds_key(char *path, const char *name)
 /* Returns the path for the caller to free, or NULL. */
 static char *find_named_key(const struct amendment *file, const char *name)
 {
-	char *path = if_holds_key(read_setting(file->original, "key"), name);
+	char *path = if_has_key(read_setting(file->original, "key"), name);
 	char *grants = read_setting(file->original, "allow");
 
 	for (char *rest = grants; rest && !path;) {
 		size_t length = 0;
-		const char *key = setting_find_key_file(trim(strsep(&rest, ",")), &length);
+		const char *key = access_find_key_file(trim(strsep(&rest, ",")), &length);
 
 		if (key)
-			path = if_holds_key(or_exit(strndup(key, length)), name);
+			path = if_has_key(or_exit(strndup(key, length)), name);
 	}
 	free(grants);
-	return path ?: if_holds_key(format(CLUSTER_KEY_FILE), name);
+	return path ?: if_has_key(format(CLUSTER_KEY_FILE), name);
 }
 
 /* @given is a file, or the name of a key that the export has. */
-static int locate_key(const struct amendment *file, const char *given, char **path)
+static int locate_key(const void *context, const char *given, char **path)
 {
+	const struct amendment *file = context;
+
 	*path = strchr(given, '/') ? NULL : find_named_key(file, given);
 	if (*path)
 		return EXIT_SUCCESS;
@@ -142,35 +143,14 @@ static int amend_key(struct amendment *file, const char *option, const char *val
 	return status;
 }
 
-static int add_grant(const struct amendment *file, const char *grant, struct json_object *grants)
+static int amend_grants(struct amendment *file, const char *option, const char *value)
 {
-	size_t length = 0;
-	const char *key = setting_find_key_file(grant, &length);
-	char *given = key ? or_exit(strndup(key, length)) : NULL, *path = NULL, *whole = NULL;
-	int status = EXIT_SUCCESS;
+	struct strings lines = {};
+	int status = persist_grants(value, locate_key, file, &lines);
 
-	if (key)
-		status = locate_key(file, given, &path) ?: persist_grant_with(grant, path, &whole);
-	status = status ?: persist_check("allow", whole ?: grant);
-	json_object_array_add(grants, or_exit(json_object_new_string(whole ?: grant)));
-	free(whole);
-	free(path);
-	free(given);
-	return status;
-}
-
-static int amend_allow(struct amendment *file, const char *option, const char *value)
-{
-	struct json_object *grants = or_exit(json_object_new_array());
-	char *copy = format("%s", value);
-	int status = EXIT_SUCCESS;
-
-	for (char *rest = copy; rest && !status;)
-		status = add_grant(file, trim(strsep(&rest, ",")), grants);
 	if (!status)
-		ini_edit_set_all(&file->text, option, grants);
-	json_object_put(grants);
-	free(copy);
+		ini_edit_set_all(&file->text, option, &lines);
+	strings_free(&lines);
 	return status;
 }
 
@@ -265,10 +245,10 @@ static int write_paths(struct amendment *file, const char *paths, const char *re
 	return status;
 }
 
-static int amend_paths(struct amendment *file, const char *option, const char *value)
+static int amend_paths(struct amendment *file, enum volume_change change, const char *value)
 {
 	char *spec = read_spec(file), *rest = spec, *kept = NULL, *copy;
-	bool adds = !strcmp(option, "add_path"), is_there;
+	bool adds = change == CHANGE_ADD_PATH, is_there;
 	int status;
 
 	if (!spec)
@@ -285,33 +265,42 @@ static int amend_paths(struct amendment *file, const char *option, const char *v
 	return status;
 }
 
-static const struct {
-	const char *option;
-	int (*amend)(struct amendment *file, const char *option, const char *value);
-} options[] = {
-	{ "no_path",		amend_policy },
-	{ "cache_loss",		amend_policy },
-	{ "add_path",		amend_paths },
-	{ "remove_path",	amend_paths },
-	{ "allow",		amend_allow },
-	{ "key",		amend_key },
-	{ "lease",		write_setting },
-};
+static int amend_export(struct amendment *file, const struct export_setting *setting,
+			const char *value)
+{
+	if (setting->form == FORM_KEY)
+		return amend_key(file, setting->name, value);
+	if (setting->form == FORM_GRANTS)
+		return amend_grants(file, setting->name, value);
+	return write_setting(file, setting->name, value);
+}
+
+static int amend_volume(struct amendment *file, const struct volume_setting *setting,
+			const char *value)
+{
+	if (setting->change == CHANGE_POLICY)
+		return amend_policy(file, setting->name, value);
+	return amend_paths(file, setting->change, value);
+}
 
 int amend_option(struct amendment *file, const char *option, const char *value)
 {
+	const struct export_setting *of_export = export_setting_find_live(option);
+	const struct volume_setting *of_volume = volume_setting_find_live(option);
+
 	if (!file->path)
 		return EXIT_SUCCESS;
 	file->is_amended = true;
-	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (!strcmp(options[i].option, option))
-			return options[i].amend(file, option, value);
+	if (file->kind == KIND_EXPORT && of_export && (of_export->places & IN_FILE))
+		return amend_export(file, of_export, value);
+	if (file->kind == KIND_VOLUME && of_volume)
+		return amend_volume(file, of_volume, value);
 	return fail("%s cannot hold %s", file->path, option);
 }
 
 int amend_open(struct amendment *file, enum kind kind, const char *name, const char *path)
 {
-	struct json_object *values;
+	struct strings names;
 	bool can_be_edited;
 
 	*file = (struct amendment) { kind, name };
@@ -321,9 +310,9 @@ int amend_open(struct amendment *file, enum kind kind, const char *name, const c
 	file->stored = format("%s", file->original);
 	amend_restart(file);
 
-	values = ini_edit_values(file->text);
-	can_be_edited = values && json_object_object_length(values);
-	json_object_put(values);
+	names = ini_edit_names(file->text);
+	can_be_edited = names.count;
+	strings_free(&names);
 	return can_be_edited ? EXIT_SUCCESS : require_good(file);
 }
 

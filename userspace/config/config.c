@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "config/config.h"
-#include "kernel/state.h"
 #include "util/message.h"
 
 #define SUFFIX	".conf"
@@ -13,18 +12,13 @@ char *config_path(const char *dir, enum kind kind, const char *name)
 	return format("%s/%ss/%s" SUFFIX, dir, kind_name(kind), name);
 }
 
-static void add_name(struct json_object *names, const char *name, size_t length)
-{
-	json_object_array_add(names, or_exit(json_object_new_string_len(name, (int)length)));
-}
-
 static int is_visible(const struct dirent *file)
 {
 	return file->d_name[0] != '.';
 }
 
 /* @others may be NULL. */
-static int list_folder(const char *folder, struct json_object *names, struct json_object *others)
+static int list_folder(const char *folder, struct strings *names, struct strings *others)
 {
 	struct dirent **files = NULL;
 	int count = scandir(folder, &files, is_visible, versionsort);
@@ -35,17 +29,17 @@ static int list_folder(const char *folder, struct json_object *names, struct jso
 		const char *file = files[i]->d_name;
 
 		if (!strcmp(strrchr(file, '.') ?: "", SUFFIX))
-			add_name(names, file, strlen(file) - strlen(SUFFIX));
+			strings_add_part(names, file, strlen(file) - strlen(SUFFIX));
 		else if (others)
-			add_name(others, file, strlen(file));
+			strings_add(others, file);
 		free(files[i]);
 	}
 	free(files);
 	return 0;
 }
 
-static int list_kind(const char *dir, enum kind kind, struct json_object *names,
-		     struct json_object *others)
+static int list_kind(const char *dir, enum kind kind, struct strings *names,
+		     struct strings *others)
 {
 	char *folder = format("%s/%ss", dir, kind_name(kind));
 	int err = list_folder(folder, names, others);
@@ -54,7 +48,7 @@ static int list_kind(const char *dir, enum kind kind, struct json_object *names,
 	return err;
 }
 
-int config_list(const char *dir, enum kind kind, struct json_object *names)
+int config_list(const char *dir, enum kind kind, struct strings *names)
 {
 	return list_kind(dir, kind, names, NULL);
 }
@@ -86,7 +80,7 @@ static bool are_set_alike(const char *a, const char *b)
 /* Where both files give their disk's id, a path that they share has merely been reused. */
 static bool have_one_device(const struct entry *a, const struct entry *b)
 {
-	if (a->disk_id && b->disk_id && strcmp(a->disk_id, b->disk_id))
+	if (a->export.disk_id && b->export.disk_id && strcmp(a->export.disk_id, b->export.disk_id))
 		return false;
 	return are_set_alike(a->export.device, b->export.device);
 }
@@ -121,7 +115,7 @@ static void load_file(struct config *config, enum kind kind, const char *name)
 		.kind = kind,
 		.name = format("%s", name),
 		.path = config_path(config->dir, kind, name),
-		.may_lack_keys = config->may_lack_keys,
+		.key_gaps.are_allowed = config->may_lack_keys,
 	};
 	if (rblk_name_check(name, &why))
 		entry->fault = format("%s: %s", entry->path, why.text);
@@ -131,13 +125,13 @@ static void load_file(struct config *config, enum kind kind, const char *name)
 
 static int load_kind(struct config *config, enum kind kind)
 {
-	struct json_object *names = or_exit(json_object_new_array());
-	int err = list_kind(config->dir, kind, names, config->others[kind]);
+	struct strings names = {};
+	int err = list_kind(config->dir, kind, &names, &config->others[kind]);
 
-	for (size_t i = 0; i < json_object_array_length(names); i++)
-		if (config_covers(config, kind, state_item(names, i)))
-			load_file(config, kind, state_item(names, i));
-	json_object_put(names);
+	for (size_t i = 0; i < names.count; i++)
+		if (config_covers(config, kind, names.items[i]))
+			load_file(config, kind, names.items[i]);
+	strings_free(&names);
 	return err;
 }
 
@@ -145,14 +139,10 @@ int config_load(struct config *config)
 {
 	int err = 0;
 
-	config->misplaced = or_exit(json_object_new_array());
-	for (enum kind kind = 0; kind < NR_KINDS; kind++)
-		config->others[kind] = or_exit(json_object_new_array());
-
 	if (access(config->dir, X_OK))
 		return -errno;
 	if (config_covers_all(config))
-		list_folder(config->dir, config->misplaced, NULL);
+		list_folder(config->dir, &config->misplaced, NULL);
 	for (enum kind kind = 0; kind < NR_KINDS && !err; kind++)
 		err = load_kind(config, kind);
 	return err;
@@ -161,7 +151,7 @@ int config_load(struct config *config)
 char *config_explain_misplaced(const struct config *config, size_t index)
 {
 	return format("%s/%s" SUFFIX " belongs in exports/ or volumes/ there", config->dir,
-		      state_item(config->misplaced, index));
+		      config->misplaced.items[index]);
 }
 
 int config_read(struct config *config)
@@ -172,7 +162,7 @@ int config_read(struct config *config)
 	if (err)
 		return fail("cannot read %s, or a folder in it: %s", config->dir, strerror(-err));
 	/* To pass over such a file would remove what it was meant to keep. */
-	for (size_t i = 0; i < json_object_array_length(config->misplaced); i++) {
+	for (size_t i = 0; i < config->misplaced.count; i++) {
 		char *line = config_explain_misplaced(config, i);
 
 		status = fail("%s", line);
@@ -192,6 +182,6 @@ void config_clear(struct config *config)
 	config->entries = NULL;
 	config->count = 0;
 	for (enum kind kind = 0; kind < NR_KINDS; kind++)
-		json_object_put(config->others[kind]);
-	json_object_put(config->misplaced);
+		strings_free(&config->others[kind]);
+	strings_free(&config->misplaced);
 }

@@ -3,21 +3,20 @@
 #ifndef RBLK_TOOL_CONFIG_H
 #define RBLK_TOOL_CONFIG_H
 
-#include <json.h>
-
 #include "config/entry.h"
+#include "util/list.h"
 
 /* Its owner sets the first four members. */
 struct config {
 	const char *dir;
 	const char *only[NR_KINDS];	/* if any is set, every other name is left alone */
 	bool prune;			/* what never had a file goes too */
-	bool may_lack_keys;		/* as in struct entry */
+	bool may_lack_keys;		/* as in struct key_gaps */
 
 	struct entry *entries;
 	size_t count;
-	struct json_object *others[NR_KINDS];	/* the names of the files that are not read */
-	struct json_object *misplaced;		/* NAME, for each NAME.conf in @dir itself */
+	struct strings others[NR_KINDS];	/* the names of the files that are not read */
+	struct strings misplaced;		/* NAME, for each NAME.conf in @dir itself */
 };
 
 /*
@@ -47,7 +46,7 @@ const char *config_find_clash(const struct entry *a, const struct entry *b);
 /* Returns a string for the caller to free. */
 char *config_path(const char *dir, enum kind kind, const char *name);
 
-/* Adds the name of each file of that kind to the array @names. Returns 0 or a negative errno. */
-int config_list(const char *dir, enum kind kind, struct json_object *names);
+/* Adds the name of each file of that kind to @names. Returns 0 or a negative errno. */
+int config_list(const char *dir, enum kind kind, struct strings *names);
 
 #endif

@@ -11,67 +11,83 @@
 #include "config/plan.h"
 #include "config/stray.h"
 #include "host/address.h"
+#include "host/key.h"
 #include "host/path.h"
 #include "kernel/resuming.h"
-#include "kernel/state.h"
+#include "util/folders.h"
 #include "util/message.h"
 
-struct finding {
+struct about {
 	const char *kind;	/* NULL if it is not known, and likewise the name */
 	const char *name;
 	const char *path;
 };
 
+const char *const drift_cause_names[NR_DRIFT_CAUSES] = {
+	[DRIFT_BAD] = "bad",
+	[DRIFT_STRAY] = "stray",
+	[DRIFT_DIFFERS] = "differs",
+	[DRIFT_REMOVED] = "removed",
+	[DRIFT_UNPROVEN] = "unproven",
+};
+
+const struct field drift_fields[] = {
+	{ "kind", TEXT_FIELD(struct drift, kind) },
+	{ "name", TEXT_FIELD(struct drift, name) },
+	{ "path", TEXT_FIELD(struct drift, path) },
+	{ "state", TEXT_FIELD(struct drift, state) },
+	{ "message", TEXT_FIELD(struct drift, message) },
+	{}
+};
+
 /* A bad file, or its name, may be in any encoding, and JSON must be UTF-8. */
-static void add_ascii(struct json_object *object, const char *key, const char *text)
+static char *copy_ascii(const char *text)
 {
 	char *copy = text ? make_printable(format("%s", text)) : NULL;
 
 	for (char *c = copy; c && *c; c++)
 		if (!isascii(*c))
 			*c = '?';
-	state_add_text(object, key, copy);
-	free(copy);
+	return copy;
 }
 
 /* Takes over @message, and adds nothing if that is NULL. */
-static void add(struct json_object *drift, const struct finding *finding, const char *state,
+static void add(struct drifts *drifts, const struct about *about, enum drift_cause cause,
 		char *message)
 {
-	struct json_object *object;
-
 	if (!message)
 		return;
-	object = or_exit(json_object_new_object());
-	state_add_text(object, "kind", finding->kind);
-	add_ascii(object, "name", finding->name);
-	add_ascii(object, "path", finding->path);
-	state_add_text(object, "state", state);
-	add_ascii(object, "message", message);
-	json_object_array_add(drift, object);
+	drifts->items = grow(drifts->items, drifts->count, sizeof(*drifts->items));
+	drifts->items[drifts->count++] = (struct drift) {
+		.kind = copy_ascii(about->kind),
+		.name = copy_ascii(about->name),
+		.path = copy_ascii(about->path),
+		.state = copy_ascii(drift_cause_names[cause]),
+		.message = copy_ascii(message),
+	};
 	free(message);
 }
 
-static void glance_at_export(struct entry *entry, struct json_object *export)
+static void glance_at_export(struct entry *entry, const struct export_state *export)
 {
 	const char *own = resume_disk_id(export) ?: "";
 	struct findings *found = &entry->found;
 
 	found->disk_id = *own ? format("%s", own) : NULL;
-	if (entry->disk_id && *own)
-		found->device = format("%s", strcmp(entry->disk_id, own) ? "" :
-				       state_text(export, "device"));
+	if (entry->export.disk_id && *own)
+		found->device = format("%s", strcmp(entry->export.disk_id, own) ? "" :
+				       export->settings.device);
 	else
 		found->device = realpath(entry->export.device, NULL) ?:
 				format("%s", entry->export.device);
 }
 
-static char *join_labels(struct json_object *paths)
+static char *join_labels(const struct paths *paths)
 {
 	char *labels = NULL;
 
-	for (size_t i = 0; i < json_object_array_length(paths); i++) {
-		char *label = state_path_label(json_object_array_get_idx(paths, i));
+	for (size_t i = 0; i < paths->count; i++) {
+		char *label = path_label(&paths->items[i]);
 
 		append_word(&labels, label);
 		free(label);
@@ -79,7 +95,7 @@ static char *join_labels(struct json_object *paths)
 	return labels ?: format("%s", "");
 }
 
-static void glance_at_volume(struct entry *entry, struct json_object *volume)
+static void glance_at_volume(struct entry *entry, const struct volume_state *volume)
 {
 	notes_hold();
 	for (unsigned int i = 0; i < entry->spec.nr_paths; i++) {
@@ -89,19 +105,19 @@ static void glance_at_volume(struct entry *entry, struct json_object *volume)
 		if (address_is_numeric(path->target.host) &&
 		    (!*path->source.host || address_is_numeric(path->source.host)))
 			path_resolve(path, choices);
-		*choices = *choices ?: join_labels(json_object_object_get(volume, "paths"));
+		*choices = *choices ?: join_labels(&volume->paths);
 	}
 	free(notes_take());
 }
 
-static char *explain_difference(struct entry *entry, struct json_object *running)
+static char *explain_difference(struct entry *entry, const struct instance *running)
 {
 	char *names, *line;
 
 	if (entry->kind == KIND_EXPORT)
-		glance_at_export(entry, running);
+		glance_at_export(entry, running->export);
 	else
-		glance_at_volume(entry, running);
+		glance_at_volume(entry, running->volume);
 	names = plan_name_differences(entry, running);
 	if (!names)
 		return NULL;
@@ -111,79 +127,123 @@ static char *explain_difference(struct entry *entry, struct json_object *running
 	return line;
 }
 
-static void judge_entry(struct json_object *drift, struct entry *entry, struct json_object *all)
+static void judge_entry(struct drifts *drifts, struct entry *entry, const struct running *all)
 {
-	struct finding finding = { kind_name(entry->kind), entry->name, entry->path };
-	struct json_object *running = state_find(all, "name", entry->name);
+	struct about about = { kind_name(entry->kind), entry->name, entry->path };
+	const struct instance *running = running_find(all, entry->kind, entry->name);
 
 	if (access(entry->path, R_OK) && errno == EACCES)
 		return;
 	if (entry->fault) {
-		add(drift, &finding, "bad",
-		    format("%s %s has a bad file, and will not come up at boot: %s", finding.kind,
+		add(drifts, &about, DRIFT_BAD,
+		    format("%s %s has a bad file, and will not come up at boot: %s", about.kind,
 			   entry->name, entry->fault));
 		return;
 	}
 	if (running)
-		add(drift, &finding, "differs", explain_difference(entry, running));
-	add(drift, &finding, "unproven", entry_doubt(entry));
+		add(drifts, &about, DRIFT_DIFFERS, explain_difference(entry, running));
+	add(drifts, &about, DRIFT_UNPROVEN, entry_doubt(entry));
 }
 
-static void find_removed(struct json_object *drift, const struct config *config, enum kind kind,
-			 struct json_object *all)
+static void find_removed(struct drifts *drifts, const struct config *config, enum kind kind,
+			 const struct running *all)
 {
-	for (size_t i = 0; i < json_object_array_length(all); i++) {
-		const char *name = state_text(json_object_array_get_idx(all, i), "name");
+	for (size_t i = 0; i < all->count; i++) {
+		const char *name = all->instances[i].name;
 		char *path = config_path(config->dir, kind, name);
 
-		if (config_covers(config, kind, name) && !config_find(config, kind, name) &&
-		    origin_is(kind, name, config->dir))
-			add(drift, &(struct finding) { kind_name(kind), name, path }, "removed",
+		if (all->instances[i].kind == kind && config_covers(config, kind, name) &&
+		    !config_find(config, kind, name) && origin_is(kind, name, config->dir))
+			add(drifts, &(struct about) { kind_name(kind), name, path }, DRIFT_REMOVED,
 			    format("%s %s has lost %s, and will not come up at boot",
 				   kind_name(kind), name, path));
 		free(path);
 	}
 }
 
-static void find_strays(struct json_object *drift, const struct config *config, enum kind kind)
+static void find_strays(struct drifts *drifts, const struct config *config, enum kind kind)
 {
-	for (size_t i = 0; i < json_object_array_length(config->others[kind]); i++) {
-		const char *file = state_item(config->others[kind], i);
+	for (size_t i = 0; i < config->others[kind].count; i++) {
+		const char *file = config->others[kind].items[i];
 		char *path = stray_path(config, kind, file);
 
 		if (stray_is_covered(config, kind, file))
-			add(drift, &(struct finding) { kind_name(kind), NULL, path }, "stray",
+			add(drifts, &(struct about) { kind_name(kind), NULL, path }, DRIFT_STRAY,
 			    stray_explain(config, kind, file));
 		free(path);
 	}
 }
 
-static void find_misplaced(struct json_object *drift, const struct config *config)
+static void find_misplaced(struct drifts *drifts, const struct config *config)
 {
-	for (size_t i = 0; i < json_object_array_length(config->misplaced); i++) {
-		char *path = format("%s/%s.conf", config->dir, state_item(config->misplaced, i));
+	for (size_t i = 0; i < config->misplaced.count; i++) {
+		char *path = format("%s/%s.conf", config->dir, config->misplaced.items[i]);
 
-		add(drift, &(struct finding) { .path = path }, "stray",
+		add(drifts, &(struct about) { .path = path }, DRIFT_STRAY,
 		    config_explain_misplaced(config, i));
 		free(path);
 	}
 }
 
-struct json_object *drift_find(struct config *config, struct json_object *running[NR_KINDS])
+struct drifts drifts_find(struct config *config, const struct running *running)
 {
-	struct json_object *drift = or_exit(json_object_new_array());
+	struct drifts drifts = {};
 	int err;
 
+	key_withhold();
 	config->may_lack_keys = true;
 	err = config_load(config);
 	for (size_t i = 0; i < config->count; i++)
-		judge_entry(drift, &config->entries[i], running[config->entries[i].kind]);
+		judge_entry(&drifts, &config->entries[i], running);
 	for (enum kind kind = 0; kind < NR_KINDS; kind++) {
 		if (err != -EACCES)
-			find_removed(drift, config, kind, running[kind]);
-		find_strays(drift, config, kind);
+			find_removed(&drifts, config, kind, running);
+		find_strays(&drifts, config, kind);
 	}
-	find_misplaced(drift, config);
+	find_misplaced(&drifts, config);
 	config_clear(config);
-	return drift;
+	return drifts;
+}
+
+void drifts_keep_named(struct drifts *drifts, const char *name)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < drifts->count; i++) {
+		if (strcmp(drifts->items[i].name ?: "", name))
+			fields_free(drift_fields, &drifts->items[i]);
+		else
+			drifts->items[kept++] = drifts->items[i];
+	}
+	drifts->count = kept;
+}
+
+void drifts_free(struct drifts *drifts)
+{
+	for (size_t i = 0; i < drifts->count; i++)
+		fields_free(drift_fields, &drifts->items[i]);
+	free(drifts->items);
+}
+
+static bool has_cause(const struct drift *drift, enum drift_cause cause)
+{
+	return !strcmp(drift->state, drift_cause_names[cause]);
+}
+
+void drift_warn(enum kind kind, const char *name)
+{
+	struct config config = { .dir = CONFIG_DIR };
+	struct running running = running_read();
+	struct drifts drifts;
+
+	config.only[kind] = name;
+	drifts = drifts_find(&config, &running);
+	for (size_t i = 0; i < drifts.count; i++) {
+		const struct drift *drift = &drifts.items[i];
+
+		if (has_cause(drift, DRIFT_DIFFERS) || has_cause(drift, DRIFT_BAD))
+			note("%s", drift->message);
+	}
+	drifts_free(&drifts);
+	running_free(&running);
 }

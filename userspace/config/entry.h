@@ -6,9 +6,7 @@
 #include <common/spec.h>
 
 #include "settings/export.h"
-
-/* The value of disk-id that turns its check off */
-#define NO_DISK_ID	"none"
+#include "settings/input.h"
 
 enum kind { KIND_EXPORT, KIND_VOLUME, NR_KINDS };
 
@@ -17,7 +15,7 @@ static inline const char *kind_name(enum kind kind)
 	return kind == KIND_EXPORT ? "export" : "volume";
 }
 
-/* What the file's words stand for on this host now. survey.c fills it in. */
+/* What the file's words stand for on this host now. ops/survey.c fills it in. */
 struct findings {
 	char *obstacle;			/* or NULL; with one, the rest may be unset */
 	char *device;			/* canonical */
@@ -35,14 +33,9 @@ struct entry {
 	char *text;			/* of the file, or NULL if it cannot be read */
 	char *fault;			/* or NULL; with one, the rest may be unset */
 	struct findings found;
+	struct key_gaps key_gaps;
 
-	/* For a user who only looks: a key that is not theirs to read is then left out. */
-	bool may_lack_keys;
-	bool lacks_key;
-	bool lacks_key_of_grant;
-
-	struct export_settings export;
-	char *disk_id;			/* that the device must have, or NULL */
+	struct export_settings export;	/* its disk_id is the one that the device must have */
 
 	char *spec_text;		/* with the name, the id and the key as options */
 	struct rblk_spec spec;

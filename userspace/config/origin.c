@@ -39,10 +39,10 @@ static char *start_of_record(enum kind kind, const char *name)
 {
 	char *dir = kind == KIND_EXPORT ? format(EXPORTS_DIR "/%s", name) : find_volume_dir(name);
 	struct stat info;
-	bool is_running = dir && !stat(dir, &info);
+	bool exists = dir && !stat(dir, &info);
 
 	free(dir);
-	return is_running ? format("%llu ", (unsigned long long)info.st_ino) : NULL;
+	return exists ? format("%llu ", (unsigned long long)info.st_ino) : NULL;
 }
 
 static char *record_path(enum kind kind, const char *name)

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "config/config.h"
-#include "config/drift.h"
 #include "config/pending.h"
-#include "host/key.h"
-#include "kernel/state.h"
 #include "util/attr.h"
 #include "util/file.h"
 #include "util/folders.h"
@@ -44,73 +41,54 @@ void pending_clear(enum kind kind, const char *name)
 	free(path);
 }
 
-static struct json_object *describe(enum kind kind, const char *name)
-{
-	struct json_object *object = or_exit(json_object_new_object());
-	char *reason = read_reason(kind, name);
-
-	state_add_text(object, "kind", kind_name(kind));
-	state_add_text(object, "name", name);
-	state_add_text(object, "reason", reason);
-	free(reason);
-	return object;
-}
-
 /* A user who may not read the configuration still gets the rest of the status. */
-static void add_kind(struct json_object *pending, enum kind kind, struct json_object *running)
+static void add_kind(struct pendings *pendings, enum kind kind, const struct running *running)
 {
-	struct json_object *names = or_exit(json_object_new_array());
+	struct strings names = {};
 
-	config_list(CONFIG_DIR, kind, names);
-	for (size_t i = 0; i < json_object_array_length(names); i++)
-		if (!state_find(running, "name", state_item(names, i)))
-			json_object_array_add(pending, describe(kind, state_item(names, i)));
-	json_object_put(names);
-}
-
-struct json_object *pending_read(struct json_object *exports, struct json_object *volumes)
-{
-	struct json_object *pending = or_exit(json_object_new_array());
-
-	add_kind(pending, KIND_EXPORT, exports);
-	add_kind(pending, KIND_VOLUME, volumes);
-	return pending;
-}
-
-static struct json_object *read_drift(struct config *config, struct json_object *exports,
-				      struct json_object *volumes)
-{
-	struct json_object *running[NR_KINDS] = {
-		[KIND_EXPORT] = exports,
-		[KIND_VOLUME] = volumes,
-	};
-
-	config->dir = CONFIG_DIR;
-	key_withhold();
-	return drift_find(config, running);
-}
-
-struct json_object *pending_read_drift(struct json_object *exports, struct json_object *volumes)
-{
-	return read_drift(&(struct config) {}, exports, volumes);
-}
-
-void pending_warn(enum kind kind, const char *name)
-{
-	struct json_object *exports = state_read_exports(), *volumes = state_read_volumes();
-	struct config config = {};
-	struct json_object *drift;
-
-	config.only[kind] = name;
-	drift = read_drift(&config, exports, volumes);
-	for (size_t i = 0; i < json_object_array_length(drift); i++) {
-		struct json_object *each = json_object_array_get_idx(drift, i);
-		const char *state = state_text(each, "state");
-
-		if (!strcmp(state, "differs") || !strcmp(state, "bad"))
-			note("%s", state_text(each, "message"));
+	config_list(CONFIG_DIR, kind, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		if (running_find(running, kind, names.items[i]))
+			continue;
+		pendings->items = grow(pendings->items, pendings->count, sizeof(*pendings->items));
+		pendings->items[pendings->count++] = (struct pending) {
+			kind, format("%s", names.items[i]), read_reason(kind, names.items[i]),
+		};
 	}
-	json_object_put(drift);
-	json_object_put(volumes);
-	json_object_put(exports);
+	strings_free(&names);
+}
+
+struct pendings pendings_read(const struct running *running)
+{
+	struct pendings pendings = {};
+
+	for (enum kind kind = 0; kind < NR_KINDS; kind++)
+		add_kind(&pendings, kind, running);
+	return pendings;
+}
+
+static void pending_free(struct pending *pending)
+{
+	free(pending->name);
+	free(pending->reason);
+}
+
+void pendings_keep_named(struct pendings *pendings, const char *name)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < pendings->count; i++) {
+		if (strcmp(pendings->items[i].name, name))
+			pending_free(&pendings->items[i]);
+		else
+			pendings->items[kept++] = pendings->items[i];
+	}
+	pendings->count = kept;
+}
+
+void pendings_free(struct pendings *pendings)
+{
+	for (size_t i = 0; i < pendings->count; i++)
+		pending_free(&pendings->items[i]);
+	free(pendings->items);
 }

@@ -6,11 +6,11 @@
 #include "config/origin.h"
 #include "config/pending.h"
 #include "config/persist.h"
-#include "config/setting.h"
+#include "config/running.h"
 #include "host/blockdev.h"
 #include "host/diskid.h"
 #include "host/locate.h"
-#include "kernel/state.h"
+#include "settings/access.h"
 #include "util/file.h"
 #include "util/folders.h"
 #include "util/ini-edit.h"
@@ -81,46 +81,83 @@ static int add_key(char **text, const char *given)
 	return status;
 }
 
-int persist_grant_with(const char *grant, const char *key_path, char **result)
+/* The caller frees *@line, even after a failure. */
+static int spell_grant(const char *grant, locate_key_fn locate, const void *context, char **line)
 {
 	size_t length = 0;
-	const char *file = setting_find_key_file(grant, &length);
-
-	*result = format("%.*s%s%s", (int)(file - grant), grant, key_path, file + length);
-	if (strchr(key_path, ','))
-		return fail("cannot store %s in a grant, since it has a comma", key_path);
-	return EXIT_SUCCESS;
-}
-
-static int add_grant(char **text, const char *grant)
-{
-	char *given, *path = NULL, *whole = NULL;
-	size_t length = 0;
-	const char *file;
+	const char *file = access_find_key_file(grant, &length);
+	char *given, *path = NULL;
 	int status;
 
-	file = setting_find_key_file(grant, &length);
-	if (!file)
-		return persist_add(text, "allow", grant);
-
+	if (!file) {
+		*line = format("%s", grant);
+		return EXIT_SUCCESS;
+	}
 	given = or_exit(strndup(file, length));
-	status = persist_locate_key(given, &path) ?:
-		 persist_grant_with(grant, path, &whole) ?:
-		 persist_add(text, "allow", whole);
-	free(whole);
+	status = locate(context, given, &path);
+	if (!status && strchr(path, ','))
+		status = fail("cannot store %s in a grant, since it has a comma", path);
+	if (!status)
+		*line = format("%.*s%s%s", (int)(file - grant), grant, path, file + length);
 	free(path);
 	free(given);
 	return status;
 }
 
-static int add_grants(char **text, const char *grants)
+int persist_grants(const char *grants, locate_key_fn locate, const void *context,
+		   struct strings *lines)
 {
 	char *copy = format("%s", grants);
 	int status = EXIT_SUCCESS;
 
-	for (char *rest = copy; rest && !status;)
-		status = add_grant(text, trim(strsep(&rest, ",")));
+	for (char *rest = copy; rest && !status;) {
+		char *line = NULL;
+
+		status = spell_grant(trim(strsep(&rest, ",")), locate, context, &line) ?:
+			 persist_check("allow", line);
+		if (!status)
+			strings_add(lines, line);
+		free(line);
+	}
 	free(copy);
+	return status;
+}
+
+static int locate_typed_key(const void *unused, const char *given, char **path)
+{
+	return persist_locate_key(given, path);
+}
+
+static int add_value(char **text, const struct export_setting *setting, const char *given)
+{
+	struct strings lines = {};
+	int status;
+
+	if (setting->form == FORM_PLAIN)
+		return persist_add(text, setting->name, given);
+	if (setting->form == FORM_KEY)
+		return add_key(text, given);
+	status = persist_grants(given, locate_typed_key, NULL, &lines);
+	for (size_t i = 0; i < lines.count && !status; i++)
+		status = persist_add(text, setting->name, lines.items[i]);
+	strings_free(&lines);
+	return status;
+}
+
+static int add_settings(char **text, const struct typed_settings *typed, bool are_lists)
+{
+	const struct export_setting *setting;
+	int status = EXIT_SUCCESS;
+
+	for (setting = export_setting_table; setting->name; setting++) {
+		const struct strings *values = &typed->values[export_setting_index(setting)];
+
+		if (!(setting->places & IN_FILE) || setting->names_disk ||
+		    export_setting_is_list(setting) != are_lists)
+			continue;
+		for (size_t i = 0; i < values->count && !status; i++)
+			status = add_value(text, setting, values->items[i]);
+	}
 	return status;
 }
 
@@ -193,8 +230,8 @@ static bool try_text(struct entry *entry, enum kind kind, const char *name, cons
 /* The other file's path may be out of date, and its id lead to this disk all the same. */
 static const char *find_clash(const struct entry *other, const struct entry *entry)
 {
-	if (entry->disk_id && !strcmp(other->disk_id ?: "", entry->disk_id) &&
-	    is_unique(entry->disk_id))
+	if (entry->export.disk_id && !strcmp(other->export.disk_id ?: "", entry->export.disk_id) &&
+	    is_unique(entry->export.disk_id))
 		return "device";
 	return config_find_clash(other, entry);
 }
@@ -222,29 +259,19 @@ static int check_no_clash(const char *name, const char *text)
 	return status;
 }
 
-int persist_describe_export(const struct arguments *args, const struct export_settings *settings,
-			    char **text)
+int persist_describe_export(const char *name, const char *device,
+			    const struct export_settings *settings,
+			    const struct typed_settings *typed, char **text)
 {
-	int status;
-
 	*text = format("[export]");
-	status = add_disk(text, args->operands[1], settings);
-	for (size_t i = 0; i < args->allow.count && !status; i++)
-		status = add_grants(text, args->allow.items[i]);
-	for (size_t i = 0; i < args->listen.count && !status; i++)
-		status = persist_add(text, "listen", args->listen.items[i]);
-	return status ?:
-	       add_key(text, args->key) ?:
-	       persist_add(text, "read-only", settings->read_only ? "yes" : NULL) ?:
-	       persist_add(text, "shared", settings->shared ? "yes" : NULL) ?:
-	       persist_add(text, "priority", settings->priority ? "yes" : NULL) ?:
-	       persist_add(text, "cache", settings->cache) ?:
-	       persist_add(text, "lease", args->lease) ?:
-	       check_no_clash(settings->name, *text);
+	return add_disk(text, device, settings) ?:
+	       add_settings(text, typed, true) ?:
+	       add_settings(text, typed, false) ?:
+	       check_no_clash(name, *text);
 }
 
-int persist_describe_volume(const struct arguments *args, const struct rblk_spec *spec,
-			    char **text)
+int persist_describe_volume(const char *spec_text, const struct rblk_spec *spec,
+			    const char *key_file, char **text)
 {
 	char *copy, *kept = NULL;
 	int status;
@@ -253,7 +280,7 @@ int persist_describe_volume(const struct arguments *args, const struct rblk_spec
 		return misuse("keyrings are empty at boot: --persist needs --key FILE, not key=");
 
 	/* The id has a line of its own, and the file's name is the volume's. */
-	copy = format("%s", args->operands[0]);
+	copy = format("%s", spec_text);
 	for (char *rest = trim(copy); rest;) {
 		const char *part = strsep(&rest, ",");
 
@@ -261,30 +288,33 @@ int persist_describe_volume(const struct arguments *args, const struct rblk_spec
 			append(&kept, ",", part);
 	}
 	*text = format("[volume]");
-	status = persist_add(text, "spec", kept) ?: add_key(text, args->key);
+	status = persist_add(text, "spec", kept) ?: add_key(text, key_file);
 	free(kept);
 	free(copy);
 	return status;
 }
 
+static void copy_setting(char **old, const char *text, const char *name)
+{
+	struct strings values = ini_edit_values(text, name);
+
+	ini_edit_set_all(old, name, &values);
+	strings_free(&values);
+}
+
 /* Gives *@old the settings of @text in place of its own. Returns false if it has none. */
 static bool merge(char **old, const char *text)
 {
-	struct json_object *before = ini_edit_values(*old), *after = ini_edit_values(text);
-	struct json_object *none = or_exit(json_object_new_array());
-	bool has_settings = before && json_object_object_length(before);
-	struct json_object_iter each;
+	struct strings before = ini_edit_names(*old), after = ini_edit_names(text);
+	bool has_settings = before.count;
 
-	if (has_settings) {
-		json_object_object_foreachC(after, each)
-			ini_edit_set_all(old, each.key, each.val);
-		json_object_object_foreachC(before, each)
-			if (!json_object_object_get(after, each.key))
-				ini_edit_set_all(old, each.key, none);
-	}
-	json_object_put(none);
-	json_object_put(after);
-	json_object_put(before);
+	for (size_t i = 0; has_settings && i < after.count; i++)
+		copy_setting(old, text, after.items[i]);
+	for (size_t i = 0; i < before.count; i++)
+		if (strings_find(&after, before.items[i]) < 0)
+			copy_setting(old, text, before.items[i]);
+	strings_free(&after);
+	strings_free(&before);
 	return has_settings;
 }
 
@@ -322,18 +352,15 @@ int persist_forget(enum kind kind, const char *name)
 
 bool persist_is_pending(enum kind kind, const char *name)
 {
-	struct json_object *running;
 	struct rblk_reason why;
 	bool is_pending;
 	char *path;
 
 	if (rblk_name_check(name, &why))
 		return false;
-	running = kind == KIND_EXPORT ? state_read_exports() : state_read_volumes();
 	path = config_path(CONFIG_DIR, kind, name);
-	is_pending = !access(path, F_OK) && !state_find(running, "name", name);
+	is_pending = !access(path, F_OK) && !is_running(kind, name);
 	free(path);
-	json_object_put(running);
 	return is_pending;
 }
 

@@ -3,27 +3,30 @@
 #ifndef RBLK_TOOL_PERSIST_H
 #define RBLK_TOOL_PERSIST_H
 
-#include "cmd/command.h"
 #include "config/entry.h"
+#include "util/list.h"
 
 /*
  * Each fills *@text, which starts as NULL and is for the caller to free, and
  * refuses what a file cannot hold. A volume's id is left for persist_add().
  */
-int persist_describe_export(const struct arguments *args, const struct export_settings *settings,
-			    char **text);
-int persist_describe_volume(const struct arguments *args, const struct rblk_spec *spec,
-			    char **text);
+int persist_describe_export(const char *name, const char *device,
+			    const struct export_settings *settings,
+			    const struct typed_settings *typed, char **text);
+int persist_describe_volume(const char *spec_text, const struct rblk_spec *spec,
+			    const char *key_file, char **text);
 
 /* Adds nothing for a NULL @value. */
 int persist_add(char **text, const char *name, const char *value);
 
-/*
- * A key file, and a grant that may name one, as a file must give them. The caller
- * frees the result, even after a failure.
- */
+/* Finds a key file as a file must give it. The caller frees *@path, even after a failure. */
+typedef int (*locate_key_fn)(const void *context, const char *given, char **path);
+
 int persist_locate_key(const char *given, char **path);
-int persist_grant_with(const char *grant, const char *key_path, char **result);
+
+/* Adds each of the comma-separated @grants to @lines, with its key file located. */
+int persist_grants(const char *grants, locate_key_fn locate, const void *context,
+		   struct strings *lines);
 
 /* Refuses what a line cannot hold. */
 int persist_check(const char *name, const char *value);

@@ -2,7 +2,6 @@
 #include "config/compare.h"
 #include "config/plan.h"
 #include "config/stray.h"
-#include "kernel/state.h"
 #include "util/message.h"
 
 /* One export or volume. It has a file, or is in the kernel, or both. */
@@ -11,7 +10,7 @@ struct subject {
 	enum kind kind;
 	const char *name;
 	const struct entry *entry;
-	struct json_object *running;
+	const struct instance *running;
 };
 
 /* Removals free disks and names, so they lead. A volume may be of this host's own export. */
@@ -36,88 +35,84 @@ static void add_step(const struct subject *subject, enum action action, const ch
 	plan->steps[place] = step;
 }
 
-static void set_if_changed(const struct subject *subject, const char *option, const char *wanted)
+static void adjust_setting(const struct subject *subject, const struct export_setting *setting)
 {
-	if (strcmp(wanted, state_text(subject->running, option)))
-		add_step(subject, ACTION_SET, option, format("%s", wanted));
+	const struct export_settings *wanted = &subject->entry->export;
+	char *text;
+
+	if (export_setting_matches(setting, wanted, &subject->running->export->settings))
+		return;
+	text = export_setting_format(setting, wanted);
+	if (setting->field.type == FIELD_OPTIONAL_NUMBER && !strcmp(text, "0"))
+		replace(&text, "none");
+	add_step(subject, ACTION_SET, setting->field.name, text);
 }
 
 /* A key comes before the grants and goes after them, so that no moment is more open. */
 static void adjust_access(const struct subject *subject)
 {
 	const struct entry *entry = subject->entry;
-	const struct export_settings *wanted = &entry->export;
 
-	if (wanted->key)
-		set_if_changed(subject, "key", wanted->key);
-	if (!entry->lacks_key_of_grant &&
-	    !compare_grants_match(wanted->allow, json_object_object_get(subject->running, "allow")))
-		add_step(subject, ACTION_SET, "allow", format("%s", wanted->allow));
-	if (!wanted->key && !entry->lacks_key)
-		set_if_changed(subject, "key", "");
+	if (entry->export.key)
+		adjust_setting(subject, EXPORT_SETTING(key));
+	if (!entry->key_gaps.of_grant)
+		adjust_setting(subject, EXPORT_SETTING(allow));
+	if (!entry->export.key && !entry->key_gaps.own)
+		adjust_setting(subject, EXPORT_SETTING(key));
 }
 
-static void adjust_lease(const struct subject *subject)
+static void adjust_export(const struct subject *subject)
 {
-	const char *text = subject->entry->export.lease;
-	unsigned long lease = text ? strtoul(text, NULL, 10) : RBLK_NO_LEASE;
-
-	if (lease != state_number(subject->running, "lease"))
-		add_step(subject, ACTION_SET, "lease",
-			 lease == RBLK_NO_LEASE ? format("none") : format("%lu", lease));
+	adjust_access(subject);
+	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
+		if ((setting->places & IN_FILE) && (setting->places & WHILE_RUNNING) &&
+		    setting->form == FORM_PLAIN)
+			adjust_setting(subject, setting);
 }
 
 static void adjust_policy(const struct subject *subject)
 {
-	const struct rblk_policy *policy = &subject->entry->spec.policy;
+	const struct rblk_spec *spec = &subject->entry->spec;
 
-	if (policy->no_path != state_number(subject->running, "no_path"))
-		add_step(subject, ACTION_SET, "no_path",
-			 policy->no_path ? format("%u", policy->no_path) : format("wait"));
-	set_if_changed(subject, "cache_loss",
-		       policy->cache_loss == RBLK_CACHE_LOSS_FAIL ? "fail" : "writethrough");
+	for (const struct volume_setting *setting = volume_setting_table; setting->name; setting++)
+		if (setting->change == CHANGE_POLICY &&
+		    setting->differs(spec, &subject->running->volume->settings))
+			add_step(subject, ACTION_SET, setting->name, setting->format(spec));
 }
 
 static void adjust_settings(const struct subject *subject)
 {
-	if (subject->kind == KIND_VOLUME) {
+	if (subject->kind == KIND_EXPORT)
+		adjust_export(subject);
+	else
 		adjust_policy(subject);
-		return;
-	}
-	adjust_access(subject);
-	adjust_lease(subject);
 }
 
-static bool awaits_disk(struct json_object *export)
-{
-	return json_object_object_get(export, "awaits_disk");
-}
-
-static void remove_paths(const struct subject *subject, struct json_object *paths)
+static void remove_paths(const struct subject *subject, const struct paths *paths)
 {
 	bool kept_one_is_up = false;
 
-	for (size_t i = 0; i < json_object_array_length(paths); i++) {
-		struct json_object *path = json_object_array_get_idx(paths, i);
+	for (size_t i = 0; i < paths->count; i++) {
+		const struct path_state *path = &paths->items[i];
 
-		if (compare_wants_path(subject->entry, path) && state_is(path, "up"))
+		if (compare_wants_path(subject->entry, path) && path_is(path, PATH_UP))
 			kept_one_is_up = true;
 	}
-	for (size_t i = 0; i < json_object_array_length(paths); i++) {
-		struct json_object *path = json_object_array_get_idx(paths, i);
+	for (size_t i = 0; i < paths->count; i++) {
+		const struct path_state *path = &paths->items[i];
 
 		if (compare_wants_path(subject->entry, path))
 			continue;
-		if (kept_one_is_up || !state_is(path, "up"))
-			add_step(subject, ACTION_SET, "remove_path", state_path_label(path));
+		if (kept_one_is_up || !path_is(path, PATH_UP))
+			add_step(subject, ACTION_SET, "remove_path", path_label(path));
 		else
 			add_step(subject, ACTION_KEEP, NULL,
 				 format("it needs the path %s until one of its file's is up",
-					state_text(path, "address")));
+					path->address));
 	}
 }
 
-static void add_path_unless_there(const struct subject *subject, struct json_object *paths,
+static void add_path_unless_there(const struct subject *subject, const struct paths *paths,
 				  const char *choices)
 {
 	if (!compare_has_path(choices, paths))
@@ -128,7 +123,7 @@ static void add_path_unless_there(const struct subject *subject, struct json_obj
 /* Removals make room, and never take the last path: one is in common. */
 static void adjust_paths(const struct subject *subject)
 {
-	struct json_object *paths = json_object_object_get(subject->running, "paths");
+	const struct paths *paths = &subject->running->volume->paths;
 
 	remove_paths(subject, paths);
 	for (unsigned int i = 0; i < subject->entry->spec.nr_paths; i++)
@@ -137,27 +132,24 @@ static void adjust_paths(const struct subject *subject)
 
 /* Each why_*() returns a reason for the caller to free, or NULL. */
 
-static char *why_export_must_stay(struct json_object *export)
+static char *why_export_must_stay(const struct export_state *export)
 {
-	struct json_object *hosts = json_object_object_get(export, "hosts");
-
 	/* Somebody else may be in the middle of making or removing it. */
-	if (!state_is(export, "running"))
-		return format("it is %s", state_text(export, "state"));
-	if (hosts && json_object_array_length(hosts))
-		return format("%s has it attached",
-			      state_text(json_object_array_get_idx(hosts, 0), "name"));
+	if (!export_is(export, EXPORT_RUNNING))
+		return format("it is %s", export->state);
+	if (export->hosts.count)
+		return format("%s has it attached", export->hosts.items[0].name);
 	return NULL;
 }
 
-static char *why_volume_must_stay(struct json_object *volume)
+static char *why_volume_must_stay(const struct volume_state *volume, const char *holders)
 {
-	if (*state_text(volume, "holders"))
-		return format("%s", state_text(volume, "holders"));
+	if (holders)
+		return format("%s", holders);
 	/* To replace it would hide that its file system needs a check. */
-	if (state_is(volume, "failed"))
-		return format("it has failed: %s", state_text(volume, "error"));
-	if (state_flag(volume, "unflushed") && !state_is(volume, "live"))
+	if (volume_is(volume, VOLUME_FAILED))
+		return format("it has failed: %s", volume->error);
+	if (volume->unflushed && !volume_is(volume, VOLUME_LIVE))
 		return format("it has writes to flush once its target is back");
 	return NULL;
 }
@@ -165,8 +157,8 @@ static char *why_volume_must_stay(struct json_object *volume)
 static char *why_it_must_stay(const struct subject *subject)
 {
 	if (subject->kind == KIND_EXPORT)
-		return why_export_must_stay(subject->running);
-	return why_volume_must_stay(subject->running);
+		return why_export_must_stay(subject->running->export);
+	return why_volume_must_stay(subject->running->volume, subject->running->holders);
 }
 
 static char *why_it_cannot_be_made(const struct entry *entry)
@@ -177,20 +169,22 @@ static char *why_it_cannot_be_made(const struct entry *entry)
 		return format("%s", found->twins);
 	if (found->obstacle)
 		return format("%s", found->obstacle);
-	if (entry->disk_id && strcmp(entry->disk_id, found->disk_id ?: ""))
+	if (entry->export.disk_id && strcmp(entry->export.disk_id, found->disk_id ?: ""))
 		return format("%s is a different disk: its id is %s, not %s", entry->export.device,
-			      found->disk_id ?: "missing", entry->disk_id);
+			      found->disk_id ?: "missing", entry->export.disk_id);
 	return NULL;
 }
 
 /* Returns whether it goes. */
 static bool remove_unless_used(const struct subject *subject, const char *difference)
 {
+	const struct instance *running = subject->running;
 	char *use = why_it_must_stay(subject);
 
 	if (!use) {
 		add_step(subject, ACTION_REMOVE, NULL,
-			 format("%s", state_text(subject->running, "device")));
+			 format("%s", running->volume ? running->volume->device :
+							running->export->settings.device));
 		return true;
 	}
 	add_step(subject, ACTION_KEEP, NULL,
@@ -200,17 +194,11 @@ static bool remove_unless_used(const struct subject *subject, const char *differ
 	return false;
 }
 
-static const char *find_difference(const struct entry *entry, struct json_object *running)
-{
-	if (entry->kind == KIND_VOLUME)
-		return compare_volume(entry, running);
-	return awaits_disk(running) ? "the disk" : compare_export(entry, running);
-}
-
 /* Returns whether it is made anew. */
 static bool reconcile(const struct subject *subject)
 {
-	const char *difference = find_difference(subject->entry, subject->running);
+	const char *difference = subject->running->awaited_disk ? "the disk" :
+				 compare_instance(subject->entry, subject->running);
 
 	if (difference && remove_unless_used(subject, difference)) {
 		add_step(subject, ACTION_CREATE, NULL, NULL);
@@ -224,8 +212,9 @@ static bool reconcile(const struct subject *subject)
 static bool is_out_of_service(const struct subject *subject)
 {
 	if (subject->kind == KIND_EXPORT)
-		return !state_is(subject->running, "running") && !awaits_disk(subject->running);
-	return state_is(subject->running, "failed");
+		return !export_is(subject->running->export, EXPORT_RUNNING) &&
+		       !subject->running->awaited_disk;
+	return volume_is(subject->running->volume, VOLUME_FAILED);
 }
 
 static bool disk_is_back(const struct subject *subject)
@@ -233,7 +222,7 @@ static bool disk_is_back(const struct subject *subject)
 	const char *id = subject->entry->found.disk_id;
 
 	return id && !subject->entry->found.is_removable &&
-	       !strcmp(id, state_text(subject->running, "awaits_disk"));
+	       !strcmp(id, subject->running->awaited_disk ?: "");
 }
 
 static void plan_entry(const struct subject *subject)
@@ -256,7 +245,7 @@ static void plan_entry(const struct subject *subject)
 		return;
 	}
 	if (obstacle)
-		add_step(subject, awaits_disk(subject->running) ? ACTION_WAIT : ACTION_KEEP, NULL,
+		add_step(subject, subject->running->awaited_disk ? ACTION_WAIT : ACTION_KEEP, NULL,
 			 obstacle);
 	else if (reconcile(subject))
 		return;
@@ -269,7 +258,7 @@ static void plan_without_file(const struct subject *subject, const struct config
 {
 	const char *stray = stray_find(config, subject->kind, subject->name);
 
-	if (!config->prune && !state_flag(subject->running, "had_file"))
+	if (!config->prune && !subject->running->had_file)
 		return;
 	if (stray)
 		add_step(subject, ACTION_KEEP, NULL, stray_explain(config, subject->kind, stray));
@@ -278,20 +267,20 @@ static void plan_without_file(const struct subject *subject, const struct config
 }
 
 static void plan_kind(struct plan *plan, const struct config *config, enum kind kind,
-		      struct json_object *all_running)
+		      const struct running *all)
 {
-	for (size_t i = 0; i < json_object_array_length(all_running); i++) {
-		struct json_object *running = json_object_array_get_idx(all_running, i);
-		struct subject subject = { plan, kind, state_text(running, "name"), NULL, running };
+	for (size_t i = 0; i < all->count; i++) {
+		const struct instance *running = &all->instances[i];
+		struct subject subject = { plan, kind, running->name, NULL, running };
 
-		if (config_covers(config, kind, subject.name) &&
+		if (running->kind == kind && config_covers(config, kind, subject.name) &&
 		    !config_find(config, kind, subject.name))
 			plan_without_file(&subject, config);
 	}
 	for (size_t i = 0; i < config->count; i++) {
 		const struct entry *entry = &config->entries[i];
 		struct subject subject = {
-			plan, kind, entry->name, entry, state_find(all_running, "name", entry->name)
+			plan, kind, entry->name, entry, running_find(all, kind, entry->name)
 		};
 
 		if (entry->kind == kind)
@@ -299,10 +288,10 @@ static void plan_kind(struct plan *plan, const struct config *config, enum kind 
 	}
 }
 
-void plan_make(struct plan *plan, const struct config *config, struct json_object *running)
+void plan_make(struct plan *plan, const struct config *config, const struct running *running)
 {
-	plan_kind(plan, config, KIND_EXPORT, json_object_object_get(running, "exports"));
-	plan_kind(plan, config, KIND_VOLUME, json_object_object_get(running, "volumes"));
+	plan_kind(plan, config, KIND_EXPORT, running);
+	plan_kind(plan, config, KIND_VOLUME, running);
 }
 
 void plan_free(struct plan *plan)
@@ -312,16 +301,15 @@ void plan_free(struct plan *plan)
 	free(plan->steps);
 }
 
-char *plan_name_differences(const struct entry *entry, struct json_object *running)
+char *plan_name_differences(const struct entry *entry, const struct instance *running)
 {
-	const char *difference = entry->kind == KIND_EXPORT ? compare_export(entry, running) :
-							      compare_volume(entry, running);
+	const char *difference = compare_instance(entry, running);
 	struct plan plan = {};
 	struct subject subject = { &plan, entry->kind, entry->name, entry, running };
 	char *names = difference ? format("%s", difference) : NULL;
 
 	if (!difference && entry->kind == KIND_VOLUME &&
-	    !compare_paths_match(entry, json_object_object_get(running, "paths")))
+	    !compare_paths_match(entry, &running->volume->paths))
 		names = format("its paths");
 	adjust_settings(&subject);
 	for (size_t i = 0; i < plan.count; i++)

@@ -4,6 +4,7 @@
 #define RBLK_TOOL_PLAN_H
 
 #include "config/config.h"
+#include "config/running.h"
 
 enum action {
 	ACTION_REMOVE,	/* text is its device */
@@ -29,16 +30,13 @@ struct plan {
 	size_t count;
 };
 
-/*
- * @running has the "exports" and "volumes" of status --json, and in each what
- * survey_host() adds. @plan starts empty.
- */
-void plan_make(struct plan *plan, const struct config *config, struct json_object *running);
+/* @running and the entries are as survey_host() leaves them. @plan starts empty. */
+void plan_make(struct plan *plan, const struct config *config, const struct running *running);
 
 void plan_free(struct plan *plan);
 
 /* Lists the settings in which @running is unlike @entry, for the caller to free, or NULL. */
-char *plan_name_differences(const struct entry *entry, struct json_object *running);
+char *plan_name_differences(const struct entry *entry, const struct instance *running);
 
 /* Returns one line, for the caller to free. */
 char *plan_describe(const struct step *step);

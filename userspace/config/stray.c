@@ -2,7 +2,6 @@
 #include <fnmatch.h>
 
 #include "config/stray.h"
-#include "kernel/state.h"
 #include "util/message.h"
 
 static const char *const like_ours[] = { "*.conf*", "*.cfg", "*.cnf", "*.ini", NULL };
@@ -53,8 +52,8 @@ const char *stray_find(const struct config *config, enum kind kind, const char *
 {
 	const char *misnamed = NULL;
 
-	for (size_t i = 0; i < json_object_array_length(config->others[kind]); i++) {
-		const char *file = state_item(config->others[kind], i);
+	for (size_t i = 0; i < config->others[kind].count; i++) {
+		const char *file = config->others[kind].items[i];
 
 		if (belongs_to(file, name))
 			return file;

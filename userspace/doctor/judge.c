@@ -27,7 +27,7 @@ static void judge_port(struct report *report, const struct facts *facts, const s
 
 struct report judge(const struct facts *facts)
 {
-	struct report report = { .findings = or_exit(json_object_new_array()) };
+	struct report report = {};
 	const struct port *port;
 
 	judge_modules(&report, &facts->loader);

@@ -8,7 +8,7 @@
 #include "doctor/facts.h"
 #include "doctor/report.h"
 
-/* The caller passes the report's findings to json_object_put(). */
+/* The caller passes the report to report_free(). */
 struct report judge(const struct facts *facts);
 
 void judge_modules(struct report *report, const struct loader *loader);

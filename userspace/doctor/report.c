@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "doctor/report.h"
-#include "kernel/state.h"
-#include "out/output.h"
+#include "out/json.h"
 
 #define STATUS_WIDTH	9
 #define CHECK_WIDTH	17
@@ -13,8 +12,13 @@ static const char *const status_names[NR_STATUSES] = {
 	[STATUS_ERROR]		= "error",
 };
 
+const char *status_name(enum status status)
+{
+	return status_names[status];
+}
+
 /* An interface's name may hold escape sequences, or bytes that are not UTF-8. */
-static struct json_object *new_text(const char *text)
+static const char *printable(const char *text)
 {
 	char *copy;
 
@@ -24,44 +28,41 @@ static struct json_object *new_text(const char *text)
 	for (char *byte = copy; *byte; byte++)
 		if (*byte < ' ' || *byte > '~')
 			*byte = '?';
-	return or_exit(json_object_new_string(copy));
+	return copy;
 }
 
-static __printf(1, 0) struct json_object *new_formatted(const char *fmt, va_list args)
+static __printf(1, 0) const char *format_printable(const char *fmt, va_list args)
 {
 	char *text;
 
 	if (vasprintf(&text, fmt, args) < 0)
 		text = NULL;
-	return new_text(pool_keep(or_exit(text)));
+	return printable(pool_keep(or_exit(text)));
+}
+
+static struct finding *latest(const struct report *report)
+{
+	return &report->findings[report->nr_findings - 1];
 }
 
 void report_add(struct report *report, enum status status, const char *check, const char *subject,
 		const char *fmt, ...)
 {
-	struct json_object *finding = or_exit(json_object_new_object());
+	struct finding finding = { status, printable(check), printable(subject) };
 	va_list args;
 
-	json_object_object_add(finding, "check", new_text(check));
-	json_object_object_add(finding, "subject", new_text(subject));
-	json_object_object_add(finding, "status", new_text(status_names[status]));
 	va_start(args, fmt);
-	json_object_object_add(finding, "message", new_formatted(fmt, args));
+	finding.message = format_printable(fmt, args);
 	va_end(args);
-	json_object_object_add(finding, "cause", NULL);
-	json_object_object_add(finding, "remedy", NULL);
-	json_object_object_add(finding, "commands", or_exit(json_object_new_array()));
-	json_object_object_add(finding, "values", or_exit(json_object_new_object()));
-
-	json_object_array_add(report->findings, finding);
-	report->latest = finding;
+	report->findings = grow(report->findings, report->nr_findings, sizeof(finding));
+	report->findings[report->nr_findings++] = finding;
 	report->counts[status]++;
 }
 
 void report_explain(struct report *report, const char *cause, const char *remedy)
 {
-	json_object_object_add(report->latest, "cause", new_text(cause));
-	json_object_object_add(report->latest, "remedy", new_text(remedy));
+	latest(report)->cause = printable(cause);
+	latest(report)->remedy = printable(remedy);
 }
 
 void report_command(struct report *report, const char *fmt, ...)
@@ -69,15 +70,16 @@ void report_command(struct report *report, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	json_object_array_add(json_object_object_get(report->latest, "commands"),
-			      new_formatted(fmt, args));
+	strings_add(&latest(report)->commands, format_printable(fmt, args));
 	va_end(args);
 }
 
-void report_value(struct report *report, const char *key, long long value)
+void report_value(struct report *report, const char *name, long long value)
 {
-	json_object_object_add(json_object_object_get(report->latest, "values"), key,
-			       or_exit(json_object_new_int64(value)));
+	struct finding *finding = latest(report);
+
+	finding->values = grow(finding->values, finding->nr_values, sizeof(*finding->values));
+	finding->values[finding->nr_values++] = (struct measurement) { name, value };
 }
 
 void report_unreadable(struct report *report, const char *check, const char *subject,
@@ -107,28 +109,35 @@ int report_exit_status(const struct report *report)
 	return report->counts[STATUS_ERROR] || report->failed_step ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static void print_finding(struct json_object *finding)
+void report_free(struct report *report)
 {
-	struct json_object *commands = json_object_object_get(finding, "commands");
-	const char *subject = state_text(finding, "subject");
+	for (size_t i = 0; i < report->nr_findings; i++) {
+		strings_free(&report->findings[i].commands);
+		free(report->findings[i].values);
+	}
+	free(report->findings);
+}
 
-	printf("%-*s%-*s%s%s%s\n", STATUS_WIDTH, state_text(finding, "status"), CHECK_WIDTH,
-	       state_text(finding, "check"), subject, *subject ? ": " : "",
-	       state_text(finding, "message"));
-	if (!*state_text(finding, "cause"))
+static void print_finding(const struct finding *finding)
+{
+	const char *subject = finding->subject ?: "";
+
+	printf("%-*s%-*s%s%s%s\n", STATUS_WIDTH, status_name(finding->status), CHECK_WIDTH,
+	       finding->check, subject, *subject ? ": " : "", finding->message);
+	if (!finding->cause)
 		return;
-	printf("%*s  cause: %s\n", STATUS_WIDTH, "", state_text(finding, "cause"));
-	printf("%*s  to do: %s\n", STATUS_WIDTH, "", state_text(finding, "remedy"));
-	for (size_t i = 0; i < json_object_array_length(commands); i++)
-		printf("%*s    %s\n", STATUS_WIDTH, "", state_item(commands, i));
+	printf("%*s  cause: %s\n", STATUS_WIDTH, "", finding->cause);
+	printf("%*s  to do: %s\n", STATUS_WIDTH, "", finding->remedy ?: "");
+	for (size_t i = 0; i < finding->commands.count; i++)
+		printf("%*s    %s\n", STATUS_WIDTH, "", finding->commands.items[i]);
 }
 
 void report_print_text(const struct report *report)
 {
 	const unsigned int *counts = report->counts;
 
-	for (size_t i = 0; i < json_object_array_length(report->findings); i++)
-		print_finding(json_object_array_get_idx(report->findings, i));
+	for (size_t i = 0; i < report->nr_findings; i++)
+		print_finding(&report->findings[i]);
 	printf("\n%u error%s, %u warning%s, %u unknown, %u ok.\n",
 	       counts[STATUS_ERROR], counts[STATUS_ERROR] == 1 ? "" : "s",
 	       counts[STATUS_WARNING], counts[STATUS_WARNING] == 1 ? "" : "s",
@@ -138,19 +147,39 @@ void report_print_text(const struct report *report)
 		       report->failed_step);
 }
 
+static void describe_finding(struct json_object *object, const struct finding *finding)
+{
+	struct json_object *commands, *values;
+
+	json_out_text(object, "check", finding->check);
+	json_out_text(object, "subject", finding->subject);
+	json_out_text(object, "status", status_name(finding->status));
+	json_out_text(object, "message", finding->message);
+	json_out_text(object, "cause", finding->cause);
+	json_out_text(object, "remedy", finding->remedy);
+	commands = json_out_array(object, "commands");
+	for (size_t i = 0; i < finding->commands.count; i++)
+		json_out_text(commands, NULL, finding->commands.items[i]);
+	values = json_out_object(object, "values");
+	for (size_t i = 0; i < finding->nr_values; i++)
+		json_out_number(values, finding->values[i].name, finding->values[i].value);
+}
+
 void report_print_json(const struct report *report)
 {
-	struct json_object *root = output_new_root();
-	struct json_object *target = NULL;
+	struct json_object *root = json_out_root(), *findings;
 
+	json_out_text(root, "status", status_name(worst_status(report)));
 	if (report->target) {
-		target = or_exit(json_object_new_object());
-		json_object_object_add(target, "address", new_text(report->target));
-		json_object_object_add(target, "failed_step", new_text(report->failed_step));
+		struct json_object *target = json_out_object(root, "target");
+
+		json_out_text(target, "address", printable(report->target));
+		json_out_text(target, "failed_step", report->failed_step);
+	} else {
+		json_out_null(root, "target");
 	}
-	json_object_object_add(root, "status", new_text(status_names[worst_status(report)]));
-	json_object_object_add(root, "target", target);
-	json_object_object_add(root, "findings", json_object_get(report->findings));
-	output_json(root);
-	json_object_put(root);
+	findings = json_out_array(root, "findings");
+	for (size_t i = 0; i < report->nr_findings; i++)
+		describe_finding(json_out_object(findings, NULL), &report->findings[i]);
+	json_out_print(root);
 }

@@ -70,3 +70,16 @@ int path_resolve_first(const struct rblk_path_spec *path, char **choice)
 		*strchrnul(*choice, ' ') = '\0';
 	return status;
 }
+
+bool path_texts_match(const char *text_a, const char *text_b)
+{
+	struct rblk_path_spec a, b;
+	struct rblk_reason why;
+
+	if (rblk_spec_parse_path(text_a, &a, &why) || rblk_spec_parse_path(text_b, &b, &why))
+		return false;
+	return a.target.port == b.target.port &&
+	       address_texts_match(a.target.host, b.target.host) &&
+	       (*a.source.host ? address_texts_match(a.source.host, b.source.host) :
+				 !*b.source.host);
+}

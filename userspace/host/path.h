@@ -15,4 +15,7 @@ int path_resolve(const struct rblk_path_spec *path, char **choices);
 /* As path_resolve(), but keeps only the best. */
 int path_resolve_first(const struct rblk_path_spec *path, char **choice);
 
+/* Are both the same numeric path? An address to listen on reads as one with no source. */
+bool path_texts_match(const char *text_a, const char *text_b);
+
 #endif

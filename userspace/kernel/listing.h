@@ -3,16 +3,31 @@
 #ifndef RBLK_TOOL_LISTING_H
 #define RBLK_TOOL_LISTING_H
 
-#include <json.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct offer {
+	char *name;
+	unsigned long long size;
+	bool read_only;
+};
+
+/* It starts zeroed, and owns its names. */
+struct offers {
+	struct offer *items;
+	size_t count;
+};
+
+void offers_free(struct offers *offers);
 
 /*
- * Adds to the array @exports those of @target, a numeric PATH[,OPTION...], that
+ * Adds to @offers the exports of @target, a numeric PATH[,OPTION...], that
  * follow its last. Returns 0, or a negative errno that it has explained.
  */
-int listing_fetch(const char *target, struct json_object *exports);
+int listing_fetch(const char *target, struct offers *offers);
 
 /* Likewise, but puts the explanation in *@reason, for the caller to free. */
-int listing_fetch_quietly(const char *target, struct json_object *exports, char **reason);
+int listing_fetch_quietly(const char *target, struct offers *offers, char **reason);
 
 /*
  * How many exports @target offers without a key: all, or those named @export.

@@ -3,7 +3,6 @@
 
 #include "host/diskid.h"
 #include "kernel/resuming.h"
-#include "kernel/state.h"
 #include "util/attr.h"
 #include "util/file.h"
 #include "util/folders.h"
@@ -12,22 +11,22 @@
 /* A file here tells an export that is stopped for its disk from one stopped on purpose. */
 #define MARK_DIR	RUN_DIR "/resuming"
 
-bool resume_is_due(struct json_object *export)
+bool resume_is_due(const struct export_state *export)
 {
 	char *mark;
 	bool due;
 
-	if (state_is(export, "running"))
-		return !strcmp(state_text(export, "health"), "gone");
-	mark = attr_read(MARK_DIR, state_text(export, "name"));
-	due = mark && !strcmp(mark, state_text(export, "id"));
+	if (export_is(export, EXPORT_RUNNING))
+		return export_has_health(export, RBLK_HEALTH_GONE);
+	mark = attr_read(MARK_DIR, export->name);
+	due = mark && !strcmp(mark, export->settings.id);
 	free(mark);
 	return due;
 }
 
-const char *resume_disk_id(struct json_object *export)
+const char *resume_disk_id(const struct export_state *export)
 {
-	const char *own = state_text(export, "disk_id"), *id = state_text(export, "id");
+	const char *own = export->settings.disk_id, *id = export->settings.id;
 
 	if (diskid_is_random(id))
 		return NULL;
@@ -36,10 +35,10 @@ const char *resume_disk_id(struct json_object *export)
 	return diskid_is_derived(id) ? id : NULL;
 }
 
-int resume_mark(struct json_object *export)
+int resume_mark(const struct export_state *export)
 {
-	char *path = format(MARK_DIR "/%s", state_text(export, "name"));
-	int status = file_replace(path, state_text(export, "id"));
+	char *path = format(MARK_DIR "/%s", export->name);
+	int status = file_replace(path, export->settings.id);
 
 	free(path);
 	return status;

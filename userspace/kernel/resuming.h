@@ -3,17 +3,18 @@
 #ifndef RBLK_TOOL_KERNEL_RESUMING_H
 #define RBLK_TOOL_KERNEL_RESUMING_H
 
-#include <json.h>
 #include <stdbool.h>
 
+#include "kernel/exports.h"
+
 /* Has it lost its disk? That stays so if an attempt to resume it has left it stopped. */
-bool resume_is_due(struct json_object *export);
+bool resume_is_due(const struct export_state *export);
 
 /* Returns the id by which its disk is known again, or NULL if it cannot resume by one. */
-const char *resume_disk_id(struct json_object *export);
+const char *resume_disk_id(const struct export_state *export);
 
 /* Before an attempt, which stops it. Returns an exit status. */
-int resume_mark(struct json_object *export);
+int resume_mark(const struct export_state *export);
 
 /* Forgets any failed attempt, as the export has been made anew or removed. */
 void resume_cancel(const char *name);

@@ -7,11 +7,23 @@
 
 #include "host/system.h"
 #include "kernel/control.h"
+#include "kernel/scan.h"
 #include "kernel/target.h"
 #include "util/attr.h"
 #include "util/message.h"
 
 #define DEFAULT_STATE_DIR	"/var/lib/rblk"
+
+const struct field target_fields[] = {
+	{ "memory_used", NUMBER_FIELD(struct target_state, memory_used) },
+	{ "memory_cap", NUMBER_FIELD(struct target_state, memory_cap) },
+	{}
+};
+
+bool target_read(struct target_state *target)
+{
+	return scan_fields(TARGET_DIR, target_fields, target);
+}
 
 int require_configfs(void)
 {

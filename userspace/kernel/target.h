@@ -1,7 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the target module needs around it. Each int is an exit status, and says what is amiss. */
+/* The target module as a whole. Each int is an exit status, and says what is amiss. */
 #ifndef RBLK_TOOL_KERNEL_TARGET_H
 #define RBLK_TOOL_KERNEL_TARGET_H
+
+#include "util/field.h"
+
+struct target_state {
+	unsigned long long memory_used;
+	unsigned long long memory_cap;
+};
+
+extern const struct field target_fields[];
+
+/* Returns false if the module is not loaded. */
+bool target_read(struct target_state *target);
 
 /* Mounts it at CONFIGFS_DIR, unless it is there. */
 int require_configfs(void);

@@ -51,3 +51,12 @@ int detach_unless_used(const char *name, const char *device)
 		explain_refusal(name, device, err, is_claimed);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
+
+int detach_by_force(const char *name)
+{
+	char *request = format("%s force", name);
+	int err = attr_write(INITIATOR_DIR, "detach", request);
+
+	free(request);
+	return err;
+}

@@ -6,4 +6,7 @@
 /* Names the holders of @device if it is refused. Returns an exit status. */
 int detach_unless_used(const char *name, const char *device);
 
+/* Whatever holds it or is unwritten. Returns 0 or a negative errno. */
+int detach_by_force(const char *name);
+
 #endif

@@ -2,7 +2,7 @@
 #include <common/text.h>
 
 #include "host/blockdev.h"
-#include "kernel/state.h"
+#include "kernel/exports.h"
 #include "ops/diskgroup.h"
 #include "util/message.h"
 
@@ -20,17 +20,17 @@ static bool share_a_disk(const struct disk_stack *ours, const char *device)
 
 static char *group_of_a_neighbour(const struct disk_stack *stack)
 {
-	struct json_object *exports = state_read_exports();
+	struct exports exports = exports_read();
 	char *group = NULL;
 
-	for (size_t i = 0; i < json_object_array_length(exports) && !group; i++) {
-		struct json_object *export = json_object_array_get_idx(exports, i);
+	for (size_t i = 0; i < exports.count && !group; i++) {
+		const struct export_state *export = &exports.items[i];
 
-		if (state_is(export, "running") &&
-		    share_a_disk(stack, state_text(export, "device")))
-			group = format("%s", state_text(export, "disk_group"));
+		if (export_is(export, EXPORT_RUNNING) &&
+		    share_a_disk(stack, export->settings.device))
+			group = format("%s", export->settings.disk_group);
 	}
-	json_object_put(exports);
+	exports_free(&exports);
 	return group;
 }
 

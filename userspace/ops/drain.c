@@ -1,21 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <signal.h>
 
-#include "kernel/state.h"
 #include "ops/drain.h"
 #include "util/message.h"
 #include "util/uptime.h"
 
 static const struct timespec poll_interval = { .tv_nsec = 250000000 };
 
-bool drain_has_writer(struct json_object *export)
+bool drain_has_writer(const struct export_state *export)
 {
-	struct json_object *hosts = json_object_object_get(export, "hosts");
+	const struct hosts *hosts = &export->hosts;
 
-	for (size_t i = 0; i < json_object_array_length(hosts); i++) {
-		struct json_object *host = json_object_array_get_idx(hosts, i);
+	for (size_t i = 0; i < hosts->count; i++) {
+		const struct host_state *host = &hosts->items[i];
 
-		if (!state_flag(host, "read_only") && state_is(host, "connected"))
+		if (!host->read_only && host_is(host, HOST_CONNECTED))
 			return true;
 	}
 	return false;
@@ -23,12 +22,12 @@ bool drain_has_writer(struct json_object *export)
 
 static bool any_has_writer(void)
 {
-	struct json_object *exports = state_read_exports();
+	struct exports exports = exports_read();
 	bool found = false;
 
-	for (size_t i = 0; i < json_object_array_length(exports) && !found; i++)
-		found = drain_has_writer(json_object_array_get_idx(exports, i));
-	json_object_put(exports);
+	for (size_t i = 0; i < exports.count && !found; i++)
+		found = drain_has_writer(&exports.items[i]);
+	exports_free(&exports);
 	return found;
 }
 

@@ -3,11 +3,12 @@
 #ifndef RBLK_TOOL_DRAIN_H
 #define RBLK_TOOL_DRAIN_H
 
-#include <json.h>
 #include <stdbool.h>
 
+#include "kernel/exports.h"
+
 /* Is a host that may write connected to it? */
-bool drain_has_writer(struct json_object *export);
+bool drain_has_writer(const struct export_state *export);
 
 /*
  * Returns when no export has such a host, after @seconds, or at SIGTERM or

@@ -7,8 +7,8 @@
 
 /*
  * Loads the module if it must. The keys must be loaded, and the caller has the lock
- * of the name. Returns an exit status.
+ * of the name. It finds the disk id and the disk group itself. Returns an exit status.
  */
-int export_create(const struct export_settings *settings);
+int export_create(const char *name, const struct export_settings *settings);
 
 #endif

@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 
 #include "host/blockdev.h"
+#include "ops/holders.h"
 #include "util/attr.h"
 #include "util/message.h"
 

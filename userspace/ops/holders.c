@@ -2,7 +2,7 @@
 #include <glob.h>
 
 #include "host/blockdev.h"
-#include "kernel/state.h"
+#include "kernel/exports.h"
 #include "ops/holders.h"
 #include "util/attr.h"
 #include "util/message.h"
@@ -68,20 +68,19 @@ static int name_stacked_devices(struct udev_device *device)
 
 static int name_exports(struct udev_device *device)
 {
-	struct json_object *exports = state_read_exports();
+	struct exports exports = exports_read();
 	int count = 0;
 
-	for (size_t i = 0; i < json_object_array_length(exports); i++) {
-		struct json_object *export = json_object_array_get_idx(exports, i);
+	for (size_t i = 0; i < exports.count; i++) {
+		const struct export_state *export = &exports.items[i];
 
-		if (state_is(export, "stopped") ||
-		    blockdev_number(state_text(export, "device")) != udev_device_get_devnum(device))
+		if (export_is(export, EXPORT_STOPPED) ||
+		    blockdev_number(export->settings.device) != udev_device_get_devnum(device))
 			continue;
-		note("%s is exported as %s", udev_device_get_devnode(device),
-		     state_text(export, "name"));
+		note("%s is exported as %s", udev_device_get_devnode(device), export->name);
 		count++;
 	}
-	json_object_put(exports);
+	exports_free(&exports);
 	return count;
 }
 

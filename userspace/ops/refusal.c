@@ -6,7 +6,7 @@
 #include "host/key.h"
 #include "kernel/control.h"
 #include "kernel/listing.h"
-#include "kernel/state.h"
+#include "kernel/volumes.h"
 #include "ops/refusal.h"
 #include "util/message.h"
 
@@ -79,7 +79,7 @@ static void advise_unreachable(const char *text)
 }
 
 /* EBUSY also means that the target's disk is slow, which no takeover mends. */
-static bool is_held(const char *reason)
+static bool is_taken(const char *reason)
 {
 	return strstr(reason, "is attached read-");
 }
@@ -89,7 +89,7 @@ void refusal_explain(const struct request *request, const char *text, int err)
 	char *reason = describe_volume_error(request->spec.name, err);
 
 	note("%s: %s", request->spec.name, reason);
-	if (err == -EBUSY && is_held(reason) && !request->takes_over)
+	if (err == -EBUSY && is_taken(reason) && !request->takes_over)
 		note("detach it there first, or use --takeover to evict that host");
 	else if (err == -ENOKEY && !*request->spec.key)
 		advise_missing_key(request);
@@ -100,37 +100,21 @@ void refusal_explain(const struct request *request, const char *text, int err)
 	free(reason);
 }
 
-static bool is_up(struct json_object *path)
+static bool are_settled(const struct paths *paths)
 {
-	return state_is(path, "up");
-}
+	for (size_t i = 0; i < paths->count; i++) {
+		const struct path_state *path = &paths->items[i];
 
-static bool are_settled(struct json_object *paths)
-{
-	for (size_t i = 0; paths && i < json_object_array_length(paths); i++) {
-		struct json_object *path = json_object_array_get_idx(paths, i);
-
-		if (!is_up(path) && !*state_text(path, "error"))
+		if (!path_is(path, PATH_UP) && !*path->error)
 			return false;
 	}
 	return true;
 }
 
-/* Returns an array for json_object_put(), or NULL if the volume has gone. */
-static struct json_object *read_paths(const char *name)
+static void name_down_path(const char *name, const struct path_state *path)
 {
-	struct json_object *volumes = state_read_volumes();
-	struct json_object *paths;
-
-	paths = json_object_get(json_object_object_get(state_find(volumes, "name", name), "paths"));
-	json_object_put(volumes);
-	return paths;
-}
-
-static void name_down_path(const char *name, struct json_object *path)
-{
-	const char *error = state_text(path, "error");
-	char *label = state_path_label(path);
+	const char *error = path->error;
+	char *label = path_label(path);
 
 	note("%s is attached, but its path %s is down: %s", name, label,
 	     *error ? error : "no answer so far");
@@ -141,15 +125,15 @@ static void name_down_path(const char *name, struct json_object *path)
 
 void refusal_name_down_paths(const char *name)
 {
-	struct json_object *paths = read_paths(name);
+	struct paths paths = paths_read(name);
 
-	for (int i = 0; i < PATH_POLLS && !are_settled(paths); i++) {
+	for (int i = 0; i < PATH_POLLS && !are_settled(&paths); i++) {
 		usleep(PATH_POLL_US);
-		json_object_put(paths);
-		paths = read_paths(name);
+		paths_free(&paths);
+		paths = paths_read(name);
 	}
-	for (size_t i = 0; paths && i < json_object_array_length(paths); i++)
-		if (!is_up(json_object_array_get_idx(paths, i)))
-			name_down_path(name, json_object_array_get_idx(paths, i));
-	json_object_put(paths);
+	for (size_t i = 0; i < paths.count; i++)
+		if (!path_is(&paths.items[i], PATH_UP))
+			name_down_path(name, &paths.items[i]);
+	paths_free(&paths);
 }

@@ -7,7 +7,6 @@
 #include "host/diskid.h"
 #include "kernel/control.h"
 #include "kernel/resuming.h"
-#include "kernel/state.h"
 #include "ops/diskgroup.h"
 #include "ops/holders.h"
 #include "ops/resume.h"
@@ -15,7 +14,7 @@
 #include "util/attr.h"
 #include "util/message.h"
 
-static int require_same_disk(struct json_object *export, const char *device)
+static int require_same_disk(const struct export_state *export, const char *device)
 {
 	const char *wanted = resume_disk_id(export);
 	char *found = diskid_derive(device);
@@ -30,13 +29,13 @@ static int require_same_disk(struct json_object *export, const char *device)
 	return status;
 }
 
-static int explain_unusable(struct json_object *export, const char *device, int error)
+static int explain_unusable(const struct export_state *export, const char *device, int error)
 {
-	const char *name = state_text(export, "name");
+	const char *name = export->name;
 
 	if (error != EBUSY)
 		return fail("cannot open %s: %s", device, strerror(error));
-	if (!strcmp(device, state_text(export, "device")) && state_is(export, "running"))
+	if (!strcmp(device, export->settings.device) && export_is(export, EXPORT_RUNNING))
 		return fail("%s has lost its contents or its medium; %s %s', and export it again",
 			    device, "if they are back, run 'rblk unexport --suspend", name);
 	if (!holders_name(device) && !holders_name_hidden(device))
@@ -45,7 +44,7 @@ static int explain_unusable(struct json_object *export, const char *device, int 
 }
 
 /* The nodes get errors while the export runs, but wait once it stops. So foresee a refusal. */
-static int require_usable(struct json_object *export, const char *device)
+static int require_usable(const struct export_state *export, const char *device)
 {
 	int fd = open(device, O_RDONLY | O_EXCL | O_CLOEXEC);
 	int status = EXIT_SUCCESS;
@@ -53,7 +52,7 @@ static int require_usable(struct json_object *export, const char *device)
 
 	if (fd < 0)
 		return explain_unusable(export, device, errno);
-	if (!ioctl(fd, BLKGETSIZE64, &size) && size < state_number(export, "size"))
+	if (!ioctl(fd, BLKGETSIZE64, &size) && size < export->size)
 		status = fail("%s is smaller than it was", device);
 	close(fd);
 	return status;
@@ -78,9 +77,9 @@ static int restart(const char *name, const char *device)
 	return status;
 }
 
-int resume_export(struct json_object *export, const char *device)
+int resume_export(const struct export_state *export, const char *device)
 {
-	const char *name = state_text(export, "name");
+	const char *name = export->name;
 	int status;
 
 	status = require_same_disk(export, device) ?:

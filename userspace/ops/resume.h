@@ -3,12 +3,12 @@
 #ifndef RBLK_TOOL_RESUME_H
 #define RBLK_TOOL_RESUME_H
 
-#include <json.h>
+#include "kernel/exports.h"
 
 /*
  * Its keys, settings and hosts stay, even after a failure, so it can be tried
  * again. The caller has the lock of its name. Returns an exit status.
  */
-int resume_export(struct json_object *export, const char *device);
+int resume_export(const struct export_state *export, const char *device);
 
 #endif

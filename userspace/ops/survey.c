@@ -6,7 +6,6 @@
 #include "host/locate.h"
 #include "host/path.h"
 #include "kernel/resuming.h"
-#include "kernel/state.h"
 #include "ops/holders.h"
 #include "ops/survey.h"
 #include "util/message.h"
@@ -66,7 +65,7 @@ static bool is_another_files_id(const char *dir, const struct entry *entry)
 	config_load(&all);
 	for (size_t i = 0; i < all.count && !found; i++)
 		found = strcmp(all.entries[i].name, entry->name) &&
-			!strcmp(all.entries[i].disk_id ?: "", entry->disk_id);
+			!strcmp(all.entries[i].export.disk_id ?: "", entry->export.disk_id);
 	config_clear(&all);
 	return found;
 }
@@ -81,11 +80,11 @@ static void follow_disk(const char *dir, struct entry *entry)
 	char *device = NULL, *notes;
 	int status;
 
-	if (!entry->disk_id || diskid_matches(entry->export.device, entry->disk_id) ||
+	if (!entry->export.disk_id || diskid_matches(entry->export.device, entry->export.disk_id) ||
 	    !may_search(dir, entry))
 		return;
 	notes_hold();
-	status = locate_disk(entry->disk_id, 0, &device);
+	status = locate_disk(entry->export.disk_id, 0, &device);
 	notes = notes_take();
 	if (status)
 		entry->found.twins = notes;
@@ -118,52 +117,27 @@ static void survey_entry(const char *dir, struct entry *entry)
 		free(notes);
 }
 
-static void add_holders(struct json_object *volume)
+static void survey_instance(const char *dir, struct instance *instance)
 {
-	char *holders;
-
-	notes_hold();
-	holders_name(state_text(volume, "device"));
-	holders = notes_take();
-	if (holders)
-		state_add_text(volume, "holders", holders);
-	free(holders);
-}
-
-static void add_past(const struct config *config, enum kind kind, struct json_object *all)
-{
-	for (size_t i = 0; i < json_object_array_length(all); i++) {
-		struct json_object *each = json_object_array_get_idx(all, i);
-		const char *name = state_text(each, "name");
-
-		if (!config_covers(config, kind, name))
-			continue;
-		if (origin_is(kind, name, config->dir))
-			json_object_object_add(each, "had_file",
-					       or_exit(json_object_new_boolean(true)));
-		if (kind == KIND_EXPORT && resume_is_due(each))
-			state_add_text(each, "awaits_disk", resume_disk_id(each) ?: "");
+	instance->had_file = origin_is(instance->kind, instance->name, dir);
+	if (instance->volume) {
+		notes_hold();
+		holders_name(instance->volume->device);
+		instance->holders = notes_take();
+	} else if (resume_is_due(instance->export)) {
+		instance->awaited_disk = format("%s", resume_disk_id(instance->export) ?: "");
 	}
 }
 
-struct json_object *survey_host(struct config *config)
+struct running survey_host(struct config *config)
 {
-	struct json_object *running = or_exit(json_object_new_object());
-	struct json_object *volumes;
+	struct running running;
 
 	for (size_t i = 0; i < config->count; i++)
 		survey_entry(config->dir, &config->entries[i]);
-
-	volumes = state_read_volumes();
-	for (size_t i = 0; i < json_object_array_length(volumes); i++) {
-		struct json_object *volume = json_object_array_get_idx(volumes, i);
-
-		if (config_covers(config, KIND_VOLUME, state_text(volume, "name")))
-			add_holders(volume);
-	}
-	json_object_object_add(running, "volumes", volumes);
-	json_object_object_add(running, "exports", state_read_exports());
-	add_past(config, KIND_EXPORT, json_object_object_get(running, "exports"));
-	add_past(config, KIND_VOLUME, volumes);
+	running = running_read();
+	for (size_t i = 0; i < running.count; i++)
+		if (config_covers(config, running.instances[i].kind, running.instances[i].name))
+			survey_instance(config->dir, &running.instances[i]);
 	return running;
 }

@@ -4,11 +4,12 @@
 #define RBLK_TOOL_SURVEY_H
 
 #include "config/config.h"
+#include "config/running.h"
 
 /*
- * Fills in each entry's findings. Returns what plan_make() takes as @running,
- * for json_object_put().
+ * Fills in each entry's findings; one whose disk is elsewhere gets that device.
+ * Returns what plan_make() takes, for running_free().
  */
-struct json_object *survey_host(struct config *config);
+struct running survey_host(struct config *config);
 
 #endif

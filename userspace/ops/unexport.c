@@ -3,8 +3,8 @@
 
 #include "host/diskid.h"
 #include "kernel/control.h"
+#include "kernel/exports.h"
 #include "kernel/resuming.h"
-#include "kernel/state.h"
 #include "kernel/suspended.h"
 #include "ops/shield.h"
 #include "ops/unexport.h"
@@ -14,33 +14,30 @@
 /* Names those that keep the export from stopping. Returns whether there was one. */
 static bool name_hosts(const char *name)
 {
-	struct json_object *exports = state_read_exports();
-	struct json_object *hosts;
+	struct hosts hosts = hosts_read(name);
 	bool found = false;
 
-	hosts = json_object_object_get(state_find(exports, "name", name), "hosts");
-	for (size_t i = 0; hosts && i < json_object_array_length(hosts); i++) {
-		struct json_object *host = json_object_array_get_idx(hosts, i);
-
-		if (state_is(host, "leaving"))
+	for (size_t i = 0; i < hosts.count; i++) {
+		if (host_is(&hosts.items[i], HOST_LEAVING))
 			continue;
-		state_note_host(name, host);
+		host_note(name, &hosts.items[i]);
 		found = true;
 	}
-	json_object_put(exports);
+	hosts_free(&hosts);
 	return found;
 }
 
-static bool would_strand_hosts(struct json_object *export)
+static bool would_strand_hosts(const struct export_state *export)
 {
-	struct json_object *hosts = json_object_object_get(export, "hosts");
+	const struct hosts *hosts = &export->hosts;
 
-	return diskid_is_random(state_text(export, "id")) &&
-	       (state_find(hosts, "state", "connected") || state_find(hosts, "state", "away"));
+	return diskid_is_random(export->settings.id) &&
+	       (hosts_find_in_phase(hosts, HOST_CONNECTED) ||
+		hosts_find_in_phase(hosts, HOST_AWAY));
 }
 
 /* The first release's module, which an upgrade begins by suspending, would not refuse. */
-static int stop_export(const char *dir, struct json_object *export, enum stop_mode mode)
+static int stop_export(const char *dir, const struct export_state *export, enum stop_mode mode)
 {
 	int err;
 
@@ -52,8 +49,7 @@ static int stop_export(const char *dir, struct json_object *export, enum stop_mo
 	err = would_strand_hosts(export) ? -EBUSY : attr_write(dir, "suspend", "1");
 	if (err != -EBUSY || mode != STOP_SUSPEND_OR_FORCE)
 		return err;
-	note("%s has no lasting id, so its hosts cannot resume, and are evicted",
-	     state_text(export, "name"));
+	note("%s has no lasting id, so its hosts cannot resume, and are evicted", export->name);
 	return attr_write(dir, "force_stop", "1");
 }
 
@@ -72,10 +68,10 @@ static int explain_stop_error(const char *dir, const char *name, enum stop_mode 
 }
 
 /* An export that was already stopped may have hosts that wait, though none is attached. */
-static int remove_state_file(struct json_object *export, enum stop_mode mode)
+static int remove_state_file(const struct export_state *export, enum stop_mode mode)
 {
-	bool was_running = state_is(export, "running");
-	const char *id = state_text(export, "id");
+	bool was_running = export_is(export, EXPORT_RUNNING);
+	const char *id = export->settings.id;
 
 	if (!*id || diskid_is_random(id))
 		return EXIT_SUCCESS;
@@ -84,9 +80,9 @@ static int remove_state_file(struct json_object *export, enum stop_mode mode)
 	return suspended_remove_if_idle(id);
 }
 
-static int remove_export(const char *dir, struct json_object *export, enum stop_mode mode)
+static int remove_export(const char *dir, const struct export_state *export, enum stop_mode mode)
 {
-	const char *name = state_text(export, "name");
+	const char *name = export->name;
 	int err = stop_export(dir, export, mode);
 	int status = err ? explain_stop_error(dir, name, mode, err) : EXIT_SUCCESS;
 
@@ -97,14 +93,14 @@ static int remove_export(const char *dir, struct json_object *export, enum stop_
 		return fail("cannot remove %s: %s", dir, strerror(errno));
 	resume_cancel(name);
 	status = remove_state_file(export, mode) ?: status;
-	shield_refresh(state_text(export, "device"));
+	shield_refresh(export->settings.device);
 	return status;
 }
 
 int unexport(const char *name, enum stop_mode mode)
 {
-	struct json_object *exports = state_read_exports();
-	struct json_object *export = state_find(exports, "name", name);
+	struct exports exports = exports_read();
+	const struct export_state *export = exports_find(&exports, name);
 	char *dir = format(EXPORTS_DIR "/%s", name);
 	int status;
 
@@ -112,6 +108,6 @@ int unexport(const char *name, enum stop_mode mode)
 	if (!status && mode == STOP_SUSPEND_OR_FORCE && would_strand_hosts(export))
 		status = fail("ANY DATA THAT THE HOSTS OF %s HAVE NOT YET WRITTEN IS LOST", name);
 	free(dir);
-	json_object_put(exports);
+	exports_free(&exports);
 	return status;
 }

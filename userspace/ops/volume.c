@@ -4,61 +4,61 @@
 
 #include <common/text.h>
 
+#include "config/entry.h"
+#include "config/running.h"
 #include "host/blockdev.h"
-#include "kernel/state.h"
 #include "ops/volume.h"
 #include "util/message.h"
 #include "util/slip.h"
 
 /* An attachment's SPEC, or its export's name, where as= gave the volume another. */
-static struct json_object *find_by_export(struct json_object *volumes, const char *given)
+static const char *find_by_export(const struct volumes *volumes, const char *given)
 {
-	const char *start = basename(given);
+	const char *start = basename(given), *name = NULL;
 	char *export = or_exit(strndup(start, strcspn(start, ",")));
-	struct json_object *volume = state_find(volumes, "export", export);
 
+	for (size_t i = 0; i < volumes->count && !name; i++)
+		if (!strcmp(volumes->items[i].export, export))
+			name = volumes->items[i].name;
 	free(export);
-	return volume;
+	return name;
 }
 
-static bool is_mounted_at(struct json_object *volume, const char *path)
+static bool is_mounted_at(const struct volume_state *volume, const char *path)
 {
 	struct stat info;
 
-	return !stat(path, &info) && info.st_dev == blockdev_number(state_text(volume, "device"));
+	return !stat(path, &info) && info.st_dev == blockdev_number(volume->device);
 }
 
-static const char *guess_volume(struct json_object *volumes, const char *given)
+static const char *guess_volume(const struct volumes *volumes, const char *given)
 {
-	struct json_object *exported = find_by_export(volumes, given);
 	struct guess guess = { .typed = given };
 
-	for (size_t i = 0; i < json_object_array_length(volumes); i++) {
-		struct json_object *volume = json_object_array_get_idx(volumes, i);
+	for (size_t i = 0; i < volumes->count; i++) {
+		const struct volume_state *volume = &volumes->items[i];
 
 		if (*given == '/' && is_mounted_at(volume, given))
-			return state_text(volume, "name");
-		slip_consider(&guess, state_text(volume, "name"));
+			return volume->name;
+		slip_consider(&guess, volume->name);
 	}
-	return exported ? state_text(exported, "name") : guess.best;
+	return find_by_export(volumes, given) ?: guess.best;
 }
 
-static int suggest_volume(struct json_object *volumes, const char *given)
+static int suggest_volume(const struct volumes *volumes, const char *given)
 {
-	struct json_object *exports = state_read_exports();
 	const char *meant = guess_volume(volumes, given);
 
-	if (state_find(exports, "name", given))
+	if (is_running(KIND_EXPORT, given))
 		note("%s is an export of this host, which 'rblk unexport' stops", given);
 	else if (meant)
 		note("did you mean the volume %s?", meant);
-	json_object_put(exports);
 	return EXIT_FAILURE;
 }
 
 /* A volume that is named rblk0 comes before the disk of that name. */
-static int find_by_name(struct json_object *volumes, const char *name,
-			struct json_object **volume)
+static int find_by_name(const struct volumes *volumes, const char *name,
+			const struct volume_state **volume)
 {
 	struct rblk_reason why;
 	char *device;
@@ -66,7 +66,7 @@ static int find_by_name(struct json_object *volumes, const char *name,
 	if (rblk_name_check(name, &why))
 		return misuse("%s", why.text);
 	device = format("/dev/%s", name);
-	*volume = state_find(volumes, "name", name) ?: state_find(volumes, "device", device);
+	*volume = volumes_find(volumes, name) ?: volumes_find_device(volumes, device);
 	free(device);
 	if (*volume)
 		return EXIT_SUCCESS;
@@ -74,12 +74,12 @@ static int find_by_name(struct json_object *volumes, const char *name,
 	return suggest_volume(volumes, name);
 }
 
-static int find_by_device(struct json_object *volumes, const char *given,
-			  struct json_object **volume)
+static int find_by_device(const struct volumes *volumes, const char *given,
+			  const struct volume_state **volume)
 {
 	char *kernel_path = blockdev_kernel_path(given);
 
-	*volume = kernel_path ? state_find(volumes, "device", kernel_path) : NULL;
+	*volume = kernel_path ? volumes_find_device(volumes, kernel_path) : NULL;
 	free(kernel_path);
 	if (*volume)
 		return EXIT_SUCCESS;
@@ -90,7 +90,8 @@ static int find_by_device(struct json_object *volumes, const char *given,
 	return suggest_volume(volumes, given);
 }
 
-int volume_find(struct json_object *volumes, const char *given, struct json_object **volume)
+int volume_find(const struct volumes *volumes, const char *given,
+		const struct volume_state **volume)
 {
 	if (strchr(given, '/'))
 		return find_by_device(volumes, given, volume);

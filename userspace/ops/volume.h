@@ -3,9 +3,10 @@
 #ifndef RBLK_TOOL_VOLUME_H
 #define RBLK_TOOL_VOLUME_H
 
-struct json_object;
+#include "kernel/volumes.h"
 
 /* Among @volumes, by local name or by the name or path of its disk. Returns an exit status. */
-int volume_find(struct json_object *volumes, const char *given, struct json_object **volume);
+int volume_find(const struct volumes *volumes, const char *given,
+		const struct volume_state **volume);
 
 #endif

@@ -3,10 +3,11 @@
 #ifndef RBLK_TOOL_ADVICE_H
 #define RBLK_TOOL_ADVICE_H
 
-#include <json.h>
+#include "kernel/exports.h"
+#include "kernel/volumes.h"
 
 /* Each prints an empty line and then the advice, or nothing if all is well. */
-void advice_print_volume(struct json_object *volume);
-void advice_print_export(struct json_object *export);
+void advice_print_volume(const struct volume_state *volume);
+void advice_print_export(const struct export_state *export);
 
 #endif

@@ -2,10 +2,11 @@
 /* status --watch: what the counters of two samples say of the time between them. */
 #include <unistd.h>
 
-#include "kernel/state.h"
-#include "kernel/time-spent.h"
+#include "kernel/exports.h"
+#include "kernel/stats.h"
+#include "kernel/volumes.h"
 #include "out/advice.h"
-#include "out/output.h"
+#include "out/table.h"
 #include "out/watch.h"
 #include "util/message.h"
 #include "util/uptime.h"
@@ -13,72 +14,49 @@
 #define CLEAR_SCREEN	"\033[H\033[J"
 
 struct sample {
-	struct json_object *exports;
-	struct json_object *volumes;
-	double seconds;
-};
-
-/* One export's or volume's counters, at both ends of an interval. */
-struct interval {
-	struct json_object *before;
-	struct json_object *after;
+	struct exports exports;
+	struct volumes volumes;
 	double seconds;
 };
 
 static const struct column export_columns[] = {
-	{ "EXPORT",	"name",		NULL, show_text },
-	{ "DEVICE",	"device",	NULL, show_text },
-	{ "READS/s",	"reads",	NULL, show_text, SCOLS_FL_RIGHT },
-	{ "WRITES/s",	"writes",	NULL, show_text, SCOLS_FL_RIGHT },
-	{ "R-MB/s",	"read_bytes",	NULL, show_text, SCOLS_FL_RIGHT },
-	{ "W-MB/s",	"written_bytes", NULL, show_text, SCOLS_FL_RIGHT },
+	{ "EXPORT" },
+	{ "DEVICE" },
+	{ "READS/s", SCOLS_FL_RIGHT },
+	{ "WRITES/s", SCOLS_FL_RIGHT },
+	{ "R-MB/s", SCOLS_FL_RIGHT },
+	{ "W-MB/s", SCOLS_FL_RIGHT },
 	{}
 };
 
 static const struct column volume_columns[] = {
-	{ "VOLUME",	"name",		NULL, show_text },
-	{ "READS/s",	"reads",	NULL, show_text, SCOLS_FL_RIGHT },
-	{ "WRITES/s",	"writes",	NULL, show_text, SCOLS_FL_RIGHT },
-	{ "R-MB/s",	"read_bytes",	NULL, show_text, SCOLS_FL_RIGHT },
-	{ "W-MB/s",	"written_bytes", NULL, show_text, SCOLS_FL_RIGHT },
-	{ "LATENCY",	"latency",	NULL, show_text, SCOLS_FL_RIGHT },
-	{ "DISK",	"disk",		NULL, show_text, SCOLS_FL_RIGHT },
-	{ "FABRIC",	"fabric",	NULL, show_text, SCOLS_FL_RIGHT },
-	{ "QUEUED",	"queued",	NULL, show_text, SCOLS_FL_RIGHT | SCOLS_FL_HIDDEN },
-	{ "MOSTLY",	"mostly",	NULL, show_text },
+	{ "VOLUME" },
+	{ "READS/s", SCOLS_FL_RIGHT },
+	{ "WRITES/s", SCOLS_FL_RIGHT },
+	{ "R-MB/s", SCOLS_FL_RIGHT },
+	{ "W-MB/s", SCOLS_FL_RIGHT },
+	{ "LATENCY", SCOLS_FL_RIGHT },
+	{ "DISK", SCOLS_FL_RIGHT },
+	{ "FABRIC", SCOLS_FL_RIGHT },
+	{ "QUEUED", SCOLS_FL_RIGHT | SCOLS_FL_HIDDEN },
+	{ "MOSTLY" },
 	{}
 };
 
 static struct sample take_sample(const char *name)
 {
-	struct sample sample = {
-		.exports = state_keep_named(state_read_exports(), name),
-		.volumes = state_keep_named(state_read_volumes(), name),
-	};
+	struct sample sample = { exports_read(), volumes_read() };
 
+	exports_keep_named(&sample.exports, name);
+	volumes_keep_named(&sample.volumes, name);
 	sample.seconds = uptime();
 	return sample;
 }
 
 static void drop_sample(struct sample *sample)
 {
-	json_object_put(sample->exports);
-	json_object_put(sample->volumes);
-}
-
-static double growth(const struct interval *interval, const char *key)
-{
-	unsigned long long before = state_number(interval->before, key);
-	unsigned long long after = state_number(interval->after, key);
-
-	return after > before ? (double)(after - before) : 0;
-}
-
-/* Takes over @text. */
-static void set_cell(struct json_object *row, const char *key, char *text)
-{
-	state_add_text(row, key, text);
-	free(text);
+	exports_free(&sample->exports);
+	volumes_free(&sample->volumes);
 }
 
 static char *format_time(double ns)
@@ -90,89 +68,102 @@ static char *format_time(double ns)
 	return format("%.1fs", ns / 1e9);
 }
 
-static void set_rates(struct json_object *row, const struct interval *interval)
+static double growth(unsigned long long before, unsigned long long after)
 {
-	static const struct {
-		const char *key;
-		double unit;
-		int decimals;
-	} rates[] = {
-		{ "reads", 1, 0 },
-		{ "writes", 1, 0 },
-		{ "read_bytes", 1e6, 1 },
-		{ "written_bytes", 1e6, 1 },
-	};
+	return after > before ? (double)(after - before) : 0;
+}
 
-	for (size_t i = 0; i < ARRAY_SIZE(rates); i++) {
-		double rate = growth(interval, rates[i].key) / interval->seconds;
+static void add_rates(struct row *row, const struct disk_stats *before,
+		      const struct disk_stats *after, double seconds)
+{
+	double read = growth(before->read_bytes, after->read_bytes) / seconds;
+	double written = growth(before->written_bytes, after->written_bytes) / seconds;
 
-		set_cell(row, rates[i].key,
-			 format("%.*f", rates[i].decimals, rate / rates[i].unit));
-	}
+	row_take(row, format("%.0f", growth(before->reads, after->reads) / seconds));
+	row_take(row, format("%.0f", growth(before->writes, after->writes) / seconds));
+	row_take(row, format("%.1f", read / 1e6));
+	row_take(row, format("%.1f", written / 1e6));
 }
 
 /*
  * Time spent queued for memory or a turn is left out of the verdict: others
- * hold those while they are on the disk or the fabric, in the same ratio.
+ * have those while they are on the disk or the fabric, in the same ratio.
  */
-static void set_latencies(struct json_object *row, const struct interval *interval)
+static void add_latencies(struct row *row, const struct volume_stats *before,
+			  const struct volume_stats *after)
 {
-	struct time_spent time = time_spent_between(time_spent_read(interval->before),
-						    time_spent_read(interval->after));
+	struct time_spent time = time_spent_between(before, after);
+	double count = growth(before->completions, after->completions);
 	double disk = time.disk_ns, fabric = time.fabric_ns;
-	double count = growth(interval, "completions");
 
 	if (!count || !(disk + fabric))
 		return;
-	set_cell(row, "latency", format_time(time.total_ns / count));
-	set_cell(row, "disk", format_time(disk / count));
-	set_cell(row, "fabric", format_time(fabric / count));
-	if (time.queued_ns)
-		set_cell(row, "queued", format_time(time.queued_ns / count));
-	set_cell(row, "mostly", format("%s %.0f%%", disk >= fabric ? "disk" : "fabric",
-				       100 * (disk >= fabric ? disk : fabric) / (disk + fabric)));
+	row_take(row, format_time(time.total_ns / count));
+	row_take(row, format_time(disk / count));
+	row_take(row, format_time(fabric / count));
+	row_take(row, time.queued_ns ? format_time(time.queued_ns / count) : NULL);
+	row_take(row, format("%s %.0f%%", disk >= fabric ? "disk" : "fabric",
+			     100 * (disk >= fabric ? disk : fabric) / (disk + fabric)));
 }
 
-/* @identity is the key that tells an object from an earlier one of the same name. */
-static void print_table(const struct column *columns, struct json_object *earlier,
-			struct json_object *objects, const char *identity, double seconds)
+/* The id tells an export from an earlier one of the same name. */
+static void print_exports(const struct exports *earlier, const struct exports *exports,
+			  double seconds)
 {
-	for (size_t i = 0; i < json_object_array_length(objects); i++) {
-		struct json_object *row = json_object_array_get_idx(objects, i);
-		struct json_object *before = state_find(earlier, "name", state_text(row, "name"));
-		const struct interval interval = {
-			.before		= json_object_object_get(before, "stats"),
-			.after		= json_object_object_get(row, "stats"),
-			.seconds	= seconds,
-		};
+	struct libscols_table *table = table_new(export_columns);
 
-		if (!interval.before || !interval.after ||
-		    strcmp(state_text(before, identity), state_text(row, identity)) != 0)
-			continue;
-		set_rates(row, &interval);
-		set_latencies(row, &interval);
+	for (size_t i = 0; i < exports->count; i++) {
+		const struct export_state *export = &exports->items[i];
+		const struct export_state *before = exports_find(earlier, export->name);
+		struct row row = table_add_row(table, NULL);
+
+		row_add(&row, export->name);
+		row_add(&row, export->settings.device);
+		if (before && before->has_stats && export->has_stats &&
+		    !strcmp(before->settings.id, export->settings.id))
+			add_rates(&row, &before->stats, &export->stats, seconds);
 	}
-	output_table(columns, objects, NULL);
+	table_print(table);
+}
+
+/* For a volume, the uuid does. */
+static void print_volumes(const struct volumes *earlier, const struct volumes *volumes,
+			  double seconds)
+{
+	struct libscols_table *table = table_new(volume_columns);
+
+	for (size_t i = 0; i < volumes->count; i++) {
+		const struct volume_state *volume = &volumes->items[i];
+		const struct volume_state *before = volumes_find(earlier, volume->name);
+		struct row row = table_add_row(table, NULL);
+
+		row_add(&row, volume->name);
+		if (!before || strcmp(before->uuid, volume->uuid))
+			continue;
+		add_rates(&row, &before->stats.disk, &volume->stats.disk, seconds);
+		add_latencies(&row, &before->stats, &volume->stats);
+	}
+	table_print(table);
 }
 
 static void print_interval(const struct sample *before, const struct sample *after)
 {
-	size_t nr_exports = json_object_array_length(after->exports);
-	size_t nr_volumes = json_object_array_length(after->volumes);
+	size_t nr_exports = after->exports.count;
+	size_t nr_volumes = after->volumes.count;
 	double seconds = after->seconds - before->seconds;
 
 	if (!nr_exports && !nr_volumes)
 		puts("No exports and no volumes.");
 	if (nr_exports)
-		print_table(export_columns, before->exports, after->exports, "id", seconds);
+		print_exports(&before->exports, &after->exports, seconds);
 	if (nr_exports && nr_volumes)
 		putchar('\n');
 	if (nr_volumes)
-		print_table(volume_columns, before->volumes, after->volumes, "uuid", seconds);
+		print_volumes(&before->volumes, &after->volumes, seconds);
 	for (size_t i = 0; i < nr_exports; i++)
-		advice_print_export(json_object_array_get_idx(after->exports, i));
+		advice_print_export(&after->exports.items[i]);
 	for (size_t i = 0; i < nr_volumes; i++)
-		advice_print_volume(json_object_array_get_idx(after->volumes, i));
+		advice_print_volume(&after->volumes.items[i]);
 }
 
 int watch(const char *name, unsigned int seconds, unsigned int count)

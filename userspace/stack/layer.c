@@ -8,7 +8,6 @@
 
 #include "host/blockdev.h"
 #include "host/mapper.h"
-#include "kernel/state.h"
 #include "stack/layer.h"
 #include "util/attr.h"
 #include "util/message.h"
@@ -145,7 +144,7 @@ static void add_device(struct layers *layers, const char *dir)
 
 	device = add_layer(layers, id_of(LAYER_DEVICE, number), path);
 	device->dir = format("%s", dir);
-	device->object = state_find(layers->volumes, "device", path);
+	device->volume = volumes_find_device(&layers->volumes, path);
 	device->is_partition = partition;
 	if (partition)
 		add_link(layers, id_of(LAYER_DEVICE, number_in(dir, "../dev")), device->id);
@@ -282,15 +281,14 @@ static void add_swap_areas(struct layers *layers)
 
 static void add_exports(struct layers *layers)
 {
-	for (size_t i = 0; i < json_object_array_length(layers->exports); i++) {
-		struct json_object *export = json_object_array_get_idx(layers->exports, i);
+	for (size_t i = 0; i < layers->exports.count; i++) {
+		const struct export_state *export = &layers->exports.items[i];
 		struct layer_id id = id_of(LAYER_EXPORT, i);
 
-		if (state_is(export, "stopped"))
+		if (export_is(export, EXPORT_STOPPED))
 			continue;
-		add_layer(layers, id, state_text(export, "name"))->object = export;
-		add_link(layers, id_of(LAYER_DEVICE, blockdev_number(state_text(export, "device"))),
-			 id);
+		add_layer(layers, id, export->name)->export = export;
+		add_link(layers, id_of(LAYER_DEVICE, blockdev_number(export->settings.device)), id);
 	}
 }
 
@@ -306,9 +304,9 @@ static int compare_layers(const void *one, const void *other)
 
 struct layer *layers_find(const struct layers *layers, enum layer_kind kind, dev_t number)
 {
-	struct layer key = { .id = { kind, number } };
+	struct layer wanted = { .id = { kind, number } };
 
-	return bsearch(&key, layers->items, layers->count, sizeof(key), compare_layers);
+	return bsearch(&wanted, layers->items, layers->count, sizeof(wanted), compare_layers);
 }
 
 /* Drops those that lead nowhere. */
@@ -335,8 +333,8 @@ void layers_read(struct layers *layers, enum layers_scope scope)
 	*layers = (struct layers) {
 		.scope = scope,
 		.mounts = mounts_read(),
-		.volumes = state_read_volumes(),
-		.exports = state_read_exports(),
+		.volumes = volumes_read(),
+		.exports = exports_read(),
 	};
 	for (size_t i = 0; i < devices.gl_pathc; i++)
 		add_device(layers, devices.gl_pathv[i]);
@@ -359,6 +357,6 @@ void layers_free(struct layers *layers)
 	free(layers->items);
 	free(layers->links);
 	mounts_free(&layers->mounts);
-	json_object_put(layers->volumes);
-	json_object_put(layers->exports);
+	volumes_free(&layers->volumes);
+	exports_free(&layers->exports);
 }

@@ -3,9 +3,9 @@
 #ifndef RBLK_TOOL_LAYER_H
 #define RBLK_TOOL_LAYER_H
 
-#include <json.h>
-
 #include "host/mounts.h"
+#include "kernel/exports.h"
+#include "kernel/volumes.h"
 
 enum layer_kind {
 	LAYER_DEVICE,
@@ -26,7 +26,8 @@ struct layer {
 	struct layer_id id;
 	char *name;			/* a path, or that of an export */
 	char *dir;			/* of a device, in sysfs */
-	struct json_object *object;	/* of a volume or an export */
+	const struct volume_state *volume;	/* if the device is one */
+	const struct export_state *export;
 	const struct mount *mount;	/* for a file system, one of its mounts */
 	bool is_partition;
 	bool is_vital;			/* the rest of the shutdown needs it */
@@ -60,7 +61,8 @@ struct layers {
 	struct link *links;
 	size_t nr_links;
 	struct mounts mounts;
-	struct json_object *volumes, *exports;
+	struct volumes volumes;
+	struct exports exports;
 };
 
 void layers_read(struct layers *layers, enum layers_scope scope);
@@ -71,7 +73,7 @@ struct layer *layers_find(const struct layers *layers, enum layer_kind kind, dev
 
 static inline bool layer_is_volume(const struct layer *layer)
 {
-	return layer->id.kind == LAYER_DEVICE && layer->object;
+	return layer->volume;
 }
 
 /*

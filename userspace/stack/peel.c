@@ -9,7 +9,7 @@
 
 #include "host/mapper.h"
 #include "kernel/control.h"
-#include "kernel/state.h"
+#include "ops/detach.h"
 #include "ops/unexport.h"
 #include "stack/peel.h"
 #include "util/attr.h"
@@ -52,14 +52,12 @@ static int write_out_device(const struct layer *device, int fd)
 	return EXIT_SUCCESS;
 }
 
-int peel_by_force(struct json_object *volume)
+void peel_by_force(const char *name)
 {
-	const char *name = state_text(volume, "name");
-	char *request = format("%s force", name);
-	int err = attr_write(INITIATOR_DIR, "detach", request);
+	int err = detach_by_force(name);
 
-	free(request);
-	return err && err != -ENOENT ? explain_volume_error(name, err) : EXIT_SUCCESS;
+	if (err && err != -ENOENT)
+		explain_volume_error(name, err);
 }
 
 /*
@@ -68,19 +66,20 @@ int peel_by_force(struct json_object *volume)
  */
 static int detach(const struct layer *volume)
 {
-	const char *name = state_text(volume->object, "name");
+	const char *name = volume->volume->name;
 	char *state = attr_read(volume->dir, "device/state");
 	int err = attr_write(INITIATOR_DIR, "detach", name);
 	int status = EXIT_SUCCESS;
 
-	if (err != -EBUSY && state && strcmp(state, "live") && volume->is_writable)
+	if (err != -EBUSY && state && strcmp(state, volume_phase_names[VOLUME_LIVE]) &&
+	    volume->is_writable)
 		status = fail("%s is %s at shutdown: ANY DATA NOT YET WRITTEN TO IT IS LOST; %s",
 			      name, state, "check its file system");
 	free(state);
 	if (!err || err == -EBUSY || err == -ENOENT)
 		return status;
 	explain_volume_error(name, err);
-	peel_by_force(volume->object);
+	peel_by_force(name);
 	return fail("%s is detached by force: WHAT WAS WRITTEN SINCE ITS LAST FLUSH MAY BE LOST",
 		    name);
 }

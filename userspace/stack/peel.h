@@ -11,7 +11,7 @@
  */
 int peel(const struct layers *host, const struct layer *layer);
 
-/* Detaches it whatever is on it or unwritten. Returns an exit status. */
-int peel_by_force(struct json_object *volume);
+/* Detaches the volume whatever is on it or unwritten, and says so if that fails. */
+void peel_by_force(const char *name);
 
 #endif

@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "kernel/state.h"
 #include "stack/stack.h"
 #include "util/message.h"
 
@@ -59,7 +58,8 @@ static void mark_bases(struct layers *host, dev_t base)
 			layer->is_stacked = layer_is_volume(layer);
 		else
 			layer->is_stacked = layer == layers_find(host, LAYER_DEVICE, base);
-		layer->is_writable = layer->is_stacked && !state_flag(layer->object, "read_only");
+		layer->is_writable = layer->is_stacked &&
+				     !(layer->volume && layer->volume->settings.read_only);
 	}
 	follow_links(host);
 }
@@ -143,7 +143,7 @@ static void mark_covered(struct layers *host)
  * The kernel would let a mount go from under an overlay, and keep its file system
  * alive out of sight. An inner mount cannot wait, for it may be inside that overlay.
  */
-static void hold_back_mounts(struct layers *host)
+static void delay_mounts(struct layers *host)
 {
 	for (const struct link *link = host->links; link < host->links + host->nr_links; link++)
 		if (link->upper->id.kind == LAYER_MOUNT && !link->upper->is_inner &&
@@ -168,7 +168,7 @@ void stack_survey(struct stack *stack, dev_t base)
 	mark_bases(host, base);
 	mark_suspects(host, weed_out_unseen(host));
 	mark_covered(host);
-	hold_back_mounts(host);
+	delay_mounts(host);
 
 	stack->order = or_exit(calloc(host->count + 1, sizeof(*stack->order)));
 	stack->count = 0;

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "host/mounts.h"
-#include "kernel/state.h"
 #include "ops/drain.h"
 #include "ops/holders.h"
 #include "stack/layer.h"
@@ -73,7 +72,7 @@ static bool is_worth_a_wait(const struct layer *layer)
 
 static bool serves_a_writer(const struct layer *layer)
 {
-	return layer->id.kind == LAYER_EXPORT && drain_has_writer(layer->object);
+	return layer->id.kind == LAYER_EXPORT && drain_has_writer(layer->export);
 }
 
 static bool is_in_round(const struct round *round, const struct layer *layer)
@@ -159,7 +158,7 @@ static int give_up(struct stack *stack)
 			continue;
 		if (!holders_name(layer->name))
 			holders_name_hidden(layer->name);
-		note("%s stays attached", state_text(layer->object, "name"));
+		note("%s stays attached", layer->volume->name);
 	}
 	return EXIT_FAILURE;
 }

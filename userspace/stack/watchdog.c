@@ -2,65 +2,82 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "kernel/state.h"
+#include "kernel/volumes.h"
 #include "stack/peel.h"
 #include "stack/watchdog.h"
 #include "util/message.h"
 #include "util/uptime.h"
 
-static bool has_changed(struct json_object *volume, struct json_object *before, const char *count)
+struct sample {
+	struct volumes volumes;
+	unsigned long long *silent_since;	/* when each began to ask in vain */
+};
+
+static bool asks_in_vain(const struct volume_state *volume, const struct volume_state *before)
 {
-	return state_number(json_object_object_get(volume, "stats"), count) !=
-	       state_number(json_object_object_get(before, "stats"), count);
+	return (volume->waiting_ms || volume->stats.commands != before->stats.commands) &&
+	       volume->stats.completions == before->stats.completions;
 }
 
-/* Notes in @volume since when it has asked in vain. @before is its last sample, or NULL. */
-static unsigned int count_silence(struct json_object *volume, struct json_object *before)
+static struct sample take_sample(const struct sample *last)
 {
-	bool asks = state_number(volume, "waiting_ms") || has_changed(volume, before, "commands");
-	unsigned long long now = uptime(), since = now;
+	struct sample sample = { volumes_read() };
 
-	if (before && asks && !has_changed(volume, before, "completions"))
-		since = state_number(before, "silent_since");
-	json_object_object_add(volume, "silent_since", or_exit(json_object_new_uint64(since)));
-	return now - since;
+	sample.silent_since = or_exit(calloc(sample.volumes.count + 1,
+					     sizeof(*sample.silent_since)));
+	for (size_t i = 0; i < sample.volumes.count; i++) {
+		const struct volume_state *volume = &sample.volumes.items[i];
+		const struct volume_state *before = volumes_find(&last->volumes, volume->name);
+
+		if (before && asks_in_vain(volume, before))
+			sample.silent_since[i] = last->silent_since[before - last->volumes.items];
+		else
+			sample.silent_since[i] = uptime();
+	}
+	return sample;
 }
 
-static int end_hangs(struct json_object *volumes, struct json_object *before, unsigned int seconds)
+static void drop_sample(struct sample *sample)
 {
+	volumes_free(&sample->volumes);
+	free(sample->silent_since);
+}
+
+static int end_hangs(const struct sample *sample, unsigned int seconds)
+{
+	unsigned long long now = uptime();
 	int status = EXIT_SUCCESS;
 
-	for (size_t i = 0; i < json_object_array_length(volumes); i++) {
-		struct json_object *volume = json_object_array_get_idx(volumes, i);
-		const char *name = state_text(volume, "name");
+	for (size_t i = 0; i < sample->volumes.count; i++) {
+		const char *name = sample->volumes.items[i].name;
 
-		if (count_silence(volume, state_find(before, "name", name)) < seconds)
+		if (now - sample->silent_since[i] < seconds)
 			continue;
 		status = fail("the disk of %s has not answered for %u s: %s", name, seconds,
 			      "ANY DATA NOT YET WRITTEN TO IT IS LOST");
-		peel_by_force(volume);
+		peel_by_force(name);
 	}
 	return status;
 }
 
 int watchdog_guard(pid_t worker, unsigned int seconds)
 {
-	struct json_object *before = or_exit(json_object_new_array());
 	const struct timespec interval = { .tv_sec = 1 };
 	int status = EXIT_SUCCESS, outcome = 0;
+	struct sample last = {};
 	sigset_t ended;
 
 	sigemptyset(&ended);
 	sigaddset(&ended, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &ended, NULL);
 	while (!waitpid(worker, &outcome, WNOHANG)) {
-		struct json_object *volumes = state_read_volumes();
+		struct sample sample = take_sample(&last);
 
-		status = end_hangs(volumes, before, seconds) ?: status;
-		json_object_put(before);
-		before = volumes;
+		status = end_hangs(&sample, seconds) ?: status;
+		drop_sample(&last);
+		last = sample;
 		sigtimedwait(&ended, NULL, &interval);
 	}
-	json_object_put(before);
+	drop_sample(&last);
 	return outcome ? EXIT_FAILURE : status;
 }

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "kernel/state.h"
 #include "util/ini-edit.h"
 #include "util/ini-file.h"
 #include "util/message.h"
+
+struct collection {
+	const char *name;	/* of the setting whose values are wanted; NULL for the names */
+	struct strings found;
+};
 
 /* A file's text while it is being copied, with one setting changed */
 struct edit {
 	const char *text;
 	const char *name;
-	struct json_object *missing;	/* the values that have no line yet */
+	struct strings missing;		/* the values that have no line yet */
 	bool has_one_line;
 	FILE *copy;
 	size_t copied;			/* how much of the text has been dealt with */
@@ -16,34 +20,38 @@ struct edit {
 	size_t last_any;		/* and of any setting */
 };
 
-static struct json_object *new_string(const char *text)
+static int collect_setting(void *context, const struct ini_setting *setting)
 {
-	return or_exit(json_object_new_string(text));
-}
+	struct collection *collection = context;
 
-static int collect_value(void *all, const struct ini_setting *setting)
-{
 	if (ini_setting_is_foreign(setting))
 		return EXIT_SUCCESS;
-	if (!json_object_object_get(all, setting->name))
-		json_object_object_add(all, setting->name, or_exit(json_object_new_array()));
-	json_object_array_add(json_object_object_get(all, setting->name),
-			      new_string(setting->value));
+	if (!collection->name && strings_find(&collection->found, setting->name) < 0)
+		strings_add(&collection->found, setting->name);
+	if (collection->name && !strcmp(collection->name, setting->name))
+		strings_add(&collection->found, setting->value);
 	return EXIT_SUCCESS;
 }
 
-struct json_object *ini_edit_values(const char *text)
+static struct strings collect(const char *text, const char *name)
 {
-	struct json_object *all = or_exit(json_object_new_object());
-	unsigned int bad_line;
+	struct collection collection = { name };
 
 	notes_hold();
-	bad_line = ini_file_parse(text, collect_value, all);
+	if (ini_file_parse(text, collect_setting, &collection))
+		strings_free(&collection.found);
 	free(notes_take());
-	if (!bad_line)
-		return all;
-	json_object_put(all);
-	return NULL;
+	return collection.found;
+}
+
+struct strings ini_edit_names(const char *text)
+{
+	return collect(text, NULL);
+}
+
+struct strings ini_edit_values(const char *text, const char *name)
+{
+	return collect(text, name);
 }
 
 static void copy_up_to(struct edit *edit, size_t offset)
@@ -55,17 +63,18 @@ static void copy_up_to(struct edit *edit, size_t offset)
 /* Returns whether @value was missing. */
 static bool tick_off(struct edit *edit, const char *value)
 {
-	for (size_t i = 0; i < json_object_array_length(edit->missing); i++)
-		if (!strcmp(state_item(edit->missing, i), value))
-			return !json_object_array_del_idx(edit->missing, i, 1);
-	return false;
+	ssize_t index = strings_find(&edit->missing, value);
+
+	if (index >= 0)
+		strings_remove(&edit->missing, index);
+	return index >= 0;
 }
 
 static void replace_value(struct edit *edit, const struct ini_place *place)
 {
 	copy_up_to(edit, place->value);
-	fputs(state_item(edit->missing, 0), edit->copy);
-	json_object_array_del_idx(edit->missing, 0, 1);
+	fputs(edit->missing.items[0], edit->copy);
+	strings_remove(&edit->missing, 0);
 	edit->copied = place->value_end;
 }
 
@@ -91,7 +100,7 @@ static int edit_line(void *context, const struct ini_setting *setting)
 	edit->last_own = setting->place.next_line;
 	if (tick_off(edit, setting->value))
 		return EXIT_SUCCESS;
-	if (edit->has_one_line && json_object_array_length(edit->missing))
+	if (edit->has_one_line && edit->missing.count)
 		replace_value(edit, &setting->place);
 	else
 		remove_line(edit, &setting->place);
@@ -101,25 +110,15 @@ static int edit_line(void *context, const struct ini_setting *setting)
 static void add_missing_lines(struct edit *edit, const char *line_end)
 {
 	copy_up_to(edit, edit->last_own ?: edit->last_any);
-	for (size_t i = 0; i < json_object_array_length(edit->missing); i++)
-		fprintf(edit->copy, "%s = %s%s", edit->name, state_item(edit->missing, i),
-			line_end);
+	for (size_t i = 0; i < edit->missing.count; i++)
+		fprintf(edit->copy, "%s = %s%s", edit->name, edit->missing.items[i], line_end);
 }
 
-static bool has_one_line(const char *text, const char *name)
-{
-	struct json_object *all = ini_edit_values(text);
-	struct json_object *values = json_object_object_get(all, name);
-	bool has_one = values && json_object_array_length(values) == 1;
-
-	json_object_put(all);
-	return has_one;
-}
-
-void ini_edit_set_all(char **text, const char *name, struct json_object *values)
+void ini_edit_set_all(char **text, const char *name, const struct strings *values)
 {
 	const char *line_end = strstr(*text, "\r\n") ? "\r\n" : "\n";
-	struct edit edit = { .name = name, .has_one_line = has_one_line(*text, name) };
+	struct strings before = ini_edit_values(*text, name);
+	struct edit edit = { .name = name, .has_one_line = before.count == 1 };
 	char *changed;
 	size_t length;
 
@@ -127,24 +126,25 @@ void ini_edit_set_all(char **text, const char *name, struct json_object *values)
 		append(text, "", line_end);
 	edit.text = *text;
 	edit.copy = or_exit(open_memstream(&changed, &length));
-	json_object_deep_copy(values, &edit.missing, NULL);
-	or_exit(edit.missing);
+	for (size_t i = 0; i < values->count; i++)
+		strings_add(&edit.missing, values->items[i]);
 
 	ini_file_parse(edit.text, edit_line, &edit);
 	add_missing_lines(&edit, line_end);
 	copy_up_to(&edit, strlen(edit.text));
 
 	fclose(edit.copy);
-	json_object_put(edit.missing);
+	strings_free(&edit.missing);
+	strings_free(&before);
 	free(*text);
 	*text = or_exit(changed);
 }
 
 void ini_edit_set(char **text, const char *name, const char *value)
 {
-	struct json_object *values = or_exit(json_object_new_array());
+	struct strings values = {};
 
-	json_object_array_add(values, new_string(value));
-	ini_edit_set_all(text, name, values);
-	json_object_put(values);
+	strings_add(&values, value);
+	ini_edit_set_all(text, name, &values);
+	strings_free(&values);
 }

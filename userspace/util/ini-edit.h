@@ -3,19 +3,17 @@
 #ifndef RBLK_TOOL_INI_EDIT_H
 #define RBLK_TOOL_INI_EDIT_H
 
-#include <json.h>
+#include "util/list.h"
+
+/* Both pass over the settings of other programs, and in silence find none if the syntax is bad. */
+struct strings ini_edit_names(const char *text);
+struct strings ini_edit_values(const char *text, const char *name);
 
 /*
- * Returns an object for json_object_put() that gives each setting, but those of
- * other programs, the array of its values; or NULL, in silence, for bad syntax.
- */
-struct json_object *ini_edit_values(const char *text);
-
-/*
- * Gives @name a line for each in the array @values, and no others. *@text must
+ * Gives @name a line for each of @values, and no others. *@text must
  * have good syntax and a setting, and is for the caller to free.
  */
-void ini_edit_set_all(char **text, const char *name, struct json_object *values);
+void ini_edit_set_all(char **text, const char *name, const struct strings *values);
 void ini_edit_set(char **text, const char *name, const char *value);
 
 #endif

@@ -92,6 +92,14 @@ void append(char **list, const char *separator, const char *item)
 	*list = longer;
 }
 
+void replace(char **text, const char *other)
+{
+	char *copy = format("%s", other);
+
+	free(*text);
+	*text = copy;
+}
+
 char *shell_quote(const char *text)
 {
 	char *word;

@@ -34,6 +34,9 @@ __printf(1, 2) char *format(const char *fmt, ...);
 /* Adds @item to *@list, which starts as NULL and is for the caller to free. */
 void append(char **list, const char *separator, const char *item);
 
+/* Frees *@text, and puts a copy of @other there. */
+void replace(char **text, const char *other);
+
 static inline void append_word(char **words, const char *word)
 {
 	append(words, " ", word);

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Scripts rely on these fields and their types: add rows, but never change or remove one. */
+#include "host/blockdev.h"
+#include "kernel/control.h"
+#include "kernel/exports.h"
+#include "kernel/scan.h"
+#include "util/attr.h"
+#include "util/message.h"
+
+const char *const export_phase_names[NR_EXPORT_PHASES] = {
+	[EXPORT_RUNNING] = "running",
+	[EXPORT_STOPPING] = "stopping",
+	[EXPORT_STOPPED] = "stopped",
+	[EXPORT_SUSPENDED] = "suspended",
+	[EXPORT_STARTING] = "starting",
+};
+
+const char *const host_phase_names[NR_HOST_PHASES] = {
+	[HOST_CONNECTED] = "connected",
+	[HOST_AWAY] = "away",
+	[HOST_LEAVING] = "leaving",
+};
+
+/* Beside its name and its settings */
+const struct field export_fields[] = {
+	{ "state", TEXT_FIELD(struct export_state, state) },
+	{ "size", NUMBER_FIELD(struct export_state, size) },
+	{ "health", TEXT_FIELD(struct export_state, health) },
+	{}
+};
+
+const struct field host_fields[] = {
+	{ "name", TEXT_FIELD(struct host_state, name), .file = "host" },
+	{ "uuid", OPTIONAL_TEXT_FIELD(struct host_state, uuid), .may_be_absent = true },
+	{ "host_id", OPTIONAL_TEXT_FIELD(struct host_state, host_id), .may_be_absent = true },
+	{ "addresses", WORDS_FIELD(struct host_state, addresses) },
+	{ "read_only", FLAG_FIELD(struct host_state, read_only) },
+	{ "queues", NUMBER_FIELD(struct host_state, queues) },
+	{ "state", TEXT_FIELD(struct host_state, state) },
+	{ "silent_ms", NUMBER_FIELD(struct host_state, silent_ms) },
+	{ "checksum_errors", NUMBER_FIELD(struct host_state, checksum_errors) },
+	{}
+};
+
+static void host_free(struct host_state *host)
+{
+	fields_free(host_fields, host);
+	free(host->attachment);
+}
+
+void hosts_add(struct hosts *hosts, const struct host_state *host)
+{
+	hosts->items = grow(hosts->items, hosts->count, sizeof(*host));
+	hosts->items[hosts->count++] = *host;
+}
+
+void hosts_free(struct hosts *hosts)
+{
+	for (size_t i = 0; i < hosts->count; i++)
+		host_free(&hosts->items[i]);
+	free(hosts->items);
+}
+
+static void export_free(struct export_state *export)
+{
+	free(export->name);
+	export_settings_free(&export->settings);
+	fields_free(export_fields, export);
+	hosts_free(&export->hosts);
+}
+
+void exports_add(struct exports *exports, const struct export_state *export)
+{
+	exports->items = grow(exports->items, exports->count, sizeof(*export));
+	exports->items[exports->count++] = *export;
+}
+
+void exports_keep_named(struct exports *exports, const char *name)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < exports->count; i++) {
+		if (name && strcmp(exports->items[i].name, name))
+			export_free(&exports->items[i]);
+		else
+			exports->items[kept++] = exports->items[i];
+	}
+	exports->count = kept;
+}
+
+void exports_free(struct exports *exports)
+{
+	for (size_t i = 0; i < exports->count; i++)
+		export_free(&exports->items[i]);
+	free(exports->items);
+}
+
+struct export_state *exports_find(const struct exports *exports, const char *name)
+{
+	for (size_t i = 0; i < exports->count; i++)
+		if (!strcmp(exports->items[i].name, name))
+			return &exports->items[i];
+	return NULL;
+}
+
+struct export_state *exports_find_id(const struct exports *exports, const char *id)
+{
+	for (size_t i = 0; i < exports->count; i++)
+		if (!strcmp(exports->items[i].settings.id, id))
+			return &exports->items[i];
+	return NULL;
+}
+
+struct host_state *hosts_find_in_phase(const struct hosts *hosts, enum host_phase phase)
+{
+	for (size_t i = 0; i < hosts->count; i++)
+		if (host_is(&hosts->items[i], phase))
+			return &hosts->items[i];
+	return NULL;
+}
+
+static bool scan_settings(const char *dir, struct export_settings *settings)
+{
+	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
+		if (!scan_field(dir, &setting->field, settings))
+			return false;
+	return true;
+}
+
+static void read_export(struct exports *exports, const char *dir)
+{
+	struct export_state export = { .name = format("%s", basename(dir)) };
+	char *disk_dir;
+
+	/* The state comes first: the settings of one that is seen running are complete. */
+	if (!scan_fields(dir, export_fields, &export) || !scan_settings(dir, &export.settings)) {
+		export_free(&export);
+		return;
+	}
+	disk_dir = blockdev_sysfs_dir(export.settings.device);
+	export.has_stats = disk_dir && disk_stats_read(disk_dir, &export.stats);
+	free(disk_dir);
+	exports_add(exports, &export);
+}
+
+static void read_host(struct exports *exports, const char *dir)
+{
+	struct host_state host = { .attachment = format("%s", basename(dir)) };
+	char *name = scan_fields(dir, host_fields, &host) ? attr_read(dir, "export") : NULL;
+	struct export_state *export = name ? exports_find(exports, name) : NULL;
+
+	if (export)
+		hosts_add(&export->hosts, &host);
+	else
+		host_free(&host);
+	free(name);
+}
+
+struct exports exports_read(void)
+{
+	struct strings dirs = scan_folders(EXPORTS_DIR, "");
+	struct exports exports = {};
+
+	for (size_t i = 0; i < dirs.count; i++)
+		read_export(&exports, dirs.items[i]);
+	strings_free(&dirs);
+
+	dirs = scan_folders(TARGET_DIR, "attachment");
+	for (size_t i = 0; i < dirs.count; i++)
+		read_host(&exports, dirs.items[i]);
+	strings_free(&dirs);
+	return exports;
+}
+
+struct hosts hosts_read(const char *export_name)
+{
+	struct exports exports = exports_read();
+	struct export_state *export = exports_find(&exports, export_name);
+	struct hosts hosts = {};
+
+	if (export) {
+		hosts = export->hosts;
+		export->hosts = (struct hosts) {};
+	}
+	exports_free(&exports);
+	return hosts;
+}
+
+void host_note(const char *export_name, const struct host_state *host)
+{
+	note("%s is attached by %s (%s), %s, uuid %s%s%s", export_name, host->name,
+	     *host->addresses ? host->addresses : "no known address", host->state, host->uuid,
+	     *host->host_id ? ", host id " : "", host->host_id);
+}

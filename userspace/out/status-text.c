@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/* status, for people. */
+#include "config/entry.h"
+#include "config/pending.h"
+#include "kernel/exports.h"
+#include "kernel/target.h"
+#include "kernel/volumes.h"
+#include "out/advice.h"
+#include "out/status.h"
+#include "out/table.h"
+#include "settings/export.h"
+#include "settings/volume.h"
+#include "util/field.h"
+#include "util/message.h"
+
+/* The settings that have a heading follow. */
+static const struct column export_columns[] = {
+	{ "EXPORT", SCOLS_FL_TREE },
+	{ "DEVICE" },
+	{ "SIZE", SCOLS_FL_RIGHT },
+	{ "MODE" },
+	{ "STATE" },
+	{ "ADDRESS" },
+	{}
+};
+
+static const struct column volume_columns[] = {
+	{ "VOLUME", SCOLS_FL_TREE },
+	{ "DEVICE" },
+	{ "SIZE", SCOLS_FL_RIGHT },
+	{ "MODE" },
+	{ "STATE" },
+	{ "EXPORT" },
+	{ "ADAPTER" },
+	{ "KEY", SCOLS_FL_HIDDEN },
+	{ "OPTIONS", SCOLS_FL_HIDDEN },
+	{}
+};
+
+/* Each format_*() returns a cell's text for the caller to free, or NULL. */
+
+static char *format_state(const char *state, const char *health)
+{
+	bool is_gone = !strcmp(health, rblk_health_names[RBLK_HEALTH_GONE]);
+
+	return format("%s%s", state, is_gone ? ", disk gone" : "");
+}
+
+static char *format_host_state(const struct host_state *host)
+{
+	if (!host_is(host, HOST_AWAY))
+		return format("%s", host->state);
+	return format("away, silent for %llu s", host->silent_ms / 1000);
+}
+
+static char *format_mode(const struct export_settings *settings)
+{
+	char *mode = format("%s", mode_name(settings->read_only));
+
+	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
+		if (setting->is_mode && field_number(&setting->field, settings).value)
+			append(&mode, ",", setting->name);
+	return mode;
+}
+
+static char *format_setting(const struct export_setting *setting,
+			    const struct export_settings *settings)
+{
+	unsigned long long number;
+
+	if (field_is_text(&setting->field))
+		return field_format(&setting->field, settings);
+	number = field_number(&setting->field, settings).value;
+	return number ? format("%llu%s", number, setting->unit ?: "") : NULL;
+}
+
+static char *format_options(const struct volume_settings *settings)
+{
+	const struct volume_setting *setting;
+	char *options = NULL;
+
+	for (setting = volume_setting_table; setting->name; setting++) {
+		char *text = setting->is_in_status ? field_format(&setting->field, settings) : NULL;
+
+		if (text)
+			append(&options, ",", setting->name);
+		if (text && setting->value_name)
+			append(&options, "=", text);
+		free(text);
+	}
+	return options;
+}
+
+static void add_host(const struct row *parent, const struct host_state *host)
+{
+	struct row row = table_add_row(parent->table, parent);
+
+	row_add(&row, host->name);
+	row_add(&row, "");
+	row_add(&row, "");
+	row_add(&row, mode_name(host->read_only));
+	row_take(&row, format_host_state(host));
+	row_add(&row, host->addresses);
+}
+
+static void add_export(struct libscols_table *table, const struct export_state *export)
+{
+	const struct export_settings *settings = &export->settings;
+	struct row row = table_add_row(table, NULL);
+
+	row_add(&row, export->name);
+	row_add(&row, settings->device);
+	row_take(&row, export->size ? format_size(export->size) : NULL);
+	/* A state file does not have the export's mode. */
+	row_take(&row, export_is(export, EXPORT_SUSPENDED) ? NULL : format_mode(settings));
+	row_take(&row, format_state(export->state, export->health));
+	row_add(&row, settings->listen);
+	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
+		if (setting->heading)
+			row_take(&row, format_setting(setting, settings));
+	for (size_t i = 0; i < export->hosts.count; i++)
+		add_host(&row, &export->hosts.items[i]);
+}
+
+static void add_path(const struct row *parent, const struct path_state *path)
+{
+	struct row row = table_add_row(parent->table, parent);
+
+	row_take(&row, path_label(path));
+	row_add(&row, "");
+	row_add(&row, "");
+	row_add(&row, "");
+	row_add(&row, path->state);
+	row_add(&row, "");
+	row_add(&row, path->adapter);
+}
+
+static void add_volume(struct libscols_table *table, const struct volume_state *volume)
+{
+	struct row row = table_add_row(table, NULL);
+
+	row_add(&row, volume->name);
+	row_add(&row, volume->device);
+	row_take(&row, format_size(volume->size));
+	row_add(&row, mode_name(volume->settings.read_only));
+	row_take(&row, format_state(volume->state, volume->health));
+	row_add(&row, volume->export);
+	row_add(&row, "");
+	row_add(&row, volume->settings.key);
+	row_take(&row, format_options(&volume->settings));
+	for (size_t i = 0; i < volume->paths.count; i++)
+		add_path(&row, &volume->paths.items[i]);
+}
+
+static void print_memory(const struct target_state *target)
+{
+	char *used = format_size(target->memory_used);
+	char *cap = format_size(target->memory_cap);
+
+	printf("\nMemory for hosts: %s of at most %s\n", used, cap);
+	free(used);
+	free(cap);
+}
+
+static void print_suspension(const struct export_state *export)
+{
+	printf("\n%s is suspended: its hosts wait for the disk with the id %s to be exported;\n",
+	       export->name, export->settings.id);
+	printf("'rblk unexport --force %s' gives them up\n", export->name);
+}
+
+static void print_silent_writer(const struct export_state *export)
+{
+	const struct host_state *host = hosts_find_in_phase(&export->hosts, HOST_AWAY);
+	unsigned long long lease = export->settings.lease.value;
+
+	if (!host || host->read_only || export->settings.shared)
+		return;
+	printf("\n%s: %s keeps it while silent", export->name, host->name);
+	if (lease)
+		printf(", but after %llu s another writer may take it\n", lease);
+	else
+		printf(", until 'rblk evict' or 'rblk attach --takeover', as there is no lease\n");
+}
+
+static void print_advice(const struct export_state *export)
+{
+	advice_print_export(export);
+	if (export_is(export, EXPORT_SUSPENDED))
+		print_suspension(export);
+	else if (!export_has_health(export, RBLK_HEALTH_GONE))
+		print_silent_writer(export);
+}
+
+static void print_exports(const struct host_status *status)
+{
+	struct libscols_table *table = table_new(export_columns);
+
+	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
+		if (setting->heading)
+			table_add_column(table, &(struct column) {
+				setting->heading, setting->is_always_shown ? 0 : SCOLS_FL_HIDDEN,
+			});
+	for (size_t i = 0; i < status->exports.count; i++)
+		add_export(table, &status->exports.items[i]);
+	table_print(table);
+
+	if (status->has_target)
+		print_memory(&status->target);
+	for (size_t i = 0; i < status->exports.count; i++)
+		print_advice(&status->exports.items[i]);
+}
+
+static void print_volumes(const struct volumes *volumes)
+{
+	struct libscols_table *table = table_new(volume_columns);
+
+	for (size_t i = 0; i < volumes->count; i++)
+		add_volume(table, &volumes->items[i]);
+	table_print(table);
+
+	for (size_t i = 0; i < volumes->count; i++)
+		advice_print_volume(&volumes->items[i]);
+}
+
+static void print_pendings(const struct pendings *pendings)
+{
+	for (size_t i = 0; i < pendings->count; i++) {
+		const struct pending *pending = &pendings->items[i];
+		const char *reason = pending->reason ?: "";
+
+		printf("%s%s %s is not up: %s\n", i ? "" : "\n", kind_name(pending->kind),
+		       pending->name, *reason ? reason : "'rblk apply' brings it up");
+	}
+}
+
+void status_print_text(const struct host_status *status)
+{
+	if (!status->exports.count && !status->volumes.count)
+		puts("No exports and no volumes.");
+	if (status->exports.count)
+		print_exports(status);
+	if (status->exports.count && status->volumes.count)
+		putchar('\n');
+	if (status->volumes.count)
+		print_volumes(&status->volumes);
+	print_pendings(&status->pendings);
+	for (size_t i = 0; i < status->drifts.count; i++)
+		printf("%s%s\n", i ? "" : "\n", status->drifts.items[i].message);
+}

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "host/address.h"
+#include "host/key.h"
+#include "settings/access.h"
+#include "util/list.h"
+#include "util/message.h"
+
+#define MAX_GRANTS	32
+#define KEY_OPTION	"+key="
+#define RO_OPTION	"+ro"
+
+static bool names_key(const char *grant, const char *name)
+{
+	const char *its = skip_prefix(strstr(grant, KEY_OPTION) ?: "", KEY_OPTION);
+
+	return its && strcspn(its, "+") == strlen(name) && skip_prefix(its, name);
+}
+
+static bool has_key(const struct setting_input *input, const char *name)
+{
+	return words_have(input->running_allow ?: "", name, names_key) ||
+	       (*name && !strcmp(input->running_key ?: "", name));
+}
+
+/* @given is a file, or the name of a key that the export has. */
+static int add_key(const struct setting_input *input, const char *given, char **text)
+{
+	char name[RBLK_NAME_SIZE];
+	int status;
+
+	if (has_key(input, given)) {
+		append(text, "", given);
+		return EXIT_SUCCESS;
+	}
+	status = key_load(given, name);
+	if (!status)
+		append(text, "", name);
+	return status;
+}
+
+/* The first message quotes nothing, in case the key itself was put there. */
+static int check_key_file(const char *file, size_t length)
+{
+	char *path = or_exit(strndup(file, length));
+	int status = EXIT_SUCCESS;
+	struct stat info;
+
+	if (*path != '/')
+		status = fail("a key is given by the absolute path of its file");
+	else if (!stat(path, &info) && !S_ISREG(info.st_mode))
+		status = fail("the key file %s is not a regular file", path);
+	free(path);
+	return status;
+}
+
+static bool must_skip_key(const struct setting_input *input, const char *file, size_t length)
+{
+	char *path = or_exit(strndup(file, length));
+	bool skip = input->gaps->are_allowed && access(path, R_OK) && errno == EACCES;
+
+	free(path);
+	return skip;
+}
+
+static int add_stored_key(const struct setting_input *input, const char *file, char **text)
+{
+	if (check_key_file(file, strlen(file)))
+		return EXIT_FAILURE;
+	input->gaps->own = must_skip_key(input, file, strlen(file));
+	return input->gaps->own ? EXIT_SUCCESS : add_key(input, file, text);
+}
+
+/* It takes a word to remove the key, lest a script's unset variable do it. */
+int access_parse_key(const struct setting_input *input, const char *given, char **text)
+{
+	if (key_is_none(given))
+		return EXIT_SUCCESS;
+	return input->is_stored ? add_stored_key(input, given, text) : add_key(input, given, text);
+}
+
+/* Only the ends of @options are searched, since a file's name may hold a '+'. */
+static bool cut_read_only(char **options)
+{
+	size_t length = strlen(*options), size = strlen(RO_OPTION);
+
+	if (!strncmp(*options, RO_OPTION "+", size + 1))
+		*options += size;
+	else if (length >= size && !strcmp(*options + length - size, RO_OPTION))
+		(*options)[length - size] = '\0';
+	else
+		return false;
+	return true;
+}
+
+const char *access_find_key_file(const char *grant, size_t *length)
+{
+	const char *file = strcasestr(grant, KEY_OPTION);
+	size_t size = strlen(RO_OPTION);
+
+	if (!file)
+		return NULL;
+	file += strlen(KEY_OPTION);
+	*length = strlen(file);
+	if (*length >= size && !strcasecmp(file + *length - size, RO_OPTION))
+		*length -= size;
+	return file;
+}
+
+static int add_options(const struct setting_input *input, char *options, char **text)
+{
+	bool read_only = cut_read_only(&options);
+	size_t size = strlen(KEY_OPTION);
+	int status = EXIT_SUCCESS;
+
+	if (*options) {
+		if (strncmp(options, KEY_OPTION, size) || !options[size])
+			return misuse("%s: only +key=FILE and +ro may follow a range, not '%.*s'",
+				      input->label, (int)strcspn(options, "="), options);
+		append(text, "", KEY_OPTION);
+		status = add_key(input, options + size, text);
+	}
+	if (read_only)
+		append(text, "", RO_OPTION);
+	return status;
+}
+
+static int add_range(const char *label, const char *range, char **text)
+{
+	if (strcmp(range, "any") && !address_is_range(range))
+		return misuse("%s takes 'any', an IP address or ADDR/PREFIX, not '%s'",
+			      label, range);
+	append_word(text, range);
+	if (words_count(*text) > MAX_GRANTS)
+		return misuse("%s takes at most %d items", label, MAX_GRANTS);
+	return EXIT_SUCCESS;
+}
+
+static int add_grant(const struct setting_input *input, char *grant, char **text)
+{
+	size_t length = strcspn(grant, "+");
+	char *range = or_exit(strndup(grant, length));
+	int status;
+
+	status = add_range(input->label, range, text) ?: add_options(input, grant + length, text);
+	free(range);
+	return status;
+}
+
+static int refuse_slip(const char *label, const char *grant)
+{
+	char *range = or_exit(strndup(grant, strcspn(grant, "+")));
+	int status = EXIT_SUCCESS;
+
+	if (address_is_range(range) && address_range_is_suspect(range))
+		status = misuse("%s: %s has bits beyond its prefix, and would admit %s", label,
+				range, "far more than one site; is a digit of the prefix missing?");
+	else if (!strcmp(range, "0.0.0.0") || !strcmp(range, "::"))
+		status = misuse("%s: no host has the address %s; 'any' admits all", label, range);
+	free(range);
+	return status;
+}
+
+static int add_typed_grants(const struct setting_input *input, char *grants, char **text)
+{
+	int status = EXIT_SUCCESS;
+
+	while (grants && !status) {
+		char *grant = trim(strsep(&grants, ","));
+
+		status = refuse_slip(input->label, grant) ?: add_grant(input, grant, text);
+	}
+	return status;
+}
+
+/* It keeps its meaning even if it looks mistyped. */
+static int add_stored_grant(const struct setting_input *input, char *grant, char **text)
+{
+	size_t length = 0;
+	const char *file = access_find_key_file(grant, &length);
+
+	if (file && check_key_file(file, length))
+		return EXIT_FAILURE;
+	if (file && must_skip_key(input, file, length)) {
+		input->gaps->of_grant = true;
+		*strchr(grant, '+') = '\0';
+	}
+	for (char *c = grant; *c; c++)
+		if (!file || c < file || c >= file + length)
+			*c = tolower((unsigned char)*c);
+	return add_grant(input, grant, text);
+}
+
+int access_parse_grants(const struct setting_input *input, const char *given, char **text)
+{
+	char *copy = format("%s", given);
+	int status = input->is_stored ? add_stored_grant(input, copy, text) :
+					add_typed_grants(input, copy, text);
+
+	free(copy);
+	return status;
+}
+
+static unsigned long prefix_length(const char *range)
+{
+	const char *slash = strchr(range, '/');
+
+	if (slash)
+		return strtoul(slash + 1, NULL, 10);
+	return strchr(range, ':') ? 128 : 32;
+}
+
+bool access_grants_match(const char *a, const char *b)
+{
+	char *address_a = or_exit(strndup(a, strcspn(a, "/+")));
+	char *address_b = or_exit(strndup(b, strcspn(b, "/+")));
+	bool same = address_texts_match(address_a, address_b) || !strcmp(address_a, address_b);
+
+	free(address_a);
+	free(address_b);
+	return same && prefix_length(a) == prefix_length(b) &&
+	       !strcmp(strchrnul(a, '+'), strchrnul(b, '+'));
+}
