@@ -9,10 +9,13 @@
 
 #ifdef __KERNEL__
 
+#include <linux/bitmap.h>
 #include <linux/blk_types.h>
 #include <linux/errno.h>
 #include <linux/export.h>
 #include <linux/kernel.h>
+#include <linux/log2.h>
+#include <linux/sizes.h>
 #include <linux/string.h>
 
 #else
@@ -36,7 +39,12 @@
 #define EXPORT_SYMBOL_GPL(name)	static_assert(true, #name)
 
 #define IS_ALIGNED(value, unit)	(!((value) & ((unit) - 1)))
+#define DIV_ROUND_UP(n, unit)	ceil_quotient(n, unit)
+#define BITS_PER_LONG		(CHAR_BIT * sizeof(long))
 #define SECTOR_SHIFT		9
+#define SZ_4K			0x1000
+#define SZ_16K			0x4000
+#define SZ_32K			0x8000
 
 #define u8			__u8
 #define u16			__u16
@@ -52,6 +60,51 @@
 static inline u64 min(u64 a, u64 b)
 {
 	return a < b ? a : b;
+}
+
+static inline u64 ceil_quotient(u64 n, u64 unit)
+{
+	return (n + unit - 1) / unit;
+}
+
+static inline u64 round_up(u64 n, u64 unit)
+{
+	return DIV_ROUND_UP(n, unit) * unit;
+}
+
+static inline unsigned long roundup_pow_of_two(unsigned long n)
+{
+	unsigned long power = 1;
+
+	while (power < n)
+		power *= 2;
+	return power;
+}
+
+static inline void bitmap_set(unsigned long *map, unsigned long start, unsigned int count)
+{
+	for (unsigned long bit = start; bit < start + count; bit++)
+		map[bit / BITS_PER_LONG] |= 1UL << bit % BITS_PER_LONG;
+}
+
+static inline void bitmap_clear(unsigned long *map, unsigned long start, unsigned int count)
+{
+	for (unsigned long bit = start; bit < start + count; bit++)
+		map[bit / BITS_PER_LONG] &= ~(1UL << bit % BITS_PER_LONG);
+}
+
+/* Returns more than @size if there is none. */
+static inline unsigned long bitmap_find_next_zero_area(const unsigned long *map, unsigned long size,
+						       unsigned long start, unsigned int count,
+						       unsigned long align_mask)
+{
+	for (unsigned long bit = start; bit < size; bit++) {
+		if (map[bit / BITS_PER_LONG] >> bit % BITS_PER_LONG & 1 || start & align_mask)
+			start = bit + 1;
+		else if (bit + 1 == start + count)
+			return start;
+	}
+	return size + 1;
 }
 
 static inline bool is_power_of_2(unsigned long value)
