@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* With claim.h, all that differs between the kernels that rblk builds on. */
+/* With the headers that it includes, all that differs between the kernels that rblk builds on. */
 #ifndef RBLK_COMPAT_H
 #define RBLK_COMPAT_H
 
@@ -7,10 +7,7 @@
 
 #include <compat/claim.h>
 #include <compat/probes.h>
-
-#ifndef RBLK_HAVE_WQ_PERCPU
-#define WQ_PERCPU 0
-#endif
+#include <compat/workqueue.h>
 
 #ifndef RBLK_HAVE_SHOULD_MERGE
 #define BLK_MQ_F_SHOULD_MERGE 0

@@ -7,7 +7,7 @@
  *   our spinner  for IB_POLL_DIRECT with spin_ns. It asks for an interrupt only
  *                after that long with nothing to do
  */
-#include <compat/compat.h>
+#include <compat/workqueue.h>
 
 #include "internal.h"
 

@@ -22,7 +22,9 @@
 #include <rdma/rdma_cm.h>
 #include <rdma/rw.h>
 
-#include <common/wire.h>
+#include <common/endpoint.h>
+#include <common/frame.h>
+#include <common/reason.h>
 
 /* The largest allocation that the page allocator does not count as costly. */
 #define RBLK_CHUNK_SIZE		SZ_32K
