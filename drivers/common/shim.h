@@ -13,13 +13,36 @@
 #include <linux/blk_types.h>
 #include <linux/errno.h>
 #include <linux/export.h>
+#include <linux/inet.h>
 #include <linux/kernel.h>
 #include <linux/log2.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
+#include <net/ipv6.h>
+
+/* @text has room for INET6_ADDRSTRLEN bytes. */
+static inline void rblk_inet_ntop(int family, const void *address, char *text)
+{
+	if (family == AF_INET)
+		snprintf(text, INET6_ADDRSTRLEN, "%pI4", address);
+	else
+		snprintf(text, INET6_ADDRSTRLEN, "%pI6c", address);
+}
+
+/* Whether the first @length bytes of @text are exactly one address of @family. */
+static inline bool rblk_inet_pton(int family, const char *text, int length, void *address)
+{
+	const char *end;
+
+	/* These stop at any stray character, such as a mistyped "+ro". */
+	if (family == AF_INET)
+		return in4_pton(text, length, address, -1, &end) && end == text + length;
+	return in6_pton(text, length, address, -1, &end) && end == text + length;
+}
 
 #else
 
+#include <arpa/inet.h>
 #include <assert.h>
 #include <endian.h>
 #include <errno.h>
@@ -124,6 +147,29 @@ static inline int kstrtouint(const char *text, int base, unsigned int *result)
 		return -ERANGE;
 	*result = value;
 	return 0;
+}
+
+static inline void rblk_inet_ntop(int family, const void *address, char *text)
+{
+	inet_ntop(family, address, text, INET6_ADDRSTRLEN);
+}
+
+/* Stricter than the kernel, which also takes leading zeroes in IPv4. */
+static inline bool rblk_inet_pton(int family, const char *text, int length, void *address)
+{
+	char copy[INET6_ADDRSTRLEN];
+
+	return snprintf(copy, sizeof(copy), "%.*s", length, text) < INET6_ADDRSTRLEN &&
+	       inet_pton(family, copy, address) == 1;
+}
+
+static inline bool ipv6_prefix_equal(const struct in6_addr *a, const struct in6_addr *b,
+				     unsigned int prefix)
+{
+	unsigned int bytes = prefix / 8, bits = prefix % 8;
+
+	return !memcmp(a, b, bytes) &&
+	       !(bits && (a->s6_addr[bytes] ^ b->s6_addr[bytes]) >> (8 - bits));
 }
 
 #endif /* __KERNEL__ */

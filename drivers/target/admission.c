@@ -90,7 +90,7 @@ static enum rblk_control_status rblkt_resume(struct rblkt_conn *conn,
 					     const struct rblk_wire_attach *request)
 {
 	/* A connection can fence the attachment's others, or detach it. */
-	if (!attachment->read_only && rblkt_right(attachment->export, conn) != RBLKT_MAY_WRITE)
+	if (!attachment->read_only && rblkt_right(attachment->export, conn) != RBLK_MAY_WRITE)
 		return RBLK_CONTROL_MAY_ONLY_READ;
 	if (attachment->key_known && !rblk_key_same(attachment->key, conn->key))
 		return rblkt_turn_away(conn, attachment->export, RBLK_CONTROL_WRONG_KEY);
@@ -110,7 +110,7 @@ static enum rblk_control_status
 rblkt_enrol(struct rblkt_conn *conn, struct rblkt_export *export,
 	    const struct rblk_wire_attach *request, struct rblk_wire_held *held)
 {
-	bool may_write = rblkt_right(export, conn) == RBLKT_MAY_WRITE;
+	bool may_write = rblkt_right(export, conn) == RBLK_MAY_WRITE;
 	struct rblkt_attachment *attachment;
 	enum rblk_control_status status;
 	uuid_t uuid;

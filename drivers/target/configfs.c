@@ -159,13 +159,13 @@ static int set_device(struct rblkt_settings *settings, char *text,
 
 static int show_allow(struct rblkt_export *export, char *page)
 {
-	return rblkt_allow_show(&export->settings.allow, page);
+	return rblk_acl_show(&export->settings.allow, page);
 }
 
 static int set_allow(struct rblkt_settings *settings, char *text,
 		     struct rblk_reason *why)
 {
-	return rblkt_allow_parse(&settings->allow, text, why);
+	return rblk_acl_parse(&settings->allow, text, why);
 }
 
 static int show_key(struct rblkt_export *export, char *page)

@@ -148,7 +148,7 @@ static bool rblkt_room_for_handshake(enum rblkt_welcome welcome,
 		if (conn->admitted)
 			continue;
 		alike += conn->welcome == welcome;
-		same_host += rblkt_same_host(&conn->peer, peer);
+		same_host += rblk_same_host(&conn->peer, peer);
 	}
 	return alike < rblkt_max_handshakes[welcome] && same_host < RBLKT_HOST_HANDSHAKES;
 }

@@ -45,7 +45,7 @@ rblkt_discover(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 	if (export) {
 		strscpy((char *)listing->export_name, rblkt_export_name(export), RBLK_NAME_SIZE);
 		listing->sectors = cpu_to_le64(rblkt_disk_sectors(export));
-		if (export->settings.read_only || rblkt_right(export, conn) != RBLKT_MAY_WRITE)
+		if (export->settings.read_only || rblkt_right(export, conn) != RBLK_MAY_WRITE)
 			listing->flags = cpu_to_le32(RBLK_DISK_READ_ONLY);
 	}
 	rblkt_drop_lock();

@@ -62,7 +62,7 @@ enum rblkt_welcome rblkt_exports_welcome(const struct sockaddr_storage *local,
 	list_for_each_entry(export, &rblkt_exports, entry) {
 		if (!rblkt_export_serves(export, local))
 			continue;
-		if (rblkt_allow_covers(&export->settings.allow, peer))
+		if (rblk_acl_covers(&export->settings.allow, peer))
 			return RBLKT_EXPECTED;
 		welcome = RBLKT_STRANGER;
 	}

@@ -34,10 +34,10 @@ static int rblkt_key_find(struct rblkt_keys *keys, unsigned int index, const cha
 }
 
 /* @keys starts empty, and needs rblkt_keys_put() even after an error. */
-int rblkt_keys_load(struct rblkt_keys *keys, const struct rblkt_allow *allow,
+int rblkt_keys_load(struct rblkt_keys *keys, const struct rblk_acl *allow,
 		    const struct rblkt_keys *earlier, struct rblk_reason *why)
 {
-	int err = rblkt_key_find(keys, RBLKT_MAX_ALLOW, allow->key, earlier, why);
+	int err = rblkt_key_find(keys, RBLK_MAX_GRANTS, allow->key, earlier, why);
 	unsigned int i;
 
 	for (i = 0; i < allow->count && !err; i++) {
@@ -61,7 +61,7 @@ enum rblk_control_status rblkt_authenticate(const struct rblkt_export *export,
 					    struct rblkt_conn *conn,
 					    const struct rblk_wire_control *request)
 {
-	const struct rblkt_allow *allow = &export->settings.allow;
+	const struct rblk_acl *allow = &export->settings.allow;
 	unsigned int i;
 
 	lockdep_assert_held(&rblkt_lock);
@@ -69,41 +69,30 @@ enum rblk_control_status rblkt_authenticate(const struct rblkt_export *export,
 	for (i = 0; i < allow->count; i++) {
 		struct rblk_key *key = export->keys.of[i];
 
-		if (rblkt_range_covers(&allow->grants[i].range, &conn->peer) &&
+		if (rblk_range_covers(&allow->grants[i].range, &conn->peer) &&
 		    rblk_signed_by(key, &conn->greeting, request, NULL)) {
 			rblk_key_put(conn->key);
 			conn->key = rblk_key_get(key);
 			return RBLK_CONTROL_OK;
 		}
 	}
-	if (!rblkt_allow_covers(allow, &conn->peer))
+	if (!rblk_acl_covers(allow, &conn->peer))
 		return RBLK_CONTROL_NOT_ALLOWED;
 	return le16_to_cpu(request->flags) & RBLK_CONTROL_SIGNED ?
 	       RBLK_CONTROL_WRONG_KEY : RBLK_CONTROL_NEEDS_KEY;
 }
 
-/* The longest prefix decides, and between equals the one that gives less. */
-enum rblkt_right rblkt_right(const struct rblkt_export *export, const struct rblkt_conn *conn)
+enum rblk_right rblkt_right(const struct rblkt_export *export, const struct rblkt_conn *conn)
 {
-	const struct rblkt_allow *allow = &export->settings.allow;
-	const struct rblkt_grant *best = NULL;
+	const struct rblk_acl *allow = &export->settings.allow;
+	bool key_matches[RBLK_MAX_GRANTS];
 	unsigned int i;
 
 	lockdep_assert_held(&rblkt_lock);
 
-	for (i = 0; i < allow->count; i++) {
-		const struct rblkt_grant *grant = &allow->grants[i];
-
-		if (!rblkt_range_covers(&grant->range, &conn->peer) ||
-		    !rblk_key_same(export->keys.of[i], conn->key))
-			continue;
-		if (!best || grant->range.prefix > best->range.prefix ||
-		    (grant->range.prefix == best->range.prefix && grant->read_only))
-			best = grant;
-	}
-	if (!best)
-		return RBLKT_NO_RIGHT;
-	return best->read_only ? RBLKT_MAY_READ : RBLKT_MAY_WRITE;
+	for (i = 0; i < allow->count; i++)
+		key_matches[i] = rblk_key_same(export->keys.of[i], conn->key);
+	return rblk_acl_right(allow, &conn->peer, key_matches);
 }
 
 /* Their attachments stay, so hosts resume if the grant is given back. */
@@ -113,7 +102,7 @@ void rblkt_enforce_grants(struct rblkt_export *export)
 	struct rblkt_conn *conn;
 
 	list_for_each_entry(attachment, &export->attachments, entry) {
-		enum rblkt_right needed = attachment->read_only ? RBLKT_MAY_READ : RBLKT_MAY_WRITE;
+		enum rblk_right needed = attachment->read_only ? RBLK_MAY_READ : RBLK_MAY_WRITE;
 
 		list_for_each_entry(conn, &attachment->conns, attachment_entry)
 			if (rblkt_right(export, conn) < needed)

@@ -15,6 +15,7 @@
 #include <linux/llist.h>
 #include <linux/uuid.h>
 
+#include <common/acl.h>
 #include <common/wire.h>
 #include <compat/compat.h>
 #include <core/auth.h>
@@ -26,7 +27,6 @@
 #include "state-file.h"
 
 #define RBLKT_PATH_SIZE		256
-#define RBLKT_MAX_ALLOW		32
 #define RBLKT_MAX_LISTEN	8
 #define RBLKT_HANDSHAKE_MS	10000
 #define RBLKT_HEALTH_SECONDS	30
@@ -36,34 +36,9 @@ struct rblkt_conn;
 struct rblkt_port;
 struct rblkt_queue;
 
-/* An address range. AF_UNSPEC stands for "any". */
-struct rblkt_range {
-	sa_family_t family;
-	u8 prefix;
-	struct in6_addr address;	/* IPv4 in the first four bytes */
-};
-
-struct rblkt_grant {
-	struct rblkt_range range;
-	char key[RBLK_NAME_SIZE];	/* empty for the export's */
-	bool read_only;
-};
-
-struct rblkt_allow {
-	unsigned int count;
-	struct rblkt_grant grants[RBLKT_MAX_ALLOW];
-	char key[RBLK_NAME_SIZE];	/* the export's, or empty */
-};
-
 /* What each grant demands, and last the export's key: a reference, or NULL. */
 struct rblkt_keys {
-	struct rblk_key *of[RBLKT_MAX_ALLOW + 1];
-};
-
-enum rblkt_right {
-	RBLKT_NO_RIGHT,
-	RBLKT_MAY_READ,
-	RBLKT_MAY_WRITE,
+	struct rblk_key *of[RBLK_MAX_GRANTS + 1];
 };
 
 /* What memory is wanted for. Each may take the target to so many eighths of its cap. */
@@ -83,7 +58,7 @@ struct rblkt_settings {
 	char id[RBLK_ID_SIZE];		/* empty for a random one */
 	char disk_id[RBLK_ID_SIZE];	/* the disk's own, or empty */
 	char disk_group[RBLK_NAME_SIZE]; /* empty for the name of the whole disk */
-	struct rblkt_allow allow;
+	struct rblk_acl allow;
 	struct rblkt_listen listen;
 	unsigned int lease;		/* seconds, or RBLK_NO_LEASE */
 	bool read_only;
@@ -370,14 +345,7 @@ static inline bool rblkt_urgent(const struct rblkt_command *command)
 	       command->queue->params->export->settings.priority;
 }
 
-/* access.c */
-int rblkt_allow_parse(struct rblkt_allow *allow, char *text,
-		      struct rblk_reason *why);
-int rblkt_allow_show(const struct rblkt_allow *allow, char *page);
-bool rblkt_range_covers(const struct rblkt_range *range, const struct sockaddr_storage *peer);
-bool rblkt_same_host(const struct sockaddr_storage *a, const struct sockaddr_storage *b);
-bool rblkt_allow_covers(const struct rblkt_allow *allow,
-			const struct sockaddr_storage *peer);
+/* listen.c */
 void rblkt_listen_default(struct rblkt_listen *listen);
 int rblkt_listen_parse(struct rblkt_listen *listen, char *text,
 		       struct rblk_reason *why);
@@ -462,13 +430,13 @@ void rblkt_flush_begin(struct rblkt_command *command);
 void rblkt_flush_end(struct rblkt_command *command);
 
 /* grant.c */
-int rblkt_keys_load(struct rblkt_keys *keys, const struct rblkt_allow *allow,
+int rblkt_keys_load(struct rblkt_keys *keys, const struct rblk_acl *allow,
 		    const struct rblkt_keys *earlier, struct rblk_reason *why);
 void rblkt_keys_put(struct rblkt_keys *keys);
 enum rblk_control_status rblkt_authenticate(const struct rblkt_export *export,
 					    struct rblkt_conn *conn,
 					    const struct rblk_wire_control *request);
-enum rblkt_right rblkt_right(const struct rblkt_export *export, const struct rblkt_conn *conn);
+enum rblk_right rblkt_right(const struct rblkt_export *export, const struct rblkt_conn *conn);
 void rblkt_enforce_grants(struct rblkt_export *export);
 
 /* main.c */
