@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <glob.h>
-
 #include "check/counters.h"
 #include "doctor/judge.h"
 #include "kernel/volumes.h"
@@ -9,10 +7,8 @@
 
 static void add_adapter(long long *sum, const char *adapter)
 {
-	char *pattern = format("/sys/class/infiniband/%s/ports/*/hw_counters/*", adapter);
-	glob_t files = {};
+	glob_t files = find_paths("/sys/class/infiniband/%s/ports/*/hw_counters/*", adapter);
 
-	glob(pattern, 0, NULL, &files);
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		char *text;
 
@@ -24,7 +20,6 @@ static void add_adapter(long long *sum, const char *adapter)
 		free(text);
 	}
 	globfree(&files);
-	free(pattern);
 }
 
 struct counters counters_read(const char *volume_name)

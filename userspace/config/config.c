@@ -109,7 +109,7 @@ static void load_file(struct config *config, enum kind kind, const char *name)
 	struct rblk_reason why;
 	struct entry *entry;
 
-	config->entries = or_exit(reallocarray(config->entries, config->count + 1, sizeof(*entry)));
+	config->entries = grow(config->entries, config->count, sizeof(*entry));
 	entry = &config->entries[config->count++];
 	*entry = (struct entry) {
 		.kind = kind,

@@ -3,7 +3,6 @@
  * A record is "INODE FOLDER". The inode is that of the object's directory in configfs
  * or sysfs, which number them in sequence, and /run is emptied when they start again.
  */
-#include <glob.h>
 #include <sys/stat.h>
 
 #include "config/config.h"
@@ -20,10 +19,9 @@
 
 static char *find_volume_dir(const char *name)
 {
-	glob_t volumes = {};
+	glob_t volumes = find_paths(INITIATOR_DIR "/volume*");
 	char *dir = NULL;
 
-	glob(INITIATOR_DIR "/volume*", 0, NULL, &volumes);
 	for (size_t i = 0; i < volumes.gl_pathc && !dir; i++) {
 		char *its_name = attr_read(volumes.gl_pathv[i], "name");
 

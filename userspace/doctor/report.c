@@ -33,11 +33,7 @@ static const char *printable(const char *text)
 
 static __printf(1, 0) const char *format_printable(const char *fmt, va_list args)
 {
-	char *text;
-
-	if (vasprintf(&text, fmt, args) < 0)
-		text = NULL;
-	return printable(pool_keep(or_exit(text)));
+	return printable(pool_keep(vformat(fmt, args)));
 }
 
 static struct finding *latest(const struct report *report)

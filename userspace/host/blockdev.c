@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <glob.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "host/blockdev.h"
 #include "util/attr.h"
+#include "util/list.h"
 #include "util/message.h"
 
 dev_t blockdev_number(const char *path)
@@ -125,7 +125,7 @@ static void stack_add(struct disk_stack *stack, const char *device_dir)
 	char *dir = realpath(disk, NULL);
 
 	if (dir) {
-		stack->dirs = or_exit(reallocarray(stack->dirs, stack->count + 1, sizeof(dir)));
+		stack->dirs = grow(stack->dirs, stack->count, sizeof(dir));
 		stack->dirs[stack->count++] = dir;
 	}
 	free(disk);
@@ -141,14 +141,11 @@ struct disk_stack blockdev_stack(const char *path)
 		stack_add(&stack, top);
 	free(top);
 	for (size_t i = 0; i < stack.count; i++) {
-		char *pattern = format("%s/slaves/*", stack.dirs[i]);
-		glob_t below = {};
+		glob_t below = find_paths("%s/slaves/*", stack.dirs[i]);
 
-		glob(pattern, 0, NULL, &below);
 		for (size_t j = 0; j < below.gl_pathc; j++)
 			stack_add(&stack, below.gl_pathv[j]);
 		globfree(&below);
-		free(pattern);
 	}
 	return stack;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
-#include <glob.h>
 #include <libudev.h>
 #include <sys/stat.h>
 
@@ -13,9 +12,8 @@
 unsigned long long locate_newest(void)
 {
 	unsigned long long newest = 0;
-	glob_t disks = {};
+	glob_t disks = find_paths("/sys/block/*");
 
-	glob("/sys/block/*", GLOB_NOSORT, NULL, &disks);
 	for (size_t i = 0; i < disks.gl_pathc; i++) {
 		unsigned long long number = attr_read_number(disks.gl_pathv[i], "diskseq");
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "host/mounts.h"
+#include "util/list.h"
 #include "util/message.h"
 
 #define OUR_NAMESPACE	"/proc/self/ns/mnt"
@@ -23,8 +24,7 @@ struct home {
 
 struct scan {
 	struct mounts mounts;
-	ino_t *seen;		/* namespaces */
-	size_t nr_seen;
+	struct namespaces seen;
 };
 
 static int open_or_exit(const char *path)
@@ -131,8 +131,7 @@ static void add_sources(const struct mounts *mounts, struct mount *mount, char *
 		}
 		if (!strcmp(mount->type, "overlay") && is_empty_folder(path))
 			mount->has_lost_source = true;
-		mount->sources = or_exit(reallocarray(mount->sources, mount->nr_sources + 1,
-						      sizeof(place)));
+		mount->sources = grow(mount->sources, mount->nr_sources, sizeof(place));
 		mount->sources[mount->nr_sources++] = place;
 	}
 }
@@ -161,8 +160,7 @@ static void find_sources(const struct mounts *mounts, struct mount *mount, struc
 
 static void add_mount(struct mounts *mounts, const char *namespace, struct libmnt_fs *fs)
 {
-	mounts->items = or_exit(reallocarray(mounts->items, mounts->count + 1,
-					     sizeof(*mounts->items)));
+	mounts->items = grow(mounts->items, mounts->count, sizeof(*mounts->items));
 	mounts->items[mounts->count++] = (struct mount) {
 		.id = mnt_fs_get_id(fs),
 		.parent_id = mnt_fs_get_parent_id(fs),
@@ -194,23 +192,23 @@ static void add_mounts(struct mounts *mounts, const char *namespace)
 	fclose(file);
 }
 
-static bool is_new(struct scan *scan, const char *namespace)
+bool namespaces_add(struct namespaces *seen, const char *path)
 {
 	struct stat info;
 
-	if (stat(namespace ?: OUR_NAMESPACE, &info))
+	if (stat(path, &info))
 		return false;
-	for (size_t i = 0; i < scan->nr_seen; i++)
-		if (scan->seen[i] == info.st_ino)
+	for (size_t i = 0; i < seen->count; i++)
+		if (seen->inodes[i] == info.st_ino)
 			return false;
-	scan->seen = or_exit(reallocarray(scan->seen, scan->nr_seen + 1, sizeof(*scan->seen)));
-	scan->seen[scan->nr_seen++] = info.st_ino;
+	seen->inodes = grow(seen->inodes, seen->count, sizeof(*seen->inodes));
+	seen->inodes[seen->count++] = info.st_ino;
 	return true;
 }
 
 static void scan_namespace(struct scan *scan, const char *namespace)
 {
-	if (!is_new(scan, namespace) || enter(namespace))
+	if (!namespaces_add(&scan->seen, namespace ?: OUR_NAMESPACE) || enter(namespace))
 		return;
 	add_mounts(&scan->mounts, namespace);
 	leave(namespace);
@@ -236,7 +234,7 @@ struct mounts mounts_read(void)
 		free(namespace);
 	}
 	globfree(&tasks);
-	free(scan.seen);
+	free(scan.seen.inodes);
 	return scan.mounts;
 }
 

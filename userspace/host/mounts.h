@@ -30,6 +30,15 @@ struct mounts {
 	size_t count;
 };
 
+/* A set. It starts zeroed, and its owner frees the array. */
+struct namespaces {
+	ino_t *inodes;
+	size_t count;
+};
+
+/* Returns whether @path leads to one that was not among them yet. */
+bool namespaces_add(struct namespaces *seen, const char *path);
+
 struct mounts mounts_read(void);
 void mounts_free(struct mounts *mounts);
 

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <glob.h>
-#include <stdint.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "host/blockdev.h"
+#include "host/mounts.h"
 #include "ops/holders.h"
 #include "util/attr.h"
 #include "util/message.h"
@@ -16,7 +15,7 @@ struct search {
 	struct udev_device *device;	/* a disk or a partition */
 	const char *node;
 	unsigned int count;
-	char *namespaces;		/* those that have been searched */
+	struct namespaces namespaces;	/* those that have been searched */
 };
 
 /* Drivers that open a disk by a path, which they show in a file of their object. */
@@ -41,19 +40,9 @@ static void name_holder(struct search *search, char *text)
 	free(text);
 }
 
-/* Takes over @pattern. The caller passes the result to globfree(). */
-static glob_t find_paths(char *pattern)
-{
-	glob_t found = {};
-
-	glob(pattern, GLOB_BRACE, NULL, &found);
-	free(pattern);
-	return found;
-}
-
 static void search_driver(struct search *search, size_t index)
 {
-	glob_t files = find_paths(format("%s", drivers[index].pattern));
+	glob_t files = find_paths("%s", drivers[index].pattern);
 
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		const char *object = files.gl_pathv[i] + strlen(drivers[index].parent);
@@ -65,23 +54,6 @@ static void search_driver(struct search *search, size_t index)
 		free(path);
 	}
 	globfree(&files);
-}
-
-static bool is_new_namespace(struct search *search, const char *process_dir)
-{
-	char *link = format("%s/ns/mnt", process_dir), *mark;
-	struct stat info;
-	bool is_new = !stat(link, &info);
-
-	free(link);
-	if (!is_new)
-		return false;
-	mark = format("<%ju>", (uintmax_t)info.st_ino);
-	is_new = !strstr(search->namespaces ?: "", mark);
-	if (is_new)
-		append(&search->namespaces, "", mark);
-	free(mark);
-	return is_new;
 }
 
 static void search_mounts(struct search *search, const char *process_dir, const char *process)
@@ -118,7 +90,7 @@ static const char *use_through(const char *link, dev_t number)
 
 static void search_files(struct search *search, const char *process_dir, const char *process)
 {
-	glob_t links = find_paths(format("%s/{fd/*,map_files/*,cwd,root}", process_dir));
+	glob_t links = find_paths("%s/{fd/*,map_files/*,cwd,root}", process_dir);
 	const char *use = NULL;
 
 	for (size_t i = 0; i < links.gl_pathc && !use; i++)
@@ -130,16 +102,18 @@ static void search_files(struct search *search, const char *process_dir, const c
 
 static void search_processes(struct search *search)
 {
-	glob_t dirs = find_paths(format("/proc/[0-9]*"));
+	glob_t dirs = find_paths("/proc/[0-9]*");
 
 	for (size_t i = 0; i < dirs.gl_pathc; i++) {
 		const char *dir = dirs.gl_pathv[i];
 		char *name = attr_read(dir, "comm");
 		char *process = format("process %s (%s)", basename(dir), name ?: "?");
+		char *namespace = format("%s/ns/mnt", dir);
 
-		if (is_new_namespace(search, dir))
+		if (namespaces_add(&search->namespaces, namespace))
 			search_mounts(search, dir, process);
 		search_files(search, dir, process);
+		free(namespace);
 		free(process);
 		free(name);
 	}
@@ -150,7 +124,7 @@ static void search_processes(struct search *search)
 static void search_file_systems(struct search *search)
 {
 	const char *name = udev_device_get_sysname(search->device);
-	glob_t dirs = find_paths(format("/sys/fs/{ext4,xfs,f2fs,btrfs/*/devices}/%s", name));
+	glob_t dirs = find_paths("/sys/fs/{ext4,xfs,f2fs,btrfs/*/devices}/%s", name);
 
 	if (dirs.gl_pathc)
 		name_holder(search, format("has a file system that is kept alive by %s, or by %s",
@@ -170,7 +144,7 @@ static unsigned int search_device(struct udev_device *device)
 		search_file_systems(&search);
 	if (search.count > MAX_NAMED)
 		note("%s has %u more users", search.node, search.count - MAX_NAMED);
-	free(search.namespaces);
+	free(search.namespaces.inodes);
 	return search.count;
 }
 
@@ -184,7 +158,7 @@ bool holders_name_hidden(const char *device)
 	if (!dir)
 		return false;
 	udev = or_exit(udev_new());
-	files = find_paths(format("%s/{dev,*/partition}", dir));
+	files = find_paths("%s/{dev,*/partition}", dir);
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		struct udev_device *member;
 

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <glob.h>
-
 #include "host/blockdev.h"
 #include "kernel/exports.h"
 #include "ops/holders.h"
@@ -54,15 +52,12 @@ static void name_stacked_device(struct udev_device *device, const char *holder_d
 
 static int name_stacked_devices(struct udev_device *device)
 {
-	char *pattern = format("%s/holders/*", udev_device_get_syspath(device));
-	glob_t holders = {};
+	glob_t holders = find_paths("%s/holders/*", udev_device_get_syspath(device));
 	int count;
 
-	glob(pattern, 0, NULL, &holders);
 	for (count = 0; count < (int)holders.gl_pathc; count++)
 		name_stacked_device(device, holders.gl_pathv[count]);
 	globfree(&holders);
-	free(pattern);
 	return count;
 }
 

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <glob.h>
-
 #include "host/blockdev.h"
 #include "ops/shield.h"
 #include "util/attr.h"
@@ -30,19 +28,17 @@ char *shield_find(const char *name)
 
 void shield_refresh(const char *device)
 {
-	char *dir = blockdev_sysfs_dir(device), *pattern;
-	glob_t partitions = {};
+	char *dir = blockdev_sysfs_dir(device);
+	glob_t partitions;
 
 	if (!dir)
 		return;
 	attr_write(dir, "uevent", REFRESH_EVENT);
-	pattern = format("%s/*/partition", dir);
-	glob(pattern, 0, NULL, &partitions);
+	partitions = find_paths("%s/*/partition", dir);
 	for (size_t i = 0; i < partitions.gl_pathc; i++) {
 		*strrchr(partitions.gl_pathv[i], '/') = '\0';
 		attr_write(partitions.gl_pathv[i], "uevent", REFRESH_EVENT);
 	}
 	globfree(&partitions);
-	free(pattern);
 	free(dir);
 }

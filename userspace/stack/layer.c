@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <glob.h>
 #include <linux/loop.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
@@ -27,7 +26,7 @@ static struct layer *add_layer(struct layers *layers, struct layer_id id, const 
 {
 	struct layer *layer;
 
-	layers->items = or_exit(reallocarray(layers->items, layers->count + 1, sizeof(*layer)));
+	layers->items = grow(layers->items, layers->count, sizeof(*layer));
 	layer = &layers->items[layers->count++];
 	*layer = (struct layer) { .id = id, .name = format("%s", name) };
 	return layer;
@@ -36,8 +35,7 @@ static struct layer *add_layer(struct layers *layers, struct layer_id id, const 
 /* Neither need exist. */
 static void add_link(struct layers *layers, struct layer_id lower, struct layer_id upper)
 {
-	layers->links = or_exit(reallocarray(layers->links, layers->nr_links + 1,
-					     sizeof(*layers->links)));
+	layers->links = grow(layers->links, layers->nr_links, sizeof(*layers->links));
 	layers->links[layers->nr_links++] = (struct link) { lower, upper };
 }
 
@@ -57,21 +55,9 @@ static struct layer_id device_in(const char *dir)
 	return id_of(LAYER_DEVICE, number_in(dir, "dev"));
 }
 
-/* Takes over @pattern. The result is for globfree(). */
-static glob_t find(char *pattern)
+/* Takes over @dirs, which are the sysfs folders of devices. */
+static void rest_on_devices(struct layers *layers, struct layer_id upper, glob_t dirs)
 {
-	glob_t matches = {};
-
-	glob(pattern, 0, NULL, &matches);
-	free(pattern);
-	return matches;
-}
-
-/* @pattern matches the sysfs folders of devices, and is taken over. */
-static void rest_on_devices(struct layers *layers, struct layer_id upper, char *pattern)
-{
-	glob_t dirs = find(pattern);
-
 	for (size_t i = 0; i < dirs.gl_pathc; i++)
 		add_link(layers, device_in(dirs.gl_pathv[i]), upper);
 	globfree(&dirs);
@@ -111,7 +97,7 @@ static void link_origin(struct layers *layers, const struct layer *device)
 
 	if (!mapper_has_target(device->dir, "snapshot-origin"))
 		return;
-	siblings = find(format("%s/slaves/*/holders/*", device->dir));
+	siblings = find_paths("%s/slaves/*/holders/*", device->dir);
 	for (size_t i = 0; i < siblings.gl_pathc; i++)
 		if (mapper_has_target(siblings.gl_pathv[i], "snapshot"))
 			add_link(layers, device_in(siblings.gl_pathv[i]), device->id);
@@ -122,12 +108,12 @@ static void link_origin(struct layers *layers, const struct layer *device)
 static void add_bcache(struct layers *layers, const char *dir, const char *path, dev_t number)
 {
 	struct layer_id id = id_of(LAYER_BCACHE, number);
-	glob_t folder = find(format("%s/bcache", dir)), holders;
+	glob_t folder = find_paths("%s/bcache", dir), holders;
 
 	if (folder.gl_pathc && !skip_prefix(basename(dir), "bcache")) {
 		add_layer(layers, id, path)->dir = format("%s", dir);
 		add_link(layers, id_of(LAYER_DEVICE, number), id);
-		holders = find(format("%s/holders/*", dir));
+		holders = find_paths("%s/holders/*", dir);
 		for (size_t i = 0; i < holders.gl_pathc; i++)
 			add_link(layers, id, device_in(holders.gl_pathv[i]));
 		globfree(&holders);
@@ -148,7 +134,7 @@ static void add_device(struct layers *layers, const char *dir)
 	device->is_partition = partition;
 	if (partition)
 		add_link(layers, id_of(LAYER_DEVICE, number_in(dir, "../dev")), device->id);
-	rest_on_devices(layers, device->id, format("%s/slaves/*", dir));
+	rest_on_devices(layers, device->id, find_paths("%s/slaves/*", dir));
 	link_loop(layers, device);
 	if (layers->scope == LAYERS_TO_TAKE_DOWN)
 		link_origin(layers, device);
@@ -163,14 +149,14 @@ static void add_device(struct layers *layers, const char *dir)
 /* A mount names only one of the devices of a btrfs. */
 static void link_btrfs(struct layers *layers, struct layer_id fs, dev_t source)
 {
-	glob_t members = find(format("/sys/fs/btrfs/*/devices/*"));
+	glob_t members = find_paths("/sys/fs/btrfs/*/devices/*");
 
 	for (size_t i = 0; i < members.gl_pathc; i++) {
 		const char *dir = members.gl_pathv[i];
 		int folder_length = basename(dir) - dir;
 
 		if (number_in(dir, "dev") == source)
-			rest_on_devices(layers, fs, format("%.*s*", folder_length, dir));
+			rest_on_devices(layers, fs, find_paths("%.*s*", folder_length, dir));
 	}
 	globfree(&members);
 }
@@ -192,7 +178,7 @@ static void link_journal(struct layers *layers, struct layer_id fs)
 	dir = format("/proc/%s", pid ?: "none");
 	thread = attr_read(dir, "comm");
 	if (thread && skip_prefix(thread, "jbd2/"))
-		rest_on_devices(layers, fs, format("/sys/class/block/%s", basename(thread)));
+		rest_on_devices(layers, fs, find_paths("/sys/class/block/%s", basename(thread)));
 	free(thread);
 	free(dir);
 	free(pid);
@@ -328,7 +314,7 @@ static void resolve_links(struct layers *layers)
 
 void layers_read(struct layers *layers, enum layers_scope scope)
 {
-	glob_t devices = find(format("/sys/class/block/*"));
+	glob_t devices = find_paths("/sys/class/block/*");
 
 	*layers = (struct layers) {
 		.scope = scope,

@@ -53,3 +53,17 @@ int attr_write(const char *dir, const char *name, const char *text)
 	close(fd);
 	return err;
 }
+
+glob_t find_paths(const char *fmt, ...)
+{
+	glob_t found = {};
+	char *pattern;
+	va_list args;
+
+	va_start(args, fmt);
+	pattern = vformat(fmt, args);
+	va_end(args);
+	glob(pattern, GLOB_BRACE, NULL, &found);
+	free(pattern);
+	return found;
+}

@@ -3,6 +3,10 @@
 #ifndef RBLK_TOOL_UTIL_ATTR_H
 #define RBLK_TOOL_UTIL_ATTR_H
 
+#include <glob.h>
+
+#include <common/shim.h>
+
 #define CONFIGFS_DIR	"/sys/kernel/config"
 
 /*
@@ -16,5 +20,8 @@ unsigned long long attr_read_number(const char *dir, const char *name);
 
 /* Returns 0 or a negative errno. */
 int attr_write(const char *dir, const char *name, const char *text);
+
+/* Returns the paths that match a pattern, which may have {a,b}, in order and for globfree(). */
+__printf(1, 2) glob_t find_paths(const char *fmt, ...);
 
 #endif

@@ -72,16 +72,22 @@ void *or_exit(void *allocation)
 	return allocation;
 }
 
+char *vformat(const char *fmt, va_list args)
+{
+	char *text;
+
+	return or_exit(vasprintf(&text, fmt, args) < 0 ? NULL : text);
+}
+
 char *format(const char *fmt, ...)
 {
 	va_list args;
 	char *text;
-	int length;
 
 	va_start(args, fmt);
-	length = vasprintf(&text, fmt, args);
+	text = vformat(fmt, args);
 	va_end(args);
-	return or_exit(length < 0 ? NULL : text);
+	return text;
 }
 
 void append(char **list, const char *separator, const char *item)

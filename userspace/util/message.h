@@ -28,8 +28,9 @@ char *notes_take(void);
 /* Returns @allocation, or exits if that is NULL. */
 void *or_exit(void *allocation);
 
-/* Returns a string for the caller to free. */
+/* Both return a string for the caller to free. */
 __printf(1, 2) char *format(const char *fmt, ...);
+__printf(1, 0) char *vformat(const char *fmt, va_list args);
 
 /* Adds @item to *@list, which starts as NULL and is for the caller to free. */
 void append(char **list, const char *separator, const char *item);
