@@ -6,7 +6,7 @@ CFLAGS ?= -Og -g
 
 tool := ../../userspace
 sources := main.c $(addprefix $(tool)/,check/ramp.c check/result.c check/tape.c \
-	out/json.c util/field.c util/message.c)
+	out/json.c util/field.c util/format.c util/message.c)
 cflags = $(patsubst -I.%,-I$(tool)/.%,$(shell $(MAKE) -s --no-print-directory -C $(tool) print-cflags))
 
 $(O)/rblk-replay: $(sources) $(wildcard $(tool)/*.h $(tool)/*/*.h) Makefile

@@ -11,7 +11,7 @@ libraries := json-c libkmod libmnl
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # All but the file that talks to the real kernel.
-sources := $(wildcard *.c) attr.c field.c json.c list.c message.c spec.c text.c \
+sources := $(wildcard *.c) attr.c field.c format.c json.c list.c message.c spec.c text.c \
 	$(filter-out kernel.c,$(notdir $(wildcard $(tool)/doctor/*.c)))
 vpath %.c $(addprefix $(tool)/,doctor out util) ../../drivers/common
 objects := $(sources:%.c=$(O)/%.o)

@@ -5,6 +5,7 @@
 #include "canned.h"
 #include "doctor/gather.h"
 #include "doctor/judge.h"
+#include "util/message.h"
 
 const char *canned_root;
 

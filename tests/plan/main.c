@@ -27,6 +27,7 @@
 #include "settings/export.h"
 #include "settings/volume.h"
 #include "util/field.h"
+#include "util/format.h"
 #include "util/list.h"
 #include "util/message.h"
 

@@ -24,6 +24,7 @@
 #include "ops/unexport.h"
 #include "settings/export.h"
 #include "util/folders.h"
+#include "util/format.h"
 #include "util/lock.h"
 #include "util/message.h"
 
@@ -86,7 +87,7 @@ static int create(struct round *round, const struct step *step)
 	int status, err = 0;
 	char *notes;
 
-	notes_hold();
+	notes_keep();
 	if (step->kind == KIND_EXPORT)
 		status = create_export(step->entry);
 	else

@@ -13,6 +13,7 @@
 #include "ops/refusal.h"
 #include "ops/request.h"
 #include "settings/volume.h"
+#include "util/format.h"
 #include "util/lock.h"
 #include "util/message.h"
 #include "util/slip.h"

@@ -2,6 +2,7 @@
 #include <getopt.h>
 
 #include "cmd/command.h"
+#include "util/format.h"
 #include "util/message.h"
 #include "util/slip.h"
 

@@ -8,6 +8,7 @@
 #include "kernel/exports.h"
 #include "kernel/suspended.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/list.h"
 #include "util/message.h"
 

@@ -11,6 +11,7 @@
 #include "ops/unexport.h"
 #include "settings/export.h"
 #include "settings/input.h"
+#include "util/format.h"
 #include "util/list.h"
 #include "util/lock.h"
 #include "util/message.h"

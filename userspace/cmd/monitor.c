@@ -19,6 +19,7 @@
 #include "kernel/resuming.h"
 #include "ops/resume.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/lock.h"
 #include "util/message.h"
 
@@ -86,7 +87,7 @@ static void resume_if_back(const struct export_state *export, unsigned long long
 	char *device, *reason;
 	int status;
 
-	notes_hold();
+	notes_keep();
 	status = locate_disk(resume_disk_id(export), newer_than, &device);
 	if (device && blockdev_is_removable(device))
 		status = fail("%s is back, but may hold another medium", device);

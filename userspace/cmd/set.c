@@ -12,6 +12,7 @@
 #include "settings/export.h"
 #include "settings/input.h"
 #include "settings/volume.h"
+#include "util/format.h"
 #include "util/list.h"
 #include "util/lock.h"
 #include "util/message.h"

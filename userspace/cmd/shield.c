@@ -13,6 +13,7 @@
 #include "kernel/suspended.h"
 #include "stack/unstack.h"
 #include "util/folders.h"
+#include "util/format.h"
 #include "util/ini-file.h"
 #include "util/list.h"
 #include "util/message.h"
@@ -67,7 +68,7 @@ static struct claim read_claim(const char *name)
 	struct claim claim = { .name = format("%s", name) };
 	struct rblk_reason why;
 
-	notes_hold();
+	notes_keep();
 	if (!rblk_name_check(name, &why) && !ini_file_load(path, &text))
 		ini_file_parse(text, take_setting, &claim);
 	free(notes_take());

@@ -13,6 +13,7 @@
 #include "ops/unexport.h"
 #include "stack/unstack.h"
 #include "stack/watchdog.h"
+#include "util/format.h"
 #include "util/message.h"
 #include "util/parallel.h"
 

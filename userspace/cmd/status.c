@@ -13,6 +13,7 @@
 #include "out/status.h"
 #include "out/watch.h"
 #include "util/folders.h"
+#include "util/format.h"
 #include "util/message.h"
 
 #define MAX_INTERVAL	3600

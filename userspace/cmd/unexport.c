@@ -12,6 +12,7 @@
 #include "kernel/suspended.h"
 #include "ops/shield.h"
 #include "ops/unexport.h"
+#include "util/format.h"
 #include "util/lock.h"
 #include "util/message.h"
 

@@ -13,6 +13,7 @@
 #include "settings/access.h"
 #include "settings/volume.h"
 #include "util/file.h"
+#include "util/format.h"
 #include "util/ini-edit.h"
 #include "util/ini-file.h"
 #include "util/message.h"
@@ -75,7 +76,7 @@ static char *if_has_key(char *path, const char *name)
 	char its_name[RBLK_NAME_SIZE], *checked = NULL;
 	bool has_it;
 
-	notes_hold();
+	notes_keep();
 	has_it = path && !persist_locate_key(path, &checked) && !key_load(path, its_name) &&
 		 !strcmp(its_name, name);
 	free(notes_take());

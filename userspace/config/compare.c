@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "config/compare.h"
 #include "host/path.h"
-#include "util/message.h"
+#include "util/format.h"
 
 bool compare_choices_meet(const char *choices, const char *others)
 {

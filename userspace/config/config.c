@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "config/config.h"
+#include "util/format.h"
 #include "util/message.h"
 
 #define SUFFIX	".conf"

@@ -15,6 +15,7 @@
 #include "host/path.h"
 #include "kernel/resuming.h"
 #include "util/folders.h"
+#include "util/format.h"
 #include "util/message.h"
 
 struct about {
@@ -97,7 +98,7 @@ static char *join_labels(const struct paths *paths)
 
 static void glance_at_volume(struct entry *entry, const struct volume_state *volume)
 {
-	notes_hold();
+	notes_keep();
 	for (unsigned int i = 0; i < entry->spec.nr_paths; i++) {
 		const struct rblk_path_spec *path = &entry->spec.paths[i];
 		char **choices = &entry->found.paths[i];

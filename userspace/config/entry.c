@@ -4,6 +4,7 @@
 #include "host/diskid.h"
 #include "host/locate.h"
 #include "settings/access.h"
+#include "util/format.h"
 #include "util/ini-file.h"
 #include "util/message.h"
 
@@ -226,7 +227,7 @@ int entry_parse(struct entry *entry, const char *text)
 	char *cause;
 	int status;
 
-	notes_hold();
+	notes_keep();
 	bad_line = ini_file_parse(text, take_setting, &draft);
 	status = bad_line ? EXIT_FAILURE : finish(entry);
 	cause = notes_take();
@@ -243,7 +244,7 @@ int entry_read(struct entry *entry)
 {
 	int status;
 
-	notes_hold();
+	notes_keep();
 	status = ini_file_load(entry->path, &entry->text);
 	entry->fault = notes_take();
 	return status ?: entry_parse(entry, entry->text);
@@ -254,7 +255,7 @@ bool entry_is_stale(const struct entry *entry)
 	bool is_stale;
 	char *text;
 
-	notes_hold();
+	notes_keep();
 	is_stale = ini_file_load(entry->path, &text) || strcmp(text, entry->text);
 	free(notes_take());
 	free(text);

@@ -11,7 +11,7 @@
 #include "util/attr.h"
 #include "util/file.h"
 #include "util/folders.h"
-#include "util/message.h"
+#include "util/format.h"
 
 #define ORIGIN_DIR	RUN_DIR "/origins"
 

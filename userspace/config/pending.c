@@ -4,7 +4,7 @@
 #include "util/attr.h"
 #include "util/file.h"
 #include "util/folders.h"
-#include "util/message.h"
+#include "util/format.h"
 
 /* Both return a string for the caller to free; the second, NULL if there is no reason. */
 static char *reason_path(enum kind kind, const char *name)

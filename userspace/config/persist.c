@@ -13,6 +13,7 @@
 #include "settings/access.h"
 #include "util/file.h"
 #include "util/folders.h"
+#include "util/format.h"
 #include "util/ini-edit.h"
 #include "util/ini-file.h"
 #include "util/message.h"
@@ -166,7 +167,7 @@ static bool is_unique(const char *disk_id)
 	char *device = NULL;
 	int status;
 
-	notes_hold();
+	notes_keep();
 	status = locate_disk(disk_id, 0, &device);
 	free(notes_take());
 	free(device);
@@ -324,7 +325,7 @@ int persist_write(enum kind kind, const char *name, const char *text)
 	struct entry merged = {};
 	int status;
 
-	notes_hold();
+	notes_keep();
 	ini_file_load(path, &old);
 	free(notes_take());
 	if (old && merge(&old, text) && try_text(&merged, kind, name, old))

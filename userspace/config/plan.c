@@ -2,6 +2,7 @@
 #include "config/compare.h"
 #include "config/plan.h"
 #include "config/stray.h"
+#include "util/format.h"
 #include "util/message.h"
 
 /* One export or volume. It has a file, or is in the kernel, or both. */

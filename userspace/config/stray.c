@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 
 #include "config/stray.h"
-#include "util/message.h"
+#include "util/format.h"
 
 static const char *const like_ours[] = { "*.conf*", "*.cfg", "*.cnf", "*.ini", NULL };
 

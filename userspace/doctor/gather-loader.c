@@ -6,6 +6,7 @@
 #include "doctor/gather.h"
 #include "doctor/kernel.h"
 #include "doctor/sysfs.h"
+#include "util/message.h"
 
 static const char *const module_names[] = { "rdma_cm", "rblk_fabric", "rblk", "rblk_target" };
 
@@ -47,11 +48,11 @@ static void read_module_info(const struct kmod_module *file, struct module *modu
 
 	kmod_module_get_info(file, &list);
 	for (struct kmod_list *item = list; item; item = kmod_list_next(list, item)) {
-		const char *key = kmod_module_info_get_key(item);
+		const char *tag = kmod_module_info_get_key(item);
 
-		if (!strcmp(key, "vermagic"))
+		if (!strcmp(tag, "vermagic"))
 			module->vermagic = pool_format("%s", kmod_module_info_get_value(item));
-		else if (!strcmp(key, "sig_id"))
+		else if (!strcmp(tag, "sig_id"))
 			module->is_signed = true;
 	}
 	kmod_module_info_free_list(list);

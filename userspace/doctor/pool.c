@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "doctor/pool.h"
+#include "util/message.h"
 
 struct kept {
 	struct kept *next;

@@ -3,7 +3,7 @@
 #ifndef RBLK_DOCTOR_POOL_H
 #define RBLK_DOCTOR_POOL_H
 
-#include "util/message.h"
+#include "util/format.h"
 
 /* Takes over @allocation, which may be NULL, and returns it. */
 void *pool_keep(void *allocation);

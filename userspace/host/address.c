@@ -3,6 +3,7 @@
 #include <ifaddrs.h>
 
 #include "host/address.h"
+#include "util/format.h"
 #include "util/message.h"
 
 /* Returns the number of bits in the address, or 0 if it is not one. */

@@ -4,6 +4,7 @@
 
 #include "host/blockdev.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/list.h"
 #include "util/message.h"
 

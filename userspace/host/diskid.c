@@ -18,6 +18,7 @@
 #include "host/blockdev.h"
 #include "host/diskid.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 #define PLAIN_CHARS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-"

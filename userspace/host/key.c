@@ -8,6 +8,7 @@
 
 #include "host/key.h"
 #include "util/file.h"
+#include "util/format.h"
 #include "util/message.h"
 
 #define KEY_DIGITS	(2 * RBLK_KEY_SIZE)

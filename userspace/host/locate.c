@@ -7,6 +7,7 @@
 #include "host/diskid.h"
 #include "host/locate.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 unsigned long long locate_newest(void)

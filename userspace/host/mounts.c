@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "host/mounts.h"
+#include "util/format.h"
 #include "util/list.h"
 #include "util/message.h"
 
@@ -139,7 +140,7 @@ static void add_sources(const struct mounts *mounts, struct mount *mount, char *
 static void find_sources(const struct mounts *mounts, struct mount *mount, struct libmnt_fs *fs)
 {
 	/* An overlay's workdir is beside its upperdir, and is never empty. */
-	static const char *const keys[] = {
+	static const char *const prefixes[] = {
 		"lowerdir=", "lowerdir+=", "datadir+=", "workdir=", "logdev=", "rtdev=", "device=",
 	};
 	char *source = format("%s", mnt_fs_get_source(fs) ?: "");
@@ -150,9 +151,9 @@ static void find_sources(const struct mounts *mounts, struct mount *mount, struc
 	for (char *rest = options; rest;) {
 		char *option = strsep(&rest, ",");
 
-		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-			if (skip_prefix(option, keys[i]))
-				add_sources(mounts, mount, option + strlen(keys[i]));
+		for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+			if (skip_prefix(option, prefixes[i]))
+				add_sources(mounts, mount, option + strlen(prefixes[i]));
 	}
 	free(options);
 	free(source);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "host/address.h"
 #include "host/path.h"
+#include "util/format.h"
 #include "util/message.h"
 
 static const struct addrinfo *first_of_family(const struct addrinfo *addresses, int family)

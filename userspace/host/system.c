@@ -10,6 +10,7 @@
 
 #include "host/system.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 int require_root(const char *command_name)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kernel/control.h"
+#include "util/format.h"
 #include "util/message.h"
 
 /* A write that never reached the module has an errno but no reason. */

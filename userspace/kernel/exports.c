@@ -5,6 +5,7 @@
 #include "kernel/exports.h"
 #include "kernel/scan.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 const char *const export_phase_names[NR_EXPORT_PHASES] = {

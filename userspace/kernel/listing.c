@@ -6,6 +6,7 @@
 #include "kernel/control.h"
 #include "kernel/listing.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/list.h"
 #include "util/message.h"
 

@@ -6,7 +6,7 @@
 #include "util/attr.h"
 #include "util/file.h"
 #include "util/folders.h"
-#include "util/message.h"
+#include "util/format.h"
 
 /* A file here tells an export that is stopped for its disk from one stopped on purpose. */
 #define MARK_DIR	RUN_DIR "/resuming"

@@ -3,6 +3,7 @@
 
 #include "kernel/scan.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 static void exit_unless_gone(const char *path)

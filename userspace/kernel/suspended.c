@@ -8,6 +8,7 @@
 #include "kernel/suspended.h"
 #include "kernel/target.h"
 #include "util/file.h"
+#include "util/format.h"
 #include "util/lock.h"
 #include "util/message.h"
 

@@ -10,6 +10,7 @@
 #include "kernel/scan.h"
 #include "kernel/target.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 #define DEFAULT_STATE_DIR	"/var/lib/rblk"

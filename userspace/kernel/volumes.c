@@ -3,8 +3,8 @@
 #include "kernel/control.h"
 #include "kernel/scan.h"
 #include "kernel/volumes.h"
+#include "util/format.h"
 #include "util/list.h"
-#include "util/message.h"
 
 const char *const volume_phase_names[NR_VOLUME_PHASES] = {
 	[VOLUME_LIVE] = "live",
@@ -17,7 +17,7 @@ const char *const path_phase_names[NR_PATH_PHASES] = {
 	[PATH_CONNECTING] = "connecting",
 	[PATH_UP] = "up",
 	[PATH_DOWN] = "down",
-	[PATH_HELD] = "held",
+	[PATH_BACKING_OFF] = "held",
 };
 
 /* Beside its settings */

@@ -4,6 +4,7 @@
 #include "ops/attach.h"
 #include "ops/refusal.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 static int attach_at(const struct request *request, const char *text, void *unused)

@@ -5,6 +5,7 @@
 #include "ops/detach.h"
 #include "ops/holders.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 #define OPEN_POLL_US	100000

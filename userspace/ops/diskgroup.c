@@ -4,7 +4,7 @@
 #include "host/blockdev.h"
 #include "kernel/exports.h"
 #include "ops/diskgroup.h"
-#include "util/message.h"
+#include "util/format.h"
 
 static bool share_a_disk(const struct disk_stack *ours, const char *device)
 {

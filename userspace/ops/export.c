@@ -16,6 +16,7 @@
 #include "ops/holders.h"
 #include "ops/shield.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/lock.h"
 #include "util/message.h"
 

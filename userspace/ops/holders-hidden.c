@@ -7,6 +7,7 @@
 #include "host/mounts.h"
 #include "ops/holders.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 #define MAX_NAMED	10

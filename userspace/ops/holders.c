@@ -3,6 +3,7 @@
 #include "kernel/exports.h"
 #include "ops/holders.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 static void name_mount(const char *node, struct libmnt_fs *fs)

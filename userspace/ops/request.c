@@ -2,6 +2,7 @@
 #include "host/key.h"
 #include "host/path.h"
 #include "ops/request.h"
+#include "util/format.h"
 #include "util/message.h"
 
 int request_parse_target(struct request *request, const char *text)

@@ -12,6 +12,7 @@
 #include "ops/resume.h"
 #include "ops/shield.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 static int require_same_disk(const struct export_state *export, const char *device)

@@ -2,6 +2,7 @@
 #include "host/blockdev.h"
 #include "ops/shield.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 /* The kernel takes arguments only after a UUID. The rules see SYNTH_ARG_RBLK. */

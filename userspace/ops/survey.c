@@ -8,6 +8,7 @@
 #include "kernel/resuming.h"
 #include "ops/holders.h"
 #include "ops/survey.h"
+#include "util/format.h"
 #include "util/message.h"
 
 static bool can_listen_on(const char *text)
@@ -83,7 +84,7 @@ static void follow_disk(const char *dir, struct entry *entry)
 	if (!entry->export.disk_id || diskid_matches(entry->export.device, entry->export.disk_id) ||
 	    !may_search(dir, entry))
 		return;
-	notes_hold();
+	notes_keep();
 	status = locate_disk(entry->export.disk_id, 0, &device);
 	notes = notes_take();
 	if (status)
@@ -105,7 +106,7 @@ static void survey_entry(const char *dir, struct entry *entry)
 
 	follow_disk(dir, entry);
 	entry->found.is_removable = blockdev_is_removable(entry->export.device);
-	notes_hold();
+	notes_keep();
 	if (entry->kind == KIND_EXPORT)
 		status = survey_export(&entry->export, &entry->found);
 	else
@@ -121,7 +122,7 @@ static void survey_instance(const char *dir, struct instance *instance)
 {
 	instance->had_file = origin_is(instance->kind, instance->name, dir);
 	if (instance->volume) {
-		notes_hold();
+		notes_keep();
 		holders_name(instance->volume->device);
 		instance->holders = notes_take();
 	} else if (resume_is_due(instance->export)) {

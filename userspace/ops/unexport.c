@@ -9,6 +9,7 @@
 #include "ops/shield.h"
 #include "ops/unexport.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 /* Names those that keep the export from stopping. Returns whether there was one. */

@@ -8,6 +8,7 @@
 #include "config/running.h"
 #include "host/blockdev.h"
 #include "ops/volume.h"
+#include "util/format.h"
 #include "util/message.h"
 #include "util/slip.h"
 

@@ -2,7 +2,7 @@
 #include "host/diskid.h"
 #include "kernel/resuming.h"
 #include "out/advice.h"
-#include "util/message.h"
+#include "util/format.h"
 
 #define SLOW_DISK_MS	2000
 

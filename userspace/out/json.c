@@ -2,6 +2,7 @@
 #include <json.h>
 
 #include "out/json.h"
+#include "util/format.h"
 #include "util/message.h"
 
 /* Stays the same for as long as releases only add members. */

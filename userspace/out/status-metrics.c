@@ -9,8 +9,8 @@
 #include "kernel/volumes.h"
 #include "out/status.h"
 #include "util/field.h"
+#include "util/format.h"
 #include "util/list.h"
-#include "util/message.h"
 
 #define PUBLIC_UUID_DIGITS	8
 

@@ -11,7 +11,7 @@
 #include "settings/export.h"
 #include "settings/volume.h"
 #include "util/field.h"
-#include "util/message.h"
+#include "util/format.h"
 
 /* The settings that have a heading follow. */
 static const struct column export_columns[] = {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "out/table.h"
+#include "util/format.h"
 #include "util/message.h"
 
 void table_add_column(struct libscols_table *table, const struct column *column)

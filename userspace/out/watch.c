@@ -8,7 +8,7 @@
 #include "out/advice.h"
 #include "out/table.h"
 #include "out/watch.h"
-#include "util/message.h"
+#include "util/format.h"
 #include "util/uptime.h"
 
 #define CLEAR_SCREEN	"\033[H\033[J"

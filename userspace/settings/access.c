@@ -6,6 +6,7 @@
 #include "host/address.h"
 #include "host/key.h"
 #include "settings/access.h"
+#include "util/format.h"
 #include "util/list.h"
 #include "util/message.h"
 

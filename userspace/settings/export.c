@@ -7,6 +7,7 @@
 #include "host/path.h"
 #include "settings/access.h"
 #include "settings/export.h"
+#include "util/format.h"
 #include "util/message.h"
 
 #define MAX_LISTEN	8

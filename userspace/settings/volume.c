@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "host/path.h"
 #include "settings/volume.h"
+#include "util/format.h"
 #include "util/message.h"
 
 static bool ro_differs(const struct rblk_spec *spec, const struct volume_settings *shown)

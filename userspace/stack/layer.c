@@ -9,6 +9,7 @@
 #include "host/mapper.h"
 #include "stack/layer.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 static struct layer_id id_of(enum layer_kind kind, dev_t number)

@@ -13,6 +13,7 @@
 #include "ops/unexport.h"
 #include "stack/peel.h"
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 static int name_loss(const struct layer *layer, int error)

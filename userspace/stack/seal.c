@@ -15,9 +15,9 @@
 /* XFS's, which ext4 and f2fs share. With no flags it freezes the file system first. */
 #define SHUT_DOWN_FILE_SYSTEM	_IOR('X', 125, __u32)
 
-static bool configure(int context, unsigned int command, const char *key, const char *value)
+static bool configure(int context, unsigned int command, const char *name, const char *value)
 {
-	return !syscall(SYS_fsconfig, context, command, key, value, 0);
+	return !syscall(SYS_fsconfig, context, command, name, value, 0);
 }
 
 /* Sets @flag on the whole file system, in whichever namespace @root is. */

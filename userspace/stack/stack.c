@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "stack/stack.h"
+#include "util/format.h"
 #include "util/message.h"
 
 /* Higher than any real stack. A stale path in an overlay's options can make a loop. */

@@ -13,6 +13,7 @@
 #include "stack/seal.h"
 #include "stack/stack.h"
 #include "stack/unstack.h"
+#include "util/format.h"
 #include "util/message.h"
 #include "util/parallel.h"
 #include "util/uptime.h"

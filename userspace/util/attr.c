@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "util/attr.h"
+#include "util/format.h"
 #include "util/message.h"
 
 #define ATTR_SIZE	4096

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/field.h"
-#include "util/message.h"
+#include "util/format.h"
 
 bool field_is_text(const struct field *field)
 {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "util/file.h"
+#include "util/format.h"
 #include "util/message.h"
 
 /* Paths here are absolute. These helpers return 0, or else -1 with errno set. */

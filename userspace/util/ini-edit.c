@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "util/format.h"
 #include "util/ini-edit.h"
 #include "util/ini-file.h"
 #include "util/message.h"
@@ -37,7 +38,7 @@ static struct strings collect(const char *text, const char *name)
 {
 	struct collection collection = { name };
 
-	notes_hold();
+	notes_keep();
 	if (ini_file_parse(text, collect_setting, &collection))
 		strings_free(&collection.found);
 	free(notes_take());

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/format.h"
 #include "util/ini-file.h"
 #include "util/message.h"
 

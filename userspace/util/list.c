@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "util/format.h"
 #include "util/list.h"
 #include "util/message.h"
 

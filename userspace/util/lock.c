@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "util/folders.h"
+#include "util/format.h"
 #include "util/lock.h"
 #include "util/message.h"
 
@@ -51,7 +52,7 @@ static int open_locked(const char *path, const char *kind, const char *name)
 			return -errno;
 		if (await_turn(fd, kind, name) || fstat(fd, &info))
 			err = -errno;
-		else if (info.st_nlink)	/* or else the last holder has removed it */
+		else if (info.st_nlink)	/* or else the last owner has removed it */
 			return fd;
 		close(fd);
 		if (err)

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Commands that change one export, or one volume's file, run one after the other.
- * Each takes the lock of its name; the functions that they share expect it to be held.
+ * Each takes the lock of its name; the functions that they share expect it to be taken.
  */
 #ifndef RBLK_TOOL_LOCK_H
 #define RBLK_TOOL_LOCK_H
 
 /* It ends with the process and its children, at the latest. */
 struct lock {
-	char *path;	/* NULL unless it is held */
+	char *path;	/* NULL unless it is taken */
 	int fd;
 };
 

@@ -3,7 +3,7 @@
 
 #include <common/spec.h>
 
-#include "util/message.h"
+#include "util/format.h"
 #include "util/slip.h"
 
 #define MAX_WORD	RBLK_NAME_SIZE
