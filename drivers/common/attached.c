@@ -27,7 +27,7 @@ static bool rblk_disk_possible(const struct rblk_wire_attached *attached)
 }
 
 const char *rblk_attached_fault(const struct rblk_wire_attached *attached,
-			     const struct rblk_limits *wanted)
+				const struct rblk_limits *wanted)
 {
 	if (!rblk_limits_within(attached, wanted))
 		return "granted limits that were not asked for";

@@ -3,9 +3,26 @@
  * The files of the class. Reasons are kept by volume name, so
  * that attaches which run side by side can each find their own.
  */
+#include <linux/device.h>
 #include <linux/module.h>
+#include <linux/mutex.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/spinlock.h>
+#include <linux/sysfs.h>
 
-#include "initiator.h"
+#include <common/reason.h>
+#include <common/spec.h>
+#include <common/text.h>
+#include <common/wire.h>
+#include <compat/compat.h>
+
+#include "admission.h"
+#include "class.h"
+#include "discover.h"
+#include "path-table.h"
+#include "volume.h"
+#include "watch.h"
 
 #define RBLK_KEPT_FAILURES	12
 #define RBLK_NO_NAME		"-"

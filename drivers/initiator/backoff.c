@@ -4,9 +4,12 @@
  * of each grow with the outage, so the wait after a repair is a small part of
  * it. Attempts are short because rdma_cm repeats a lost request only after 4 s.
  */
+#include <linux/jiffies.h>
 #include <linux/random.h>
 
-#include "initiator.h"
+#include <rblk/fabric.h>
+
+#include "backoff.h"
 
 #define RBLK_OUTAGE_FRACTION	10
 #define RBLK_FIRST_DELAY_MS	20U

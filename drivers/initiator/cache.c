@@ -4,9 +4,20 @@
  * queue counts its cached writes before it ends them. A flush notes the sum as
  * it is sent, and covers that many if it succeeds.
  */
+#include <linux/blkdev.h>
+#include <linux/jiffies.h>
 #include <linux/module.h>
+#include <linux/spinlock.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
 
-#include "initiator.h"
+#include <common/reason.h>
+#include <rblk/fabric.h>
+
+#include "cache.h"
+#include "state.h"
+#include "stats.h"
+#include "volume.h"
 
 #define RBLK_IDLE_FLUSH_MS	400
 #define RBLK_LATE_FLUSH_MS	900
@@ -14,29 +25,29 @@
 
 bool rblk_cache_unflushed(const struct rblk_volume *volume)
 {
-	return rblk_volume_stat(volume, RBLK_STAT_CACHED_WRITES) > READ_ONCE(volume->covered);
+	return rblk_volume_stat(volume, RBLK_STAT_CACHED_WRITES) > READ_ONCE(volume->cache.covered);
 }
 
 void rblk_cache_flushed(struct rblk_volume *volume, u64 covers)
 {
 	spin_lock_bh(&volume->lock);
-	WRITE_ONCE(volume->covered, max(volume->covered, covers));
+	WRITE_ONCE(volume->cache.covered, max(volume->cache.covered, covers));
 	spin_unlock_bh(&volume->lock);
 }
 
-void rblk_cache_flush_work(struct work_struct *work)
+static void rblk_cache_flush_work(struct work_struct *work)
 {
-	struct rblk_volume *volume = container_of(work, struct rblk_volume, flush_work);
+	struct rblk_volume *volume = container_of(work, struct rblk_volume, cache.flush_work);
 
 	if (rblk_cache_unflushed(volume))
-		blkdev_issue_flush(volume->disk->part0);
+		blkdev_issue_flush(volume->disk.gendisk->part0);
 	wake_up_all(&volume->wait);
 }
 
 /* Not on a queue of ours, since the flush may wait for a worker of either. */
 static void rblk_cache_flush_soon(struct rblk_volume *volume)
 {
-	queue_work(system_long_wq, &volume->flush_work);
+	queue_work(system_long_wq, &volume->cache.flush_work);
 }
 
 /* Nobody will be left to learn of a crash, so leave nothing for one to lose. */
@@ -62,19 +73,19 @@ int rblk_cache_flush_before_detach(struct rblk_volume *volume, struct rblk_reaso
 
 void rblk_cache_unpin_module(struct rblk_volume *volume)
 {
-	if (volume->pins_module)
+	if (volume->cache.pins_module)
 		module_put(THIS_MODULE);
-	volume->pins_module = false;
+	volume->cache.pins_module = false;
 }
 
 /* For the volume's watch. Unloading detaches, and can be refused only beforehand. */
 void rblk_cache_pin_module(struct rblk_volume *volume, enum rblk_volume_state state)
 {
 	if (!rblk_cache_unflushed(volume) ||
-	    (state == RBLK_LIVE && rblk_ms_since(volume->written) < RBLK_LATE_FLUSH_MS))
+	    (state == RBLK_LIVE && rblk_ms_since(volume->cache.written) < RBLK_LATE_FLUSH_MS))
 		rblk_cache_unpin_module(volume);
-	else if (!volume->pins_module)
-		volume->pins_module = try_module_get(THIS_MODULE);
+	else if (!volume->cache.pins_module)
+		volume->cache.pins_module = try_module_get(THIS_MODULE);
 }
 
 /* For the volume's watch. */
@@ -82,11 +93,22 @@ void rblk_cache_flush_if_idle(struct rblk_volume *volume)
 {
 	u64 count = rblk_volume_stat(volume, RBLK_STAT_CACHED_WRITES);
 
-	if (count != volume->cached_writes) {
-		volume->cached_writes = count;
-		volume->written = jiffies;
-	} else if (rblk_ms_since(volume->written) >= RBLK_IDLE_FLUSH_MS &&
+	if (count != volume->cache.writes_seen) {
+		volume->cache.writes_seen = count;
+		volume->cache.written = jiffies;
+	} else if (rblk_ms_since(volume->cache.written) >= RBLK_IDLE_FLUSH_MS &&
 		   rblk_cache_unflushed(volume)) {
 		rblk_cache_flush_soon(volume);
 	}
+}
+
+void rblk_cache_init(struct rblk_cache *cache)
+{
+	INIT_WORK(&cache->flush_work, rblk_cache_flush_work);
+}
+
+/* The volume must have failed, so that no flush waits on the target. */
+void rblk_cache_stop(struct rblk_cache *cache)
+{
+	cancel_work_sync(&cache->flush_work);
 }

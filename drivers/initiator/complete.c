@@ -4,8 +4,23 @@
  * known to be invalid. A reply that breaks a rule ends no request: the teardown
  * takes them all back, once the target can no longer reach their pages.
  */
-#include "initiator.h"
+#include <linux/blk-mq.h>
+#include <linux/ktime.h>
+#include <linux/list.h>
+#include <linux/spinlock.h>
+
+#include <common/wire.h>
+#include <rblk/fabric.h>
+
+#include "cache.h"
+#include "copy.h"
+#include "hctx.h"
+#include "io.h"
+#include "request.h"
+#include "stats.h"
+#include "tag.h"
 #include "trace.h"
+#include "volume.h"
 
 #define RBLK_DAMAGE_RETRIES	3
 #define RBLK_RETRY_DELAY_MS	4
@@ -27,12 +42,6 @@ static void rblk_track_cache(struct rblk_io_queue *queue, const struct rblk_tag 
 		rblk_cache_flushed(queue->hctx->volume, request->covers);
 }
 
-void rblk_count_damage(struct rblk_volume *volume)
-{
-	atomic64_inc(&volume->checksum_errors);
-	pr_warn_ratelimited("%s: a checksum did not match\n", volume->spec.name);
-}
-
 static void rblk_take_mr_back(struct rblk_io_queue *queue, struct rblk_tag *tag)
 {
 	struct rblk_volume *volume = queue->hctx->volume;
@@ -45,7 +54,7 @@ static void rblk_take_mr_back(struct rblk_io_queue *queue, struct rblk_tag *tag)
 		tag->status = RBLK_STATUS_DAMAGED;
 	if (unlikely(tag->copied) && tag->status == RBLK_STATUS_OK)
 		rblk_copy_deliver(volume->copy, tag->rq);
-	rblk_copy_give_back(volume, tag);
+	rblk_tag_drop_copy(tag, volume->copy);
 }
 
 /* Until a registered request goes by way of the copy, its program may be the cause. */
@@ -54,7 +63,7 @@ static void rblk_count_mismatch(struct rblk_volume *volume, const struct rblk_ta
 	const struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
 
 	if (tag->route == RBLK_REGISTERED && !request->damaged)
-		atomic64_inc(&volume->copy_retries);
+		rblk_count_copy_retry(volume);
 	else
 		rblk_count_damage(volume);
 }
@@ -251,27 +260,3 @@ const struct rblk_queue_ops rblk_io_ops = {
 	.received	= rblk_io_received,
 	.sent		= rblk_io_sent,
 };
-
-/* Called once the queue has stopped. */
-void rblk_io_take_back(struct rblk_io_queue *queue, struct list_head *requests)
-{
-	unsigned int i;
-
-	for (i = 0; i < queue->fabric.config.depth; i++) {
-		struct rblk_tag *tag = &queue->tags[i];
-
-		/* Only then may its rkey be valid. */
-		if (tag->mr.sg)
-			rblk_mr_destroy(&queue->fabric, &tag->mr);
-		rblk_copy_give_back(queue->hctx->volume, tag);
-		if (tag->rq) {
-			struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
-
-			request->fence = NULL;
-			list_add_tail(&request->entry, requests);
-		}
-	}
-	/* Requests that found no room are in blk-mq still, and must go elsewhere. */
-	if (queue->starved)
-		blk_mq_run_hw_queue(queue->starved, true);
-}

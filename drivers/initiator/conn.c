@@ -3,7 +3,27 @@
  * A connection's queues, from connection to teardown. There is one way down:
  * whoever wants the connection ended, or finds it broken, fails its QP group.
  */
-#include "initiator.h"
+#include <linux/device.h>
+#include <linux/jiffies.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+#include <linux/socket.h>
+
+#include <common/spec.h>
+#include <common/text.h>
+#include <common/wire.h>
+#include <core/auth.h>
+#include <rblk/fabric.h>
+
+#include "conn.h"
+#include "control.h"
+#include "fence.h"
+#include "hctx.h"
+#include "heartbeat.h"
+#include "io.h"
+#include "path.h"
+#include "reserve.h"
+#include "volume.h"
 
 static void rblk_conn_failed(struct rblk_qp_group *group)
 {
@@ -15,7 +35,7 @@ static void rblk_conn_losing_adapter(struct rblk_qp_group *group)
 {
 	struct rblk_conn *conn = container_of(group, struct rblk_conn, group);
 
-	queue_work(rblk_path_wq, &conn->volume->reserve_work);
+	rblk_reserve_kick(conn->volume);
 }
 
 struct rblk_conn *rblk_conn_alloc(struct rblk_path *path)
@@ -24,7 +44,7 @@ struct rblk_conn *rblk_conn_alloc(struct rblk_path *path)
 
 	if (!conn)
 		return NULL;
-	conn->fence = kzalloc(sizeof(*conn->fence), GFP_KERNEL);
+	conn->fence = rblk_fence_alloc();
 	if (!conn->fence) {
 		kfree(conn);
 		return NULL;
@@ -40,42 +60,6 @@ struct rblk_conn *rblk_conn_alloc(struct rblk_path *path)
 	return conn;
 }
 
-static struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn,
-						 unsigned int index)
-{
-	/* Spread over all volumes' queues. */
-	static atomic_t next_vector;
-	const struct rblk_limits *limits = &conn->limits;
-	bool polled = index >= rblk_interrupt_queues(conn->volume, limits->queues);
-	const struct rblk_queue_config config = {
-		.ops		= &rblk_io_ops,
-		.poll_context	= polled ? IB_POLL_DIRECT : IB_POLL_SOFTIRQ,
-		.vector		= polled ? 0 : atomic_fetch_inc(&next_vector),
-		.depth		= limits->depth,
-		.send_size	= sizeof(struct rblk_wire_command),
-		.shape		= { sizeof(struct rblk_wire_completion), RBLK_MAX_ENTRIES,
-				    limits->max_payload },
-		.checksum	= conn->volume->spec.checksum,
-		.ack_timeout	= RBLK_IO_ACK_TIMEOUT,
-		.send_buf_room	= limits->depth * RBLK_SEND_BUF_ROOM_PER_TAG,
-		.nr_mrs	= limits->depth,
-		.stash		= &conn->stash,
-	};
-	struct rblk_io_queue *queue;
-
-	queue = kvzalloc_node(struct_size(queue, tags, limits->depth),
-			      GFP_KERNEL, rblk_qp_group_node(&conn->group));
-	if (!queue)
-		return NULL;
-	INIT_LIST_HEAD(&queue->finished);
-	queue->hctx = &conn->volume->hctxs[index];
-	queue->stats = queue->hctx->stats[conn->path->slot];
-	queue->has_cache = rblk_disk_flag(&conn->attached.disk, RBLK_DISK_WRITE_CACHE);
-	queue->marks_unstable = config.checksum && rblk_conn_has(conn, RBLK_FEATURE_UNSTABLE);
-	rblk_queue_init(&queue->fabric, &conn->group, &config);
-	return queue;
-}
-
 static int rblk_io_queue_connect(struct rblk_conn *conn, unsigned int index,
 				 unsigned long deadline)
 {
@@ -87,23 +71,17 @@ static int rblk_io_queue_connect(struct rblk_conn *conn, unsigned int index,
 		.index	= cpu_to_le16(index),
 		.epoch	= conn->attached.epoch,
 	};
-	unsigned int i;
+	int err;
 
 	if (!queue)
 		return rblk_qp_group_fail(&conn->group, -ENOMEM, "out of memory");
 	conn->queues[conn->nr_queues++] = queue;
 
-	for (i = 0; i < conn->limits.depth; i++) {
-		struct rblk_mr *mr = &queue->tags[i].mr;
-		int err;
-
-		mr->ctx.release = rblk_io_rkey_work_done;
-		err = rblk_mr_create(&queue->fabric, mr, conn->limits.max_io);
-		if (err)
-			return rblk_qp_group_fail(&conn->group, err,
-						  "%s has too few memory regions; lower queues= or depth=",
-						  dev_name(&conn->group.device->dev));
-	}
+	err = rblk_io_queue_create_mrs(queue, conn->limits.max_io);
+	if (err)
+		return rblk_qp_group_fail(&conn->group, err,
+					  "%s has too few memory regions; lower queues= or depth=",
+					  dev_name(&conn->group.device->dev));
 
 	/* From the control queue's address, so as to stay on its adapter. */
 	rblk_address_set_port(&source, 0);
@@ -133,6 +111,31 @@ int rblk_conn_connect_io(struct rblk_conn *conn, unsigned long deadline)
 	return err;
 }
 
+/* For a REVOKED answer, to an ATTACH or to a heartbeat. */
+int rblk_conn_fail_revoked(struct rblk_conn *conn, const struct rblk_wire_held *held)
+{
+	char holder[RBLK_NAME_SIZE];
+
+	if (le32_to_cpu(held->cause) == RBLK_CAUSE_DISK_WRITTEN)
+		return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
+					  "the disk was written or replaced while its export was stopped; unmount and detach the volume");
+	rblk_name_from_wire(holder, held->host_name);
+	if (*holder)
+		return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
+					  "the export now belongs to %s; unmount and detach the volume",
+					  holder);
+	return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
+				  "%pISpc has evicted this attachment, or has no record of it; unmount and detach the volume",
+				  &conn->path->ends.target);
+}
+
+int rblk_conn_fail_shrunk(struct rblk_conn *conn, u64 sectors, u64 before)
+{
+	return rblk_qp_group_fail(&conn->group, -ERANGE,
+				  "the disk has shrunk from %llu to %llu bytes; grow it back, or detach the volume",
+				  before << SECTOR_SHIFT, sectors << SECTOR_SHIFT);
+}
+
 /* Gives the export back, for all paths, and fails the connection. */
 void rblk_conn_take_leave(struct rblk_conn *conn)
 {
@@ -149,12 +152,12 @@ void rblk_conn_drain(struct rblk_conn *conn, struct list_head *requests)
 	unsigned int i;
 
 	rblk_hctxs_leave(conn);
-	cancel_delayed_work_sync(&conn->heartbeat.work);
+	rblk_heartbeat_stop(conn);
 	rblk_queue_stop(&conn->control.fabric);
 	for (i = 0; i < conn->nr_queues; i++)
 		rblk_queue_stop(&conn->queues[i]->fabric);
 	for (i = 0; i < conn->nr_queues; i++)
-		rblk_io_take_back(conn->queues[i], requests);
+		rblk_io_queue_take_back(conn->queues[i], requests);
 }
 
 /* After rblk_conn_drain(). From here on it needs nothing of its path. */
@@ -170,29 +173,14 @@ void rblk_conn_end_control(struct rblk_conn *conn)
 /* For a drained connection that is to be kept: in place of those that had to be destroyed. */
 void rblk_conn_renew_mrs(struct rblk_conn *conn)
 {
-	unsigned int i, tag;
-
-	for (i = 0; i < conn->nr_queues && !conn->closed; i++) {
-		struct rblk_io_queue *queue = conn->queues[i];
-
-		for (tag = 0; tag < conn->limits.depth; tag++)
-			if (!queue->tags[tag].mr.wr.mr &&
-			    rblk_mr_create(&queue->fabric, &queue->tags[tag].mr,
-					   conn->limits.max_io))
-				return;
-	}
-}
-
-static void rblk_io_queue_close(struct rblk_io_queue *queue)
-{
 	unsigned int i;
 
-	for (i = 0; i < queue->fabric.config.depth; i++)
-		rblk_mr_destroy(&queue->fabric, &queue->tags[i].mr);
-	rblk_queue_close(&queue->fabric);
+	for (i = 0; i < conn->nr_queues && !conn->closed; i++)
+		if (rblk_io_queue_create_mrs(conn->queues[i], conn->limits.max_io))
+			return;
 }
 
-/* Ends one of a drained connection's I/O queues, if it has any. @stash, if any, gets its buffers. */
+/* Ends one of a drained connection's I/O queues, if any is left. @stash may be NULL. */
 void rblk_conn_drop_queue(struct rblk_conn *conn, struct rblk_stash *stash)
 {
 	struct rblk_io_queue *queue;
@@ -202,9 +190,7 @@ void rblk_conn_drop_queue(struct rblk_conn *conn, struct rblk_stash *stash)
 	queue = conn->queues[--conn->nr_queues];
 	if (!conn->closed)
 		rblk_io_queue_close(queue);
-	queue->fabric.config.stash = stash;
-	rblk_queue_free(&queue->fabric);
-	kvfree(queue);
+	rblk_io_queue_free(queue, stash);
 }
 
 /* Lets go of the adapter, once it is drained and its control queue has gone. */
@@ -230,7 +216,7 @@ void rblk_conn_free(struct rblk_conn *conn)
 		while (conn->nr_queues)
 			rblk_conn_drop_queue(conn, NULL);
 		rblk_stash_empty(&conn->stash);
-		kfree(conn->fence);
+		rblk_fence_free(conn->fence);
 		kfree_sensitive(conn);
 		conn = next;
 	}

@@ -4,9 +4,22 @@
  * then no checksum of those pages holds. So after a mismatch a registered request goes
  * by way of pages that are ours alone.
  */
+#include <linux/atomic.h>
+#include <linux/blk-mq.h>
 #include <linux/highmem.h>
+#include <linux/scatterlist.h>
+#include <linux/slab.h>
 
-#include "initiator.h"
+#include <rblk/fabric.h>
+
+#include "copy.h"
+
+/* Pages that stand in for a request's. Freed with the volume. */
+struct rblk_copy {
+	atomic_t taken;			/* gives the rest to one request at a time */
+	struct page *pages[RBLK_MAX_IO / PAGE_SIZE];
+	struct scatterlist sg[RBLK_MAX_IO / PAGE_SIZE];
+};
 
 void rblk_copy_destroy(struct rblk_copy *copy)
 {
@@ -55,7 +68,7 @@ static void rblk_copy_data(struct rblk_copy *copy, struct request *rq)
 	}
 }
 
-/* Returns the number of entries in @copy->sg, or 0 while another request has it. */
+/* Returns the number of entries in rblk_copy_sg(), or 0 while another request has it. */
 int rblk_copy_take(struct rblk_copy *copy, struct request *rq)
 {
 	unsigned int i, count = rblk_copy_pages(rq);
@@ -71,6 +84,11 @@ int rblk_copy_take(struct rblk_copy *copy, struct request *rq)
 	return (int)count;
 }
 
+struct scatterlist *rblk_copy_sg(struct rblk_copy *copy)
+{
+	return copy->sg;
+}
+
 /* For a request that has succeeded. */
 void rblk_copy_deliver(struct rblk_copy *copy, struct request *rq)
 {
@@ -78,12 +96,8 @@ void rblk_copy_deliver(struct rblk_copy *copy, struct request *rq)
 		rblk_copy_data(copy, rq);
 }
 
-/* If @tag has it, once its MR is unmapped. */
-void rblk_copy_give_back(struct rblk_volume *volume, struct rblk_tag *tag)
+void rblk_copy_give_back(struct rblk_copy *copy)
 {
-	if (likely(!tag->copied))
-		return;
-	tag->copied = false;
 	/* Pairs with rblk_copy_take(). */
-	atomic_set_release(&volume->copy->taken, false);
+	atomic_set_release(&copy->taken, false);
 }

@@ -1,8 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Asking a target what it offers this host, over a control queue made for that. */
+#include <linux/jiffies.h>
+#include <linux/mutex.h>
 #include <linux/sched/mm.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/sysfs.h>
 
-#include "initiator.h"
+#include <common/attached.h>
+#include <common/reason.h>
+#include <common/spec.h>
+#include <common/text.h>
+#include <common/wire.h>
+#include <core/auth.h>
+#include <rblk/fabric.h>
+
+#include "control.h"
+#include "discover.h"
+#include "key-file.h"
+#include "path-ends.h"
 
 #define RBLK_MAX_LISTED		40
 #define RBLK_LISTING_SIZE	(RBLK_NAME_SIZE + sizeof(" 18446744073709551615 rw"))

@@ -1,9 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A volume's gendisk, shaped like the disk on the target. */
 #include <linux/backing-dev.h>
+#include <linux/blk-mq.h>
+#include <linux/blkdev.h>
+#include <linux/device.h>
+#include <linux/jiffies.h>
 #include <linux/module.h>
+#include <linux/mutex.h>
+#include <linux/sizes.h>
+#include <linux/spinlock.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
 
-#include "initiator.h"
+#include <common/spec.h>
+#include <common/wire.h>
+#include <compat/compat.h>
+#include <rblk/fabric.h>
+
+#include "conn.h"
+#include "disk.h"
+#include "hctx.h"
+#include "io.h"
+#include "log.h"
+#include "path.h"
+#include "path-table.h"
+#include "request.h"
+#include "state.h"
+#include "volume.h"
 
 /* As for NVMe. Neither a copy nor a memory region asks for more. */
 #define RBLK_DMA_ALIGNMENT	3
@@ -18,7 +41,7 @@ static int rblk_open(struct rblk_open_subject *subject, rblk_open_mode mode)
 {
 	struct rblk_volume *volume = rblk_opened_disk(subject)->private_data;
 
-	return volume->closed ? -ENXIO : 0;
+	return volume->disk.closed ? -ENXIO : 0;
 }
 
 static void rblk_free_disk(struct gendisk *disk)
@@ -80,7 +103,7 @@ static rblk_features rblk_disk_features(const struct rblk_volume *volume)
 
 static int rblk_alloc_tag_set(struct rblk_volume *volume)
 {
-	struct blk_mq_tag_set *set = &volume->tag_set;
+	struct blk_mq_tag_set *set = &volume->disk.tag_set;
 
 	set->ops = &rblk_mq_ops;
 	set->driver_data = volume;
@@ -117,7 +140,7 @@ static int rblk_register_disk(struct rblk_volume *volume)
 	spin_lock_bh(&volume->lock);
 	rblk_fill_limits(&limits, volume);
 	spin_unlock_bh(&volume->lock);
-	disk = rblk_alloc_disk(&volume->tag_set, &limits, rblk_disk_features(volume));
+	disk = rblk_alloc_disk(&volume->disk.tag_set, &limits, rblk_disk_features(volume));
 	if (IS_ERR(disk))
 		return PTR_ERR(disk);
 
@@ -137,10 +160,11 @@ static int rblk_register_disk(struct rblk_volume *volume)
 	disk->bdi->ra_pages = rblk_read_ahead_pages(volume);
 	/* For rblk_free_disk(), which only a disk that was added gets. */
 	get_device(&volume->dev);
-	volume->disk = disk;
+	volume->disk.gendisk = disk;
 	return 0;
 }
 
+/* On the stack of rblk_disk_add(). */
 struct rblk_disk_work {
 	struct work_struct work;
 	struct rblk_volume *volume;
@@ -157,7 +181,7 @@ static void rblk_disk_add_work(struct work_struct *work)
 	if (!add->err) {
 		add->err = rblk_register_disk(volume);
 		if (add->err)
-			blk_mq_free_tag_set(&volume->tag_set);
+			blk_mq_free_tag_set(&volume->disk.tag_set);
 	}
 	WRITE_ONCE(add->done, true);
 	wake_up_all(&volume->wait);
@@ -192,23 +216,38 @@ int rblk_disk_add(struct rblk_volume *volume, struct rblk_reason *why)
 }
 
 /* If nobody has the disk or a partition open, sees to it that nobody will. */
-bool rblk_disk_bar_opens(struct rblk_volume *volume)
+bool rblk_disk_bar_opens(struct rblk_disk *disk)
 {
-	struct gendisk *disk = volume->disk;
-
 	/* An open or a close can hold this across I/O, and that is use too. */
-	if (!mutex_trylock(&disk->open_mutex))
+	if (!mutex_trylock(&disk->gendisk->open_mutex))
 		return false;
-	volume->closed = !disk_openers(disk);
-	mutex_unlock(&disk->open_mutex);
-	return volume->closed;
+	disk->closed = !disk_openers(disk->gendisk);
+	mutex_unlock(&disk->gendisk->open_mutex);
+	return disk->closed;
 }
 
-void rblk_disk_allow_opens(struct rblk_volume *volume)
+void rblk_disk_allow_opens(struct rblk_disk *disk)
 {
-	mutex_lock(&volume->disk->open_mutex);
-	volume->closed = false;
-	mutex_unlock(&volume->disk->open_mutex);
+	mutex_lock(&disk->gendisk->open_mutex);
+	disk->closed = false;
+	mutex_unlock(&disk->gendisk->open_mutex);
+}
+
+void rblk_disk_follow_size(struct rblk_volume *volume)
+{
+	struct rblk_path *path;
+	u64 sectors;
+
+	spin_lock_bh(&volume->lock);
+	sectors = volume->disk.sectors;
+	rblk_for_each_path(path, volume)
+		if (path->state == RBLK_PATH_UP)
+			sectors = max(sectors, READ_ONCE(path->conn->sectors));
+	WRITE_ONCE(volume->disk.sectors, sectors);
+	spin_unlock_bh(&volume->lock);
+
+	if (sectors != get_capacity(volume->disk.gendisk))
+		set_capacity_and_notify(volume->disk.gendisk, sectors);
 }
 
 /*
@@ -227,35 +266,52 @@ void rblk_disk_learn(struct rblk_volume *volume, const struct rblk_wire_disk *no
 		geometry->max_discard_sectors = now->max_discard_sectors;
 		geometry->discard_granularity = now->discard_granularity;
 		geometry->discard_alignment = now->discard_alignment;
-		volume->learned = true;
+		volume->disk.learned = true;
 	}
 	if (now->max_write_zeroes_sectors && !geometry->max_write_zeroes_sectors) {
 		geometry->max_write_zeroes_sectors = now->max_write_zeroes_sectors;
-		volume->learned = true;
+		volume->disk.learned = true;
 	}
 }
 
 /* Not for the watch, since a write to the queue's sysfs files holds its limits across I/O. */
-void rblk_disk_limits_work(struct work_struct *work)
+static void rblk_disk_limits_work(struct work_struct *work)
 {
-	struct rblk_volume *volume = container_of(work, struct rblk_volume, limits_work);
-	unsigned long read_ahead = volume->disk->bdi->ra_pages;
+	struct rblk_volume *volume = container_of(work, struct rblk_volume, disk.limits_work);
+	unsigned long read_ahead = volume->disk.gendisk->bdi->ra_pages;
 	struct queue_limits limits;
 
 	spin_lock_bh(&volume->lock);
 	rblk_fill_limits(&limits, volume);
 	spin_unlock_bh(&volume->lock);
 
-	if (rblk_set_erase_limits(volume->disk->queue, &limits))
+	if (rblk_set_erase_limits(volume->disk.gendisk->queue, &limits))
 		pr_warn("%s: cannot offer the discard that its disk now has\n", volume->spec.name);
 	/* That has set the default again. */
-	volume->disk->bdi->ra_pages = read_ahead;
+	volume->disk.gendisk->bdi->ra_pages = read_ahead;
 }
 
-/* The paths must have gone, so that nothing here waits on the target. */
-void rblk_disk_remove(struct rblk_volume *volume)
+void rblk_disk_offer_learned(struct rblk_volume *volume)
 {
-	del_gendisk(volume->disk);
-	blk_mq_free_tag_set(&volume->tag_set);
-	put_disk(volume->disk);
+	lockdep_assert_held(&volume->lock);
+
+	if (volume->disk.learned)
+		queue_work(system_long_wq, &volume->disk.limits_work);
+	volume->disk.learned = false;
+}
+
+void rblk_disk_init(struct rblk_disk *disk)
+{
+	INIT_WORK(&disk->limits_work, rblk_disk_limits_work);
+}
+
+/* Whether or not it was added. The paths must have gone, so that nothing waits on the target. */
+void rblk_disk_remove(struct rblk_disk *disk)
+{
+	cancel_work_sync(&disk->limits_work);
+	if (!disk->gendisk)
+		return;
+	del_gendisk(disk->gendisk);
+	blk_mq_free_tag_set(&disk->tag_set);
+	put_disk(disk->gendisk);
 }

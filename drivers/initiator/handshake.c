@@ -1,20 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0
-/* From a greeting to an attachment. Every error fails the QP group. */
+/*
+ * A connection's handshake, in its order: the greeting, the ATTACH, the target's
+ * answer, and the adoption by the volume. A connection must reach the same disk as
+ * those before it, and the same target as those beside it. Every error fails its
+ * QP group; only a lost cache fails the volume.
+ */
+#include <linux/blkdev.h>
+#include <linux/jiffies.h>
+#include <linux/sched.h>
 #include <linux/utsname.h>
+#include <linux/uuid.h>
 
-#include "initiator.h"
+#include <common/attached.h>
+#include <common/frame.h>
+#include <common/reason.h>
+#include <common/spec.h>
+#include <common/text.h>
+#include <common/wire.h>
+#include <rblk/fabric.h>
+
+#include "admission.h"
+#include "cache.h"
+#include "conn.h"
+#include "control.h"
+#include "disk.h"
+#include "handshake.h"
+#include "heartbeat.h"
+#include "path.h"
+#include "state.h"
+#include "volume.h"
 
 #define RBLK_SILENCE_MS		5000
 #define RBLK_ATTACH_POLL	(HZ / 50)
 /* Within the time that a target allows a handshake. */
 #define RBLK_ATTACH_POLL_LIMIT	(8 * HZ)
+#define RBLK_NOTABLE_SILENCE	5	/* seconds */
 
 static_assert(RBLK_SPEC_MAX_QUEUES == RBLK_MAX_QUEUES);
 static_assert(RBLK_SPEC_MAX_DEPTH == RBLK_MAX_DEPTH);
 static_assert(RBLK_SPEC_MAX_INLINE == RBLK_MAX_SEND_BUF);
 
-int rblk_conn_greet(struct rblk_conn *conn, unsigned long connect_deadline,
-		    unsigned long deadline)
+int rblk_handshake_greet(struct rblk_conn *conn, unsigned long connect_deadline,
+			 unsigned long deadline)
 {
 	u64 features = RBLK_FEATURE_HOST_ID;
 	int err;
@@ -31,7 +58,7 @@ static struct rblk_limits rblk_wanted_limits(const struct rblk_conn *conn)
 	struct rblk_limits possible = rblk_qp_group_limits(&conn->group);
 	const struct rblk_volume *volume = conn->volume;
 	struct rblk_limits wanted = {
-		.queues		= volume->nr_hctxs,
+		.queues		= volume->hctxs.count,
 		.depth		= volume->spec.depth,
 		.max_io		= RBLK_MAX_IO,
 		.max_inline	= volume->spec.inline_size,
@@ -63,14 +90,137 @@ static void rblk_fill_attach(struct rblk_wire_control *entry,
 	strscpy((char *)attach->export_name, volume->spec.export, RBLK_NAME_SIZE);
 	strscpy((char *)attach->host_name, init_utsname()->nodename, RBLK_NAME_SIZE);
 	strscpy((char *)attach->disk_id, id, RBLK_ID_SIZE);
-	export_uuid(attach->uuid, &volume->uuid);
+	export_uuid(attach->uuid, &volume->identity.uuid);
 	attach->limits = rblk_limits_to_wire(wanted);
 	attach->flags = cpu_to_le32(flags);
 	attach->silence_ms = cpu_to_le32(RBLK_SILENCE_MS);
 	if (rblk_conn_has(conn, RBLK_FEATURE_HOST_ID)) {
-		export_uuid(attach->host_id, &volume->host_id);
+		export_uuid(attach->host_id, &volume->identity.host_id);
 		attach->abandoned = volume->admission.abandoned;
 	}
+}
+
+static int rblk_held(struct rblk_conn *conn, const struct rblk_wire_held *held,
+		     unsigned long asked)
+{
+	struct rblk_volume *volume = conn->volume;
+	int err = rblk_volume_admitted(volume) ? -EBUSY : rblk_outwait_holder(volume, held, asked);
+	u32 silent = le32_to_cpu(held->silent_ms) / MSEC_PER_SEC;
+	char holder[RBLK_NAME_SIZE], silence[32] = "";
+
+	rblk_name_from_wire(holder, held->host_name);
+	if (silent >= RBLK_NOTABLE_SILENCE)
+		snprintf(silence, sizeof(silence), ", silent for %u s", silent);
+	return rblk_qp_group_fail_as(&conn->group, RBLK_REASON_EXPORT_HELD, err,
+				     "export '%s' is attached %s by %s%s; it takes one writer or many readers",
+				     volume->spec.export,
+				     le32_to_cpu(held->flags) & RBLK_ATTACH_READ_ONLY ?
+				     "read-only" : "read-write", holder, silence);
+}
+
+/* Fails the connection for an answer that is not OK, to a request sent at @asked. */
+static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *answer,
+			unsigned long asked)
+{
+	const struct sockaddr_storage *target = &conn->path->ends.target;
+	const struct sockaddr_storage *self = &conn->control.fabric.cm_id->route.addr.src_addr;
+	const char *export = conn->volume->spec.export;
+	struct rblk_qp_group *group = &conn->group;
+
+	switch (le16_to_cpu(answer->status)) {
+	case RBLK_CONTROL_NO_EXPORT:
+		return rblk_qp_group_fail(group, -ENOENT,
+					  "%pISpc has no export named '%s'",
+					  target, export);
+	case RBLK_CONTROL_NOT_ALLOWED:
+		return rblk_qp_group_fail(group, -EACCES,
+					  "export '%s' does not allow this host (%pISc); see --allow on the target",
+					  export, self);
+	case RBLK_CONTROL_NEEDS_KEY:
+		return rblk_qp_group_fail(group, -ENOKEY,
+					  "export '%s' needs a key from this host (%pISc); %s",
+					  export, self, rblk_volume_admitted(conn->volume) ?
+					  "detach this volume, or set key=none on the target" :
+					  "attach it with --key, or with key_file= for insmod");
+	case RBLK_CONTROL_WRONG_KEY:
+		return rblk_qp_group_fail(group, -EKEYREJECTED,
+					  "export '%s' does not take this key from this host (%pISc); it has another key, or none",
+					  export, self);
+	case RBLK_CONTROL_MAY_ONLY_READ:
+		return rblk_qp_group_fail(group, -EACCES,
+					  "export '%s' lets this host (%pISc) only read, so it can neither write nor take over",
+					  export, self);
+	case RBLK_CONTROL_MEMORY_CAP:
+		return rblk_qp_group_fail(group, -ENOBUFS,
+					  "%pISpc is at its cap on memory; raise its memory_mib, or lower queues= or depth=",
+					  target);
+	case RBLK_CONTROL_HELD:
+		return rblk_held(conn, &answer->held, asked);
+	case RBLK_CONTROL_REVOKED:
+		return rblk_conn_fail_revoked(conn, &answer->held);
+	case RBLK_CONTROL_WRONG_DISK:
+		return rblk_qp_group_fail(group, -EMEDIUMTYPE,
+					  "export '%s' is a different disk, with the id '%.80s'; export the right one, with its id",
+					  export, answer->attached.disk_id);
+	case RBLK_CONTROL_DISK_GONE:
+		return rblk_qp_group_fail(group, -ENOMEDIUM, "the disk of export '%s' is gone",
+					  export);
+	case RBLK_CONTROL_TRY_AGAIN:
+		if (le32_to_cpu(answer->held.cause) == RBLK_CAUSE_RECORDING)
+			return rblk_qp_group_fail(group, -EINPROGRESS,
+						  "%pISpc is stuck writing its state file; is the file system of its /var/lib/rblk frozen or hung?",
+						  target);
+		return rblk_qp_group_fail(group, -EAGAIN,
+					  "export '%s' is waiting for its disk to finish the I/O of earlier connections",
+					  export);
+	case RBLK_CONTROL_CANNOT_RECORD:
+		return rblk_qp_group_fail(group, -EIO,
+					  "%pISpc cannot write its state file; see its kernel log",
+					  target);
+	case RBLK_CONTROL_NO_RESOURCES:
+		return rblk_qp_group_fail(group, -ENOBUFS,
+					  "%pISpc has no room for another attachment",
+					  target);
+	default:
+		return rblk_qp_group_fail(group, -EPROTO,
+					  "%pISpc refused the handshake, with status %u",
+					  target, le16_to_cpu(answer->status));
+	}
+}
+
+static int rblk_check_same_disk(struct rblk_conn *conn)
+{
+	const struct rblk_wire_disk *disk = &conn->attached.disk;
+	const struct rblk_volume *volume = conn->volume;
+	u64 sectors = READ_ONCE(volume->disk.sectors);
+
+	if (strcmp((const char *)conn->attached.disk_id, volume->id))
+		return rblk_qp_group_fail(&conn->group, -EPROTO,
+					  "the target granted a disk that was not asked for");
+	if (disk->logical_block_size != volume->geometry.logical_block_size)
+		return rblk_qp_group_fail(&conn->group, -EMEDIUMTYPE,
+					  "the disk's sectors have changed from %u to %u bytes; change them back, or detach the volume",
+					  le32_to_cpu(volume->geometry.logical_block_size),
+					  le32_to_cpu(disk->logical_block_size));
+	if (conn->sectors < sectors)
+		return rblk_conn_fail_shrunk(conn, conn->sectors, sectors);
+	if (rblk_disk_flag(disk, RBLK_DISK_READ_ONLY) && !rblk_volume_read_only(volume))
+		return rblk_qp_group_fail(&conn->group, -EROFS,
+					  "the export has become read-only; export it for writing, or detach the volume");
+	if (memcmp(&conn->limits, &volume->limits, sizeof(volume->limits)))
+		return rblk_qp_group_fail(&conn->group, -EOPNOTSUPP,
+					  "the target or this path's adapters allow less than the volume was attached with; attach it with a lower depth= or queues=");
+	return 0;
+}
+
+static int rblk_check_attached(struct rblk_conn *conn)
+{
+	u32 logical = le32_to_cpu(conn->attached.disk.logical_block_size);
+
+	if (blk_validate_block_size(logical))
+		return rblk_qp_group_fail(&conn->group, -EOPNOTSUPP,
+					  "this host cannot use blocks of %u bytes", logical);
+	return rblk_volume_admitted(conn->volume) ? rblk_check_same_disk(conn) : 0;
 }
 
 static int rblk_take_attached(struct rblk_conn *conn,
@@ -96,7 +246,7 @@ static int rblk_take_attached(struct rblk_conn *conn,
 	return 0;
 }
 
-int rblk_ask_to_attach(struct rblk_conn *conn, unsigned long deadline)
+int rblk_handshake_attach(struct rblk_conn *conn, unsigned long deadline)
 {
 	unsigned long asked, last = jiffies + RBLK_ATTACH_POLL_LIMIT;
 	struct rblk_limits wanted = rblk_wanted_limits(conn);
@@ -118,4 +268,56 @@ int rblk_ask_to_attach(struct rblk_conn *conn, unsigned long deadline)
 			return rblk_refused(conn, &entry, asked);
 		schedule_timeout_idle(RBLK_ATTACH_POLL);
 	}
+}
+
+static void rblk_adopt_first(struct rblk_conn *conn)
+{
+	struct rblk_volume *volume = conn->volume;
+
+	memcpy(volume->id, conn->attached.disk_id, RBLK_ID_SIZE);
+	volume->limits = conn->limits;
+	volume->geometry = conn->attached.disk;
+	volume->disk.sectors = le64_to_cpu(conn->attached.disk.sectors);
+	volume->node = rblk_qp_group_node(&conn->group);
+	/* Pairs with rblk_volume_admitted(). */
+	smp_store_release(&volume->admitted, true);
+}
+
+/*
+ * Returns whether the connection may come up; if not, it or the volume has failed.
+ * The export is taken to have changed only while no path is up, when no write
+ * can be on the point of completing.
+ */
+bool rblk_handshake_adopt(struct rblk_conn *conn)
+{
+	const struct rblk_wire_attached *attached = &conn->attached;
+	struct rblk_volume *volume = conn->volume;
+	bool same_cache = attached->incarnation == volume->incarnation;
+	struct rblk_reason why;
+
+	lockdep_assert_held(&volume->lock);
+
+	if (volume->err || rblk_qp_group_error(&conn->group))
+		return false;
+	if (volume->nr_up && (attached->instance != volume->instance || !same_cache)) {
+		rblk_qp_group_fail(&conn->group, -EXDEV,
+				   "it does not reach the same target as the other paths");
+		return false;
+	}
+	if (!same_cache && rblk_cache_unflushed(volume)) {
+		rblk_explain(&why, 0,
+			     "%s, and may have lost writes that had completed; unmount, detach with --force, attach again and check the file system",
+			     rblk_disk_flag(&attached->disk, RBLK_DISK_GONE) ?
+			     "the target's disk is gone" :
+			     "the target crashed or its disk failed to flush");
+		rblk_volume_fail_locked(volume, -EIO, &why);
+		return false;
+	}
+
+	volume->instance = attached->instance;
+	volume->incarnation = attached->incarnation;
+	if (!volume->admitted)
+		rblk_adopt_first(conn);
+	rblk_disk_learn(volume, &attached->disk);
+	return true;
 }

@@ -3,7 +3,16 @@
  * Hctxs. Each hardware context has one for the life of the volume, and connections'
  * queues come and go in it, so blk-mq never has to be stopped for a path.
  */
-#include "initiator.h"
+#include <linux/slab.h>
+#include <linux/spinlock.h>
+
+#include <common/spec.h>
+#include <rblk/fabric.h>
+
+#include "conn.h"
+#include "hctx.h"
+#include "io.h"
+#include "volume.h"
 
 #define RBLK_DEFAULT_MAX_QUEUES	8U
 
@@ -15,19 +24,24 @@ int rblk_hctxs_create(struct rblk_volume *volume)
 	/* blk-mq has no use for more queues than there can be CPUs. */
 	if (volume->spec.queues)
 		count = min(volume->spec.queues, num_possible_cpus());
-	volume->nr_polled_hctxs = min(volume->spec.poll_queues, num_possible_cpus());
-	count += volume->nr_polled_hctxs;
-	volume->hctxs = kcalloc(count, sizeof(*volume->hctxs), GFP_KERNEL);
-	if (!volume->hctxs)
+	volume->hctxs.nr_polled = min(volume->spec.poll_queues, num_possible_cpus());
+	count += volume->hctxs.nr_polled;
+	volume->hctxs.all = kcalloc(count, sizeof(*volume->hctxs.all), GFP_KERNEL);
+	if (!volume->hctxs.all)
 		return -ENOMEM;
 
-	volume->nr_hctxs = count;
+	volume->hctxs.count = count;
 	for (i = 0; i < count; i++) {
-		spin_lock_init(&volume->hctxs[i].lock);
-		spin_lock_init(&volume->hctxs[i].poll_lock);
-		volume->hctxs[i].volume = volume;
+		spin_lock_init(&volume->hctxs.all[i].lock);
+		spin_lock_init(&volume->hctxs.all[i].poll_lock);
+		volume->hctxs.all[i].volume = volume;
 	}
 	return 0;
+}
+
+void rblk_hctxs_destroy(struct rblk_volume *volume)
+{
+	kfree(volume->hctxs.all);
 }
 
 void rblk_hctxs_join(struct rblk_conn *conn)
@@ -92,107 +106,4 @@ struct rblk_io_queue *rblk_hctx_choose(struct rblk_hctx *hctx)
 	}
 	hctx->turn++;
 	return best;
-}
-
-static unsigned long rblk_queue_oldest(const struct rblk_io_queue *queue,
-				       unsigned long oldest)
-{
-	unsigned int i;
-
-	for (i = 0; i < queue->fabric.config.depth; i++)
-		if (READ_ONCE(queue->tags[i].rq) && time_before(queue->tags[i].since, oldest))
-			oldest = queue->tags[i].since;
-	return oldest;
-}
-
-/* Returns when the oldest outstanding request was first dispatched, or now. */
-unsigned long rblk_hctxs_oldest(struct rblk_volume *volume)
-{
-	unsigned long oldest = jiffies;
-	struct rblk_hctx *hctx;
-	unsigned int i;
-
-	for (hctx = volume->hctxs; hctx < volume->hctxs + volume->nr_hctxs; hctx++) {
-		spin_lock_bh(&hctx->lock);
-		for (i = 0; i < hctx->nr_queues; i++)
-			oldest = rblk_queue_oldest(hctx->queues[i], oldest);
-		spin_unlock_bh(&hctx->lock);
-	}
-	return oldest;
-}
-
-static unsigned int rblk_count_stuck(struct rblk_io_queue *queue, bool disk_idle,
-				     unsigned int beat_ms)
-{
-	unsigned int ended = READ_ONCE(queue->nr_ended);
-
-	if (disk_idle && queue->nr_sent != ended && ended == queue->nr_ended_at_beat)
-		queue->stuck_ms += beat_ms;
-	else
-		queue->stuck_ms = 0;
-	queue->nr_ended_at_beat = ended;
-	return queue->stuck_ms;
-}
-
-/*
- * For each beat. Returns the longest that a queue of @conn has waited, with no
- * answer, for requests that the target's disk does not have.
- */
-unsigned int rblk_hctxs_count_stuck(struct rblk_conn *conn, unsigned int beat_ms)
-{
-	u64 idle = READ_ONCE(conn->idle_queues);
-	struct rblk_volume *volume = conn->volume;
-	unsigned int i, ms, longest = 0;
-	struct rblk_hctx *hctx;
-
-	for (hctx = volume->hctxs; hctx < volume->hctxs + volume->nr_hctxs; hctx++, idle >>= 1) {
-		spin_lock_bh(&hctx->lock);
-		for (i = 0; i < hctx->nr_queues; i++) {
-			if (hctx->queues[i]->fabric.group != &conn->group)
-				continue;
-			ms = rblk_count_stuck(hctx->queues[i], idle & 1, beat_ms);
-			longest = max(longest, ms);
-		}
-		spin_unlock_bh(&hctx->lock);
-	}
-	return longest;
-}
-
-/* A request can be failed only by ending its connection, which has its pages. */
-void rblk_hctxs_enforce_no_path(struct rblk_volume *volume)
-{
-	struct rblk_hctx *hctx;
-	unsigned int i;
-
-	if (READ_ONCE(volume->spec.policy.no_path) == RBLK_NO_PATH_WAIT)
-		return;
-	for (hctx = volume->hctxs; hctx < volume->hctxs + volume->nr_hctxs; hctx++) {
-		spin_lock_bh(&hctx->lock);
-		for (i = 0; i < hctx->nr_queues; i++)
-			if (rblk_overdue(volume, rblk_queue_oldest(hctx->queues[i], jiffies)))
-				rblk_qp_group_fail(hctx->queues[i]->fabric.group, -ETIMEDOUT,
-						   "a request had no answer within no_path");
-		spin_unlock_bh(&hctx->lock);
-	}
-}
-
-u64 rblk_path_stat(const struct rblk_volume *volume, unsigned int slot,
-		   enum rblk_stat stat)
-{
-	unsigned int i;
-	u64 sum = 0;
-
-	for (i = 0; i < volume->nr_hctxs; i++)
-		sum += READ_ONCE(volume->hctxs[i].stats[slot][stat]);
-	return sum;
-}
-
-u64 rblk_volume_stat(const struct rblk_volume *volume, enum rblk_stat stat)
-{
-	unsigned int slot;
-	u64 sum = 0;
-
-	for (slot = 0; slot < RBLK_MAX_PATHS; slot++)
-		sum += rblk_path_stat(volume, slot, stat);
-	return sum;
 }

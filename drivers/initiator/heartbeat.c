@@ -7,7 +7,26 @@
  *
  * The answers also tell a hung disk from an I/O queue that has died without a word.
  */
-#include "initiator.h"
+#include <linux/atomic.h>
+#include <linux/jiffies.h>
+#include <linux/spinlock.h>
+#include <linux/workqueue.h>
+
+#include <common/attached.h>
+#include <common/spec.h>
+#include <common/wire.h>
+#include <rblk/fabric.h>
+
+#include "conn.h"
+#include "control.h"
+#include "disk.h"
+#include "hctx.h"
+#include "heartbeat.h"
+#include "main.h"
+#include "path.h"
+#include "stats.h"
+#include "timeout.h"
+#include "volume.h"
 
 #define RBLK_BEATS_PER_SILENCE	10
 #define RBLK_MULTIPATH_BEAT_MS	100U
@@ -21,8 +40,33 @@ static void rblk_note_life(struct rblk_conn *conn)
 	/* Until then it may be some other target. */
 	if (!READ_ONCE(conn->granted))
 		return;
-	atomic_inc(&conn->volume->signs[conn->path->slot]);
-	WRITE_ONCE(conn->volume->heard, jiffies);
+	atomic_inc(&conn->volume->signs.counts[conn->path->slot]);
+	WRITE_ONCE(conn->volume->signs.latest, jiffies);
+}
+
+static void rblk_check_ping_reply(struct rblk_conn *conn, const struct rblk_wire_control *answer)
+{
+	u64 sectors = le64_to_cpu(answer->ping_reply.sectors);
+	u32 health = le32_to_cpu(answer->ping_reply.health);
+
+	if (le16_to_cpu(answer->status) == RBLK_CONTROL_REVOKED)
+		rblk_conn_fail_revoked(conn, &answer->held);
+	else if (answer->status || sectors > RBLK_MAX_SECTORS)
+		rblk_qp_group_fail(&conn->group, -EPROTO, "the target sent a bad heartbeat");
+	else if (answer->ping_reply.incarnation != conn->attached.incarnation)
+		rblk_qp_group_fail(&conn->group, -ESTALE, "the target's disk %s",
+				   health == RBLK_HEALTH_GONE ? "is gone" : "failed to flush");
+	else if (sectors < conn->sectors)
+		rblk_conn_fail_shrunk(conn, sectors, conn->sectors);
+
+	if (rblk_qp_group_error(&conn->group))
+		return;
+	WRITE_ONCE(conn->sectors, sectors);
+	WRITE_ONCE(conn->idle_queues, le64_to_cpu(answer->ping_reply.idle_queues));
+	WRITE_ONCE(conn->health, health < RBLK_NR_HEALTHS ? health : RBLK_HEALTH_UNKNOWN);
+	spin_lock(&conn->volume->lock);
+	rblk_disk_learn(conn->volume, &answer->ping_reply.disk);
+	spin_unlock(&conn->volume->lock);
 }
 
 static void rblk_heard(struct rblk_control *control, const struct rblk_wire_control *answer)
@@ -39,7 +83,7 @@ static void rblk_schedule_beat(struct rblk_conn *conn)
 	struct rblk_heartbeat *heart = &conn->heartbeat;
 
 	heart->beat_ms = le32_to_cpu(conn->attached.silence_ms) / RBLK_BEATS_PER_SILENCE;
-	if (READ_ONCE(conn->volume->nr_paths) > 1)
+	if (READ_ONCE(conn->volume->paths.count) > 1)
 		heart->beat_ms = min(heart->beat_ms, RBLK_MULTIPATH_BEAT_MS);
 	queue_delayed_work(rblk_watch_wq, &heart->work, msecs_to_jiffies(heart->beat_ms));
 }
@@ -56,9 +100,9 @@ static void rblk_count_silence(struct rblk_conn *conn)
 		rblk_note_life(conn);
 	for (slot = 0; slot < RBLK_MAX_PATHS; slot++) {
 		if (slot == conn->path->slot)
-			own = atomic_read(&volume->signs[slot]);
+			own = atomic_read(&volume->signs.counts[slot]);
 		else
-			others += atomic_read(&volume->signs[slot]);
+			others += atomic_read(&volume->signs.counts[slot]);
 	}
 
 	if (own != heart->own_signs) {
@@ -119,6 +163,11 @@ void rblk_heartbeat_start(struct rblk_conn *conn)
 {
 	rblk_note_life(conn);
 	rblk_schedule_beat(conn);
+}
+
+void rblk_heartbeat_stop(struct rblk_conn *conn)
+{
+	cancel_delayed_work_sync(&conn->heartbeat.work);
 }
 
 void rblk_heartbeat_init(struct rblk_conn *conn)

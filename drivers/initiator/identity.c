@@ -6,32 +6,38 @@
  * image does not share, and from the adapter too, since many boards have one UUID.
  */
 #include <crypto/sha2.h>
+#include <linux/atomic.h>
 #include <linux/dmi.h>
+#include <linux/uuid.h>
 #include <linux/xarray.h>
 
-#include "initiator.h"
+#include <common/wire.h>
+#include <core/auth.h>
+#include <rblk/fabric.h>
 
-/* Every volume, by the hint of its uuid. */
+#include "identity.h"
+
+/* Every volume's identity, by the hint of its uuid. */
 static DEFINE_XARRAY(rblk_hints);
 
-/* Gives the volume a uuid whose hint is not zero, and no other volume's. */
-int rblk_identity_create(struct rblk_volume *volume)
+/* Makes a uuid whose hint is not zero, and no other volume's. */
+int rblk_identity_create(struct rblk_identity *identity)
 {
 	u32 hint;
 	int err;
 
 	do {
-		uuid_gen(&volume->uuid);
-		hint = le32_to_cpu(rblk_uuid_hint(&volume->uuid));
-		err = hint ? xa_insert(&rblk_hints, hint, volume, GFP_KERNEL) : -EBUSY;
+		uuid_gen(&identity->uuid);
+		hint = le32_to_cpu(rblk_uuid_hint(&identity->uuid));
+		err = hint ? xa_insert(&rblk_hints, hint, identity, GFP_KERNEL) : -EBUSY;
 	} while (err == -EBUSY);
 	return err;
 }
 
 /* Once the volume can write no more. */
-void rblk_identity_destroy(struct rblk_volume *volume)
+void rblk_identity_destroy(struct rblk_identity *identity)
 {
-	xa_cmpxchg(&rblk_hints, le32_to_cpu(rblk_uuid_hint(&volume->uuid)), volume, NULL, 0);
+	xa_cmpxchg(&rblk_hints, le32_to_cpu(rblk_uuid_hint(&identity->uuid)), identity, NULL, 0);
 }
 
 bool rblk_identity_in_use(__le32 hint)
@@ -48,20 +54,23 @@ static u64 rblk_host_guid(void)
 	return atomic64_read(&guid);
 }
 
-/* Needs an adapter. Targets store the result, so what is hashed must never change. */
-void rblk_identify_host(struct rblk_volume *volume)
+/*
+ * @host_name is that of host_id=, or empty. Needs an adapter. Targets store the
+ * result, so what is hashed must never change.
+ */
+void rblk_identify_host(struct rblk_identity *identity, const char *host_name)
 {
 	const char *board = dmi_get_system_info(DMI_PRODUCT_UUID);
 	char text[sizeof("rblk host ") + RBLK_NAME_SIZE];
 	u8 digest[SHA256_DIGEST_SIZE];
 	u64 guid = rblk_host_guid();
 
-	if (volume->spec.host_id[0])
-		snprintf(text, sizeof(text), "rblk host %s", volume->spec.host_id);
+	if (host_name[0])
+		snprintf(text, sizeof(text), "rblk host %s", host_name);
 	else if (guid || board)
 		snprintf(text, sizeof(text), "rblk host %016llx %.36s", guid, board ?: "");
 	else
 		return;
 	sha256((const u8 *)text, strlen(text), digest);
-	import_uuid(&volume->host_id, digest);
+	import_uuid(&identity->host_id, digest);
 }

@@ -6,8 +6,14 @@
 #include <linux/ctype.h>
 #include <linux/file.h>
 #include <linux/module.h>
+#include <linux/slab.h>
 
-#include "initiator.h"
+#include <common/reason.h>
+#include <common/wire.h>
+#include <core/auth.h>
+
+#include "key-file.h"
+#include "log.h"
 
 #define RBLK_MAX_KEY_FILE	4096
 #define RBLK_BYTE_ORDER_MARK	"\xef\xbb\xbf"

@@ -1,10 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading and unloading the initiator. */
+#include <linux/device.h>
 #include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/workqueue.h>
 
+#include <common/reason.h>
+#include <common/wire.h>
 #include <rblk/release.h>
 
-#include "initiator.h"
+#include "admission.h"
+#include "class.h"
+#include "key-file.h"
+#include "log.h"
+#include "main.h"
+#include "volume.h"
 
 /* For the paths' workers, which wait on the network. */
 struct workqueue_struct *rblk_path_wq;

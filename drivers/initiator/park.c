@@ -3,7 +3,19 @@
  * Requests that wait for a path or a fence. They keep their tags, and no target
  * can reach their pages, so they can be sent again or failed at any time.
  */
-#include "initiator.h"
+#include <linux/blk-mq.h>
+#include <linux/list.h>
+#include <linux/spinlock.h>
+
+#include <rblk/fabric.h>
+
+#include "fence.h"
+#include "hctx.h"
+#include "park.h"
+#include "request.h"
+#include "state.h"
+#include "volume.h"
+#include "watch.h"
 
 enum rblk_verdict {
 	RBLK_SEND,
@@ -22,7 +34,7 @@ static enum rblk_verdict rblk_judge(const struct rblk_volume *volume,
 	    rblk_overdue(volume, request->since))
 		return RBLK_FAIL;
 	if (state != RBLK_LIVE || request->fence ||
-	    (volume->writes_barred && op_is_write(req_op(blk_mq_rq_from_pdu(request)))))
+	    rblk_fences_bar(&volume->fences, blk_mq_rq_from_pdu(request)))
 		return RBLK_KEEP;
 	return RBLK_SEND;
 }
@@ -48,6 +60,26 @@ blk_status_t rblk_park(struct rblk_hctx *hctx, struct request *rq)
 	return verdict == RBLK_FAIL ? BLK_STS_IOERR : BLK_STS_OK;
 }
 
+/* Takes the @requests of a drained connection. The caller brings a review. */
+void rblk_park_all(struct rblk_volume *volume, struct list_head *requests)
+{
+	lockdep_assert_held(&volume->lock);
+
+	list_splice(requests, &volume->parked);
+}
+
+/* For a @fence that is done. The caller brings a review. */
+void rblk_parked_unfence(struct rblk_volume *volume, const struct rblk_fence *fence)
+{
+	struct rblk_request *request;
+
+	lockdep_assert_held(&volume->lock);
+
+	list_for_each_entry(request, &volume->parked, entry)
+		if (request->fence == fence)
+			request->fence = NULL;
+}
+
 static void rblk_parked_sort(struct rblk_volume *volume, struct list_head *to_send,
 			     struct list_head *to_fail)
 {
@@ -59,11 +91,8 @@ static void rblk_parked_sort(struct rblk_volume *volume, struct list_head *to_se
 
 		if (verdict == RBLK_KEEP)
 			continue;
-		/* The write may still land, so no later one can be let past it. */
-		if (request->fence) {
-			request->fence->abandoned = true;
-			WRITE_ONCE(volume->writes_barred, true);
-		}
+		if (request->fence)
+			rblk_fence_abandon(volume, request->fence);
 		list_move_tail(&request->entry, verdict == RBLK_SEND ? to_send : to_fail);
 	}
 	spin_unlock_bh(&volume->lock);
@@ -82,11 +111,11 @@ void rblk_parked_review(struct rblk_volume *volume)
 		blk_mq_end_request(blk_mq_rq_from_pdu(request), BLK_STS_IOERR);
 }
 
-/* The age of the oldest request, whether it is parked or outstanding. */
-unsigned int rblk_waiting_ms(struct rblk_volume *volume)
+/* The age of the oldest, or 0. */
+unsigned int rblk_parked_ms(struct rblk_volume *volume)
 {
-	unsigned int ms = rblk_ms_since(rblk_hctxs_oldest(volume));
 	const struct rblk_request *request;
+	unsigned int ms = 0;
 
 	spin_lock_bh(&volume->lock);
 	list_for_each_entry(request, &volume->parked, entry)

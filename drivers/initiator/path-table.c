@@ -3,35 +3,19 @@
  * Adding and removing a volume's paths. That is for whoever attaches or detaches
  * the volume, or holds it by rblk_volume_lock().
  */
-#include <linux/sunrpc/addr.h>
+#include <linux/device.h>
+#include <linux/kobject.h>
+#include <linux/spinlock.h>
+#include <linux/wait.h>
 
-#include "initiator.h"
+#include <common/reason.h>
+#include <common/spec.h>
 
-int rblk_path_resolve(struct rblk_path_ends *ends, const struct rblk_path_spec *spec,
-		      struct rblk_reason *why)
-{
-	int err;
-
-	memset(ends, 0, sizeof(*ends));
-	err = rblk_address_from_endpoint(&ends->target, &spec->target, why);
-	if (err || !spec->source.host[0])
-		return err;
-
-	err = rblk_address_from_endpoint(&ends->source, &spec->source, why);
-	if (err)
-		return err;
-	if (ends->source.ss_family != ends->target.ss_family)
-		return rblk_explain(why, -EINVAL, "%pISc cannot be the source of a path to %pISc",
-				    &ends->source, &ends->target);
-	rblk_address_set_port(&ends->source, 0);
-	return 0;
-}
-
-static bool rblk_same_address(const struct sockaddr_storage *a, const struct sockaddr_storage *b)
-{
-	return (!a->ss_family && !b->ss_family) ||
-	       rpc_cmp_addr_port((const struct sockaddr *)a, (const struct sockaddr *)b);
-}
+#include "conn.h"
+#include "path.h"
+#include "path-ends.h"
+#include "path-table.h"
+#include "volume.h"
 
 static struct rblk_path *rblk_path_find(const struct rblk_volume *volume,
 					const struct rblk_path_ends *ends)
@@ -39,8 +23,7 @@ static struct rblk_path *rblk_path_find(const struct rblk_volume *volume,
 	struct rblk_path *path;
 
 	rblk_for_each_path(path, volume)
-		if (rblk_same_address(&path->ends.target, &ends->target) &&
-		    rblk_same_address(&path->ends.source, &ends->source))
+		if (rblk_path_ends_equal(&path->ends, ends))
 			return path;
 	return NULL;
 }
@@ -50,27 +33,18 @@ static int rblk_path_register(struct rblk_path *path)
 	return kobject_add(&path->kobj, &path->volume->dev.kobj, "path%u", path->slot);
 }
 
-static struct rblk_path *rblk_path_alloc(struct rblk_volume *volume,
-					 const struct rblk_path_spec *spec,
-					 const struct rblk_path_ends *ends)
+static struct rblk_path *rblk_path_create(struct rblk_volume *volume,
+					  const struct rblk_path_spec *spec,
+					  const struct rblk_path_ends *ends)
 {
-	struct rblk_path *path = kzalloc(sizeof(*path), GFP_KERNEL);
+	struct rblk_path *path;
+	unsigned int slot = 0;
 
-	if (!path)
-		return NULL;
-	kobject_init(&path->kobj, &rblk_path_type);
-	INIT_DELAYED_WORK(&path->work, rblk_path_work);
-	path->volume = volume;
-	path->spec = *spec;
-	path->ends = *ends;
-	path->state = RBLK_PATH_CONNECTING;
-	path->backoff.changed = jiffies;
-	while (volume->paths[path->slot])
-		path->slot++;
-	path->earlier_commands = rblk_path_stat(volume, path->slot, RBLK_STAT_COMMANDS);
-
-	if (device_is_registered(&volume->dev) && rblk_path_register(path)) {
-		kobject_put(&path->kobj);
+	while (volume->paths.slots[slot])
+		slot++;
+	path = rblk_path_alloc(volume, slot, spec, ends);
+	if (path && device_is_registered(&volume->dev) && rblk_path_register(path)) {
+		rblk_path_destroy(path);
 		return NULL;
 	}
 	return path;
@@ -90,16 +64,16 @@ int rblk_path_add(struct rblk_volume *volume, const struct rblk_path_spec *spec,
 	if (rblk_path_find(volume, &ends))
 		return rblk_explain(why, -EINVAL, "there is already a path to %pISpc",
 				    &ends.target);
-	if (volume->nr_paths == RBLK_MAX_PATHS)
+	if (volume->paths.count == RBLK_MAX_PATHS)
 		return rblk_explain(why, -EINVAL, "a volume can have at most %d paths",
 				    RBLK_MAX_PATHS);
-	path = rblk_path_alloc(volume, spec, &ends);
+	path = rblk_path_create(volume, spec, &ends);
 	if (!path)
 		return rblk_explain(why, -ENOMEM, "out of memory");
 
 	spin_lock_bh(&volume->lock);
-	volume->paths[path->slot] = path;
-	WRITE_ONCE(volume->nr_paths, volume->nr_paths + 1);
+	volume->paths.slots[path->slot] = path;
+	WRITE_ONCE(volume->paths.count, volume->paths.count + 1);
 	if (volume->admitted)
 		rblk_path_kick(path);
 	spin_unlock_bh(&volume->lock);
@@ -129,31 +103,16 @@ int rblk_paths_register(struct rblk_volume *volume)
 	return 0;
 }
 
-static void rblk_path_hang_up(struct rblk_path *path)
-{
-	spin_lock_bh(&path->volume->lock);
-	path->removed = true;
-	if (path->conn)
-		rblk_qp_group_fail(&path->conn->group, -ESHUTDOWN, "it was removed");
-	spin_unlock_bh(&path->volume->lock);
-}
-
-/* After rblk_path_hang_up(). Returns once its requests are parked or have ended. */
-static void rblk_path_destroy(struct rblk_path *path)
+/* After rblk_path_hang_up(). */
+static void rblk_path_delete(struct rblk_path *path)
 {
 	struct rblk_volume *volume = path->volume;
 
 	spin_lock_bh(&volume->lock);
-	volume->paths[path->slot] = NULL;
-	WRITE_ONCE(volume->nr_paths, volume->nr_paths - 1);
+	volume->paths.slots[path->slot] = NULL;
+	WRITE_ONCE(volume->paths.count, volume->paths.count - 1);
 	spin_unlock_bh(&volume->lock);
-
-	wait_event(volume->wait, !READ_ONCE(path->conn));
-	cancel_delayed_work_sync(&path->work);
-	rblk_stash_empty(&path->stash);
-	if (path->kobj.state_in_sysfs)
-		kobject_del(&path->kobj);
-	kobject_put(&path->kobj);
+	rblk_path_destroy(path);
 }
 
 int rblk_path_remove(struct rblk_volume *volume, const struct rblk_path_spec *spec,
@@ -171,10 +130,10 @@ int rblk_path_remove(struct rblk_volume *volume, const struct rblk_path_spec *sp
 		return rblk_explain(why, -ENOENT,
 				    "there is no such path to %pISpc; give its source too, if it has one",
 				    &ends.target);
-	if (volume->nr_paths == 1)
+	if (volume->paths.count == 1)
 		return rblk_explain(why, -EBUSY, "that is the last path; add another first");
 	rblk_path_hang_up(path);
-	rblk_path_destroy(path);
+	rblk_path_delete(path);
 	return 0;
 }
 
@@ -198,5 +157,5 @@ void rblk_paths_destroy(struct rblk_volume *volume)
 	rblk_for_each_path(path, volume)
 		rblk_path_hang_up(path);
 	rblk_for_each_path(path, volume)
-		rblk_path_destroy(path);
+		rblk_path_delete(path);
 }

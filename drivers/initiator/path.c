@@ -4,9 +4,76 @@
  * it down, so those never overlap. Others tell it to look again, or fail its
  * connection's QP group, which ends any wait that it is in.
  */
+#include <linux/device.h>
+#include <linux/jiffies.h>
+#include <linux/kobject.h>
+#include <linux/list.h>
+#include <linux/sched.h>
 #include <linux/sched/mm.h>
+#include <linux/slab.h>
+#include <linux/spinlock.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
 
-#include "initiator.h"
+#include <common/spec.h>
+#include <core/uevent.h>
+#include <rblk/fabric.h>
+
+#include "admission.h"
+#include "backoff.h"
+#include "conn.h"
+#include "fence.h"
+#include "handshake.h"
+#include "hctx.h"
+#include "log.h"
+#include "main.h"
+#include "park.h"
+#include "path.h"
+#include "path-ends.h"
+#include "path-table.h"
+#include "reserve.h"
+#include "state.h"
+#include "stats.h"
+#include "sysfs.h"
+#include "trace.h"
+#include "volume.h"
+#include "watch.h"
+
+static const char * const rblk_path_state_names[] = {
+	[RBLK_PATH_CONNECTING]	= "connecting",
+	[RBLK_PATH_UP]		= "up",
+	[RBLK_PATH_DOWN]	= "down",
+	[RBLK_PATH_DAMPED]	= "held",
+};
+
+const char *rblk_path_state_name(const struct rblk_path *path)
+{
+	return rblk_path_state_names[path->state];
+}
+
+static void rblk_path_announce(struct rblk_path *path)
+{
+	const char *path_state = rblk_path_state_name(path);
+	struct rblk_volume *volume = path->volume;
+	const char *state = NULL;
+
+	trace_rblk_path_state(path, path_state);
+	spin_lock_bh(&volume->lock);
+	if (rblk_watch_running(&volume->watch))
+		state = rblk_volume_state_name(rblk_volume_state(volume));
+	spin_unlock_bh(&volume->lock);
+	if (!state)
+		return;
+
+	if (path->state == RBLK_PATH_UP)
+		pr_info_ratelimited("%s: path %pISpc is up\n", volume->spec.name,
+				    &path->ends.target);
+	else
+		pr_warn_ratelimited("%s: path %pISpc is %s: %s\n", volume->spec.name,
+				    &path->ends.target, path_state, path->error.text);
+	rblk_uevent(&volume->dev, "RBLK_NAME=%s RBLK_STATE=%s RBLK_PATH=%pISpc RBLK_PATH_STATE=%s",
+		    volume->spec.name, state, &path->ends.target, path_state);
+}
 
 /* Under the volume's lock, unless it is for the failure of the path's connection. */
 void rblk_path_kick(struct rblk_path *path)
@@ -39,7 +106,7 @@ static void rblk_path_rise(struct rblk_path *path)
 	bool adopted;
 
 	spin_lock_bh(&volume->lock);
-	adopted = rblk_adopt(path->conn);
+	adopted = rblk_handshake_adopt(path->conn);
 	if (adopted) {
 		path->state = RBLK_PATH_UP;
 		path->connects++;
@@ -61,46 +128,12 @@ static void rblk_path_rise(struct rblk_path *path)
 	rblk_reserve_drop(volume);
 }
 
-static void rblk_path_attach(struct rblk_path *path, unsigned long deadline)
+/* For its worker, once its connection has been greeted. */
+void rblk_path_attach(struct rblk_path *path, unsigned long deadline)
 {
-	if (!rblk_ask_to_attach(path->conn, deadline) &&
+	if (!rblk_handshake_attach(path->conn, deadline) &&
 	    !rblk_conn_connect_io(path->conn, deadline))
 		rblk_path_rise(path);
-}
-
-/* One at a time, so that the others resume what the first was given. */
-static void rblk_path_attach_first(struct rblk_path *path)
-{
-	struct rblk_admission *admission = &path->volume->admission;
-	unsigned long deadline = READ_ONCE(admission->deadline);
-
-	if (rblk_conn_greet(path->conn, deadline, deadline))
-		return;
-	/* Killable only to keep a long connect_timeout from the hung task check. */
-	if (mutex_lock_killable(&admission->lock)) {
-		rblk_qp_group_fail(&path->conn->group, -EINTR, "interrupted");
-		return;
-	}
-	if (!rblk_volume_admitted(path->volume)) {
-		rblk_identify_host(path->volume);
-		rblk_path_attach(path, admission->deadline);
-		mutex_unlock(&admission->lock);
-		return;
-	}
-	mutex_unlock(&admission->lock);
-	rblk_path_attach(path, rblk_volume_deadline(path->volume));
-}
-
-/* An interface that is made anew, as when its driver is reloaded, has another index. */
-static void rblk_follow_scope(struct sockaddr_storage *address,
-			      const struct rblk_endpoint *endpoint)
-{
-	struct sockaddr_storage now;
-	struct rblk_reason why;
-
-	if (address->ss_family == AF_INET6 && !rblk_address_from_endpoint(&now, endpoint, &why))
-		((struct sockaddr_in6 *)address)->sin6_scope_id =
-			((struct sockaddr_in6 *)&now)->sin6_scope_id;
 }
 
 static void rblk_path_connect(struct rblk_path *path)
@@ -110,8 +143,7 @@ static void rblk_path_connect(struct rblk_path *path)
 	unsigned long deadline = rblk_volume_deadline(volume);
 	unsigned long connect_deadline = rblk_backoff_begin(&path->backoff);
 
-	rblk_follow_scope(&path->ends.target, &path->spec.target);
-	rblk_follow_scope(&path->ends.source, &path->spec.source);
+	rblk_path_ends_refresh(&path->ends, &path->spec);
 	spin_lock_bh(&volume->lock);
 	if (rblk_path_wanted(path)) {
 		path->conn = conn;
@@ -123,8 +155,8 @@ static void rblk_path_connect(struct rblk_path *path)
 	if (!path->conn)
 		rblk_conn_free(conn);
 	else if (!rblk_volume_admitted(volume))
-		rblk_path_attach_first(path);
-	else if (!rblk_conn_greet(conn, connect_deadline, deadline))
+		rblk_admission_attempt(path);
+	else if (!rblk_handshake_greet(conn, connect_deadline, deadline))
 		rblk_path_attach(path, deadline);
 }
 
@@ -144,11 +176,11 @@ static void rblk_path_fall(struct rblk_path *path, struct list_head *requests)
 	struct rblk_volume *volume = path->volume;
 
 	rblk_fence_owe(path->conn, requests);
-	list_splice(requests, &volume->parked);
+	rblk_park_all(volume, requests);
 	rblk_backoff_fall(&path->backoff);
 	path->state = RBLK_PATH_DOWN;
 	if (!--volume->nr_up)
-		volume->down_since = READ_ONCE(volume->heard);
+		volume->down_since = READ_ONCE(volume->signs.latest);
 	rblk_alert_the_rest(volume);
 	rblk_watch_kick(volume);
 }
@@ -245,7 +277,7 @@ static bool rblk_path_vital(const struct rblk_path *path)
 	       READ_ONCE(path->volume->nr_up) == (READ_ONCE(path->state) == RBLK_PATH_UP);
 }
 
-void rblk_path_work(struct work_struct *work)
+static void rblk_path_work(struct work_struct *work)
 {
 	struct rblk_path *path = container_of(work, struct rblk_path, work.work);
 	unsigned int before = current->flags & PF_MEMALLOC;
@@ -262,4 +294,70 @@ void rblk_path_work(struct work_struct *work)
 		rblk_path_end_conn(path);
 	current_restore_flags(before, PF_MEMALLOC);
 	memalloc_noio_restore(noio);
+}
+
+static void rblk_path_release(struct kobject *kobj)
+{
+	kfree(container_of(kobj, struct rblk_path, kobj));
+}
+
+static const struct kobj_type rblk_path_type = {
+	.release	= rblk_path_release,
+	.sysfs_ops	= &kobj_sysfs_ops,
+	.default_groups	= rblk_path_groups,
+};
+
+/* It does nothing until it is kicked. */
+struct rblk_path *rblk_path_alloc(struct rblk_volume *volume, unsigned int slot,
+				  const struct rblk_path_spec *spec,
+				  const struct rblk_path_ends *ends)
+{
+	struct rblk_path *path = kzalloc(sizeof(*path), GFP_KERNEL);
+
+	if (!path)
+		return NULL;
+	kobject_init(&path->kobj, &rblk_path_type);
+	INIT_DELAYED_WORK(&path->work, rblk_path_work);
+	path->volume = volume;
+	path->slot = slot;
+	path->spec = *spec;
+	path->ends = *ends;
+	path->state = RBLK_PATH_CONNECTING;
+	path->backoff.changed = jiffies;
+	path->earlier_commands = rblk_path_stat(volume, slot, RBLK_STAT_COMMANDS);
+	return path;
+}
+
+/* For each path of a volume that has just failed. */
+void rblk_path_wind_down(struct rblk_path *path)
+{
+	lockdep_assert_held(&path->volume->lock);
+
+	/* It will not try again, so its last error would pass for the cause. */
+	if (path->volume->admitted)
+		path->error.text[0] = '\0';
+	/* A connection that holds the export lives on, to give it back. */
+	if (path->conn && !READ_ONCE(path->conn->granted))
+		rblk_qp_group_fail(&path->conn->group, -ESHUTDOWN, "given up");
+	rblk_path_kick(path);
+}
+
+void rblk_path_hang_up(struct rblk_path *path)
+{
+	spin_lock_bh(&path->volume->lock);
+	path->removed = true;
+	if (path->conn)
+		rblk_qp_group_fail(&path->conn->group, -ESHUTDOWN, "it was removed");
+	spin_unlock_bh(&path->volume->lock);
+}
+
+/* Once it has hung up and left the table. Returns when its requests are parked or have ended. */
+void rblk_path_destroy(struct rblk_path *path)
+{
+	wait_event(path->volume->wait, !READ_ONCE(path->conn));
+	cancel_delayed_work_sync(&path->work);
+	rblk_stash_empty(&path->stash);
+	if (path->kobj.state_in_sysfs)
+		kobject_del(&path->kobj);
+	kobject_put(&path->kobj);
 }

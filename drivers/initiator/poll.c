@@ -4,17 +4,29 @@
  * their completions are handled by whoever waits for a request. The heartbeat
  * polls too, or a caller who paused would look like a dead queue.
  */
-#include "initiator.h"
+#include <linux/blk-mq.h>
+#include <linux/sched.h>
+#include <linux/spinlock.h>
+
+#include <rblk/fabric.h>
+
+#include "hctx.h"
+#include "io.h"
+#include "volume.h"
 
 /* A command's SEND, its reply, and an invalidation of our own. */
 #define RBLK_COMPLETIONS_PER_TAG	3
 
-/* Of the @granted queues. A short grant is shared out, and one always takes interrupts. */
-unsigned int rblk_interrupt_queues(const struct rblk_volume *volume, unsigned int granted)
+/*
+ * How many of @nr_queues take interrupts, which one always does. If the target gave
+ * fewer queues than were asked for, both kinds share the shortfall.
+ */
+unsigned int rblk_interrupt_queues(const struct rblk_volume *volume, unsigned int nr_queues)
 {
-	unsigned int polled = DIV_ROUND_UP(granted * volume->nr_polled_hctxs, volume->nr_hctxs);
+	const struct rblk_hctxs *hctxs = &volume->hctxs;
+	unsigned int polled = DIV_ROUND_UP(nr_queues * hctxs->nr_polled, hctxs->count);
 
-	return granted - min(polled, granted - 1);
+	return nr_queues - min(polled, nr_queues - 1);
 }
 
 /* Returns the number of completions; 0 too if another CPU is at it. */
@@ -34,16 +46,16 @@ int rblk_hctx_poll(struct rblk_hctx *hctx)
 
 void rblk_hctxs_poll(struct rblk_volume *volume)
 {
-	unsigned int i, granted, rounds;
+	unsigned int i, nr_queues, rounds;
 
 	if (!rblk_volume_admitted(volume))
 		return;
-	granted = volume->limits.queues;
-	for (i = rblk_interrupt_queues(volume, granted); i < granted; i++) {
+	nr_queues = volume->limits.queues;
+	for (i = rblk_interrupt_queues(volume, nr_queues); i < nr_queues; i++) {
 		/* Enough to empty a full queue, but not to be kept by a busy one. */
 		rounds = DIV_ROUND_UP(RBLK_COMPLETIONS_PER_TAG * volume->limits.depth,
 				      RBLK_POLL_BUDGET);
-		while (rblk_hctx_poll(&volume->hctxs[i]) && --rounds)
+		while (rblk_hctx_poll(&volume->hctxs.all[i]) && --rounds)
 			cond_resched();
 	}
 }

@@ -9,15 +9,20 @@
  * If that connection fails halfway it still has the rest, so a reserve is a chain.
  */
 #include <linux/sched/mm.h>
+#include <linux/spinlock.h>
+#include <linux/workqueue.h>
 
-#include "initiator.h"
+#include "conn.h"
+#include "main.h"
+#include "reserve.h"
+#include "volume.h"
 
 static struct rblk_conn *rblk_reserve_remove(struct rblk_volume *volume)
 {
 	struct rblk_conn *reserve = NULL;
 
 	spin_lock_bh(&volume->lock);
-	swap(reserve, volume->reserve);
+	swap(reserve, volume->reserve.conn);
 	spin_unlock_bh(&volume->lock);
 	return reserve;
 }
@@ -61,7 +66,7 @@ static bool rblk_worth_keeping(const struct rblk_conn *conn)
 	lockdep_assert_held(&volume->lock);
 
 	return volume->admitted && !volume->err && !volume->nr_up &&
-	       rblk_reserve_queues(conn) > rblk_reserve_queues(volume->reserve);
+	       rblk_reserve_queues(conn) > rblk_reserve_queues(volume->reserve.conn);
 }
 
 static bool rblk_reserve_in_the_way(const struct rblk_conn *reserve)
@@ -86,17 +91,17 @@ void rblk_reserve_offer(struct rblk_conn *conn)
 
 	spin_lock_bh(&volume->lock);
 	if (rblk_worth_keeping(conn))
-		swap(conn, volume->reserve);
-	if (rblk_reserve_in_the_way(volume->reserve))
-		queue_work(rblk_path_wq, &volume->reserve_work);
+		swap(conn, volume->reserve.conn);
+	if (rblk_reserve_in_the_way(volume->reserve.conn))
+		rblk_reserve_kick(volume);
 	spin_unlock_bh(&volume->lock);
 	rblk_conn_free(conn);
 }
 
 /* Lets go of an adapter that is being removed, or of everything if the volume has failed. */
-void rblk_reserve_work(struct work_struct *work)
+static void rblk_reserve_work(struct work_struct *work)
 {
-	struct rblk_volume *volume = container_of(work, struct rblk_volume, reserve_work);
+	struct rblk_volume *volume = container_of(work, struct rblk_volume, reserve.work);
 	struct rblk_conn *each, *reserve = rblk_reserve_remove(volume);
 	unsigned int noio = memalloc_noio_save();
 
@@ -108,6 +113,25 @@ void rblk_reserve_work(struct work_struct *work)
 	memalloc_noio_restore(noio);
 }
 
+void rblk_reserve_init(struct rblk_reserve *reserve)
+{
+	INIT_WORK(&reserve->work, rblk_reserve_work);
+}
+
+void rblk_reserve_kick(struct rblk_volume *volume)
+{
+	queue_work(rblk_path_wq, &volume->reserve.work);
+}
+
+/* For a volume that has just failed. */
+void rblk_reserve_drop_soon(struct rblk_volume *volume)
+{
+	lockdep_assert_held(&volume->lock);
+
+	if (volume->reserve.conn)
+		rblk_reserve_kick(volume);
+}
+
 /* Once a path is up, or none will be. */
 void rblk_reserve_drop(struct rblk_volume *volume)
 {
@@ -115,4 +139,11 @@ void rblk_reserve_drop(struct rblk_volume *volume)
 
 	rblk_conn_free(rblk_reserve_remove(volume));
 	memalloc_noio_restore(noio);
+}
+
+/* Once the volume's paths have gone. */
+void rblk_reserve_stop(struct rblk_volume *volume)
+{
+	rblk_reserve_drop(volume);
+	cancel_work_sync(&volume->reserve.work);
 }

@@ -4,8 +4,28 @@
  * never waits on a timer, and a batch stays on one path. Its tags are also the
  * credits: the target has a receive for each.
  */
-#include "initiator.h"
+#include <linux/blk-mq.h>
+#include <linux/jiffies.h>
+#include <linux/ktime.h>
+#include <linux/scatterlist.h>
+#include <linux/spinlock.h>
+
+#include <common/attached.h>
+#include <common/spec.h>
+#include <common/wire.h>
+#include <compat/compat.h>
+#include <rblk/fabric.h>
+
+#include "copy.h"
+#include "fence.h"
+#include "hctx.h"
+#include "io.h"
+#include "park.h"
+#include "request.h"
+#include "stats.h"
+#include "tag.h"
 #include "trace.h"
+#include "volume.h"
 
 static int rblk_wire_op(const struct request *rq)
 {
@@ -68,7 +88,7 @@ static blk_status_t rblk_add_mr(struct rblk_io_queue *queue,
 	int nents, err;
 
 	if (unlikely(request->damaged && volume->copy)) {
-		sg = volume->copy->sg;
+		sg = rblk_copy_sg(volume->copy);
 		nents = rblk_copy_take(volume->copy, rq);
 		if (!nents)
 			return BLK_STS_RESOURCE;
@@ -81,7 +101,7 @@ static blk_status_t rblk_add_mr(struct rblk_io_queue *queue,
 		tag->checksum = rblk_checksum_sg(sg, nents);
 	err = rblk_mr_expose(&queue->fabric, &tag->mr, sg, nents, rq_dma_dir(rq));
 	if (unlikely(err)) {
-		rblk_copy_give_back(volume, tag);
+		rblk_tag_drop_copy(tag, volume->copy);
 		return err == -ENOMEM ? BLK_STS_RESOURCE : BLK_STS_IOERR;
 	}
 	queue->stats[RBLK_STAT_REGISTRATIONS]++;
@@ -198,8 +218,7 @@ static blk_status_t rblk_add_request(struct rblk_hctx *hctx, struct request *rq)
 		hctx->open = rblk_hctx_choose(hctx);
 		hctx->opened_ns = ktime_get_ns();
 	}
-	if (unlikely(!hctx->open ||
-		     (READ_ONCE(hctx->volume->writes_barred) && op_is_write(req_op(rq)))))
+	if (unlikely(!hctx->open || rblk_fences_bar(&hctx->volume->fences, rq)))
 		return rblk_park(hctx, rq);
 	return rblk_send_request(hctx->open, op, rq);
 }
@@ -270,7 +289,7 @@ static int rblk_init_hctx(struct blk_mq_hw_ctx *mq_hctx, void *data,
 {
 	struct rblk_volume *volume = data;
 
-	mq_hctx->driver_data = &volume->hctxs[index];
+	mq_hctx->driver_data = &volume->hctxs.all[index];
 	return 0;
 }
 

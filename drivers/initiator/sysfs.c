@@ -1,38 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a volume and its paths show. See Documentation/ABI/sysfs-class-rblk. */
-#include "initiator.h"
-#include "trace.h"
+#include <linux/atomic.h>
+#include <linux/device.h>
+#include <linux/spinlock.h>
+#include <linux/sysfs.h>
 
-static const char * const rblk_path_state_names[] = {
-	[RBLK_PATH_CONNECTING]	= "connecting",
-	[RBLK_PATH_UP]		= "up",
-	[RBLK_PATH_DOWN]	= "down",
-	[RBLK_PATH_DAMPED]	= "held",
-};
+#include <common/endpoint.h>
+#include <common/spec.h>
+#include <common/wire.h>
 
-/* For the path's worker. */
-void rblk_path_announce(struct rblk_path *path)
-{
-	const char *path_state = rblk_path_state_names[path->state];
-	struct rblk_volume *volume = path->volume;
-	const char *state;
-
-	trace_rblk_path_state(path, path_state);
-	spin_lock_bh(&volume->lock);
-	state = volume->watched ? rblk_volume_state_name(volume) : NULL;
-	spin_unlock_bh(&volume->lock);
-	if (!state)
-		return;
-
-	if (path->state == RBLK_PATH_UP)
-		pr_info_ratelimited("%s: path %pISpc is up\n", volume->spec.name,
-				    &path->ends.target);
-	else
-		pr_warn_ratelimited("%s: path %pISpc is %s: %s\n", volume->spec.name,
-				    &path->ends.target, path_state, path->error.text);
-	rblk_uevent(&volume->dev, "RBLK_NAME=%s RBLK_STATE=%s RBLK_PATH=%pISpc RBLK_PATH_STATE=%s",
-		    volume->spec.name, state, &path->ends.target, path_state);
-}
+#include "cache.h"
+#include "hctx.h"
+#include "path.h"
+#include "state.h"
+#include "stats.h"
+#include "sysfs.h"
+#include "timeout.h"
+#include "volume.h"
+#include "watch.h"
 
 /* What follows @_name is a format and expressions of "path", read under the lock. */
 #define RBLK_PATH_ATTR(_name, ...)						\
@@ -65,7 +50,7 @@ static struct kobj_attribute path_source = __ATTR_RO(source);
 
 RBLK_PATH_ATTR(address, "%pISpc\n", &path->ends.target);
 RBLK_PATH_ATTR(adapter, "%s\n", path->adapter);
-RBLK_PATH_ATTR(state, "%s\n", rblk_path_state_names[path->state]);
+RBLK_PATH_ATTR(state, "%s\n", rblk_path_state_name(path));
 RBLK_PATH_ATTR(error, "%s\n", path->error.text);
 RBLK_PATH_ATTR(connects, "%u\n", path->connects);
 RBLK_PATH_ATTR(commands, "%llu\n",
@@ -82,17 +67,14 @@ static struct attribute *rblk_path_attrs[] = {
 	&path_commands.attr,
 	NULL,
 };
-ATTRIBUTE_GROUPS(rblk_path);
 
-static void rblk_path_release(struct kobject *kobj)
-{
-	kfree(container_of(kobj, struct rblk_path, kobj));
-}
+static const struct attribute_group rblk_path_group = {
+	.attrs	= rblk_path_attrs,
+};
 
-const struct kobj_type rblk_path_type = {
-	.release	= rblk_path_release,
-	.sysfs_ops	= &kobj_sysfs_ops,
-	.default_groups	= rblk_path_groups,
+const struct attribute_group *rblk_path_groups[] = {
+	&rblk_path_group,
+	NULL,
 };
 
 static struct rblk_volume *to_volume(struct device *dev)
@@ -147,13 +129,13 @@ static DEVICE_ATTR_RO(waiting_ms);
 /* These are root's, since whoever knows them can pose as this host. */
 static ssize_t uuid_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%pUb\n", &to_volume(dev)->uuid);
+	return sysfs_emit(buf, "%pUb\n", &to_volume(dev)->identity.uuid);
 }
 static DEVICE_ATTR_ADMIN_RO(uuid);
 
 static ssize_t host_id_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%pUb\n", &to_volume(dev)->host_id);
+	return sysfs_emit(buf, "%pUb\n", &to_volume(dev)->identity.host_id);
 }
 static DEVICE_ATTR_ADMIN_RO(host_id);
 
@@ -167,14 +149,14 @@ RBLK_ATTR(name, "name", "%s\n", volume->spec.name);
 RBLK_ATTR(export, "export", "%s\n", volume->spec.export);
 RBLK_ATTR(id, "id", "%s\n", volume->id);
 RBLK_ATTR(disk, "disk", "rblk%d\n", volume->index);
-RBLK_ATTR(state, "state", "%s\n", rblk_volume_state_name(volume));
+RBLK_ATTR(state, "state", "%s\n", rblk_volume_state_name(rblk_volume_state(volume)));
 RBLK_ATTR(error, "error", "%s\n", rblk_volume_trouble(volume));
-RBLK_ATTR(size, "size", "%llu\n", volume->sectors << SECTOR_SHIFT);
+RBLK_ATTR(size, "size", "%llu\n", volume->disk.sectors << SECTOR_SHIFT);
 RBLK_ATTR(read_only, "read_only", "%d\n", rblk_volume_read_only(volume));
 RBLK_ATTR(cache_loss, "cache_loss", "%s\n",
 	  volume->spec.policy.cache_loss == RBLK_CACHE_LOSS_FAIL ? "fail" : "writethrough");
 RBLK_ATTR(unflushed, "unflushed", "%d\n", rblk_cache_unflushed(volume));
-RBLK_ATTR(health, "health", "%s\n", rblk_health_names[READ_ONCE(volume->health)]);
+RBLK_ATTR(health, "health", "%s\n", rblk_health_names[rblk_watch_health(&volume->watch)]);
 RBLK_ATTR(key, "key", "%s\n", volume->spec.key);
 RBLK_ATTR(checksum, "checksum", "%d\n", volume->spec.checksum);
 RBLK_ATTR(queues, "queues", "%u\n", rblk_interrupt_queues(volume, volume->limits.queues));
@@ -220,8 +202,10 @@ RBLK_ATTR(round_trip_time, "round_trip_time_ns", "%llu\n",
 RBLK_ATTR(queued_time, "queued_time_ns", "%llu\n",
 	  rblk_volume_stat(volume, RBLK_STAT_QUEUED_TIME));
 RBLK_ATTR(disk_time, "disk_time_ns", "%llu\n", rblk_volume_stat(volume, RBLK_STAT_DISK_TIME));
-RBLK_ATTR(checksum_errors, "checksum_errors", "%lld\n", atomic64_read(&volume->checksum_errors));
-RBLK_ATTR(copy_retries, "copy_retries", "%lld\n", atomic64_read(&volume->copy_retries));
+RBLK_ATTR(checksum_errors, "checksum_errors", "%lld\n",
+	  atomic64_read(&volume->mismatches.checksum_errors));
+RBLK_ATTR(copy_retries, "copy_retries", "%lld\n",
+	  atomic64_read(&volume->mismatches.copy_retries));
 
 static struct attribute *rblk_stats_attrs[] = {
 	&dev_attr_commands.attr,

@@ -10,7 +10,10 @@
 
 #include <rblk/trace.h>
 
-#include "initiator.h"
+#include "hctx.h"
+#include "io.h"
+#include "path.h"
+#include "volume.h"
 
 TRACE_EVENT(rblk_command,
 	    TP_PROTO(const struct rblk_io_queue *queue, const struct rblk_wire_command *command),
@@ -23,7 +26,7 @@ TRACE_EVENT(rblk_command,
 			     __field(u8, op)
 			     __field(u8, flags)),
 	    TP_fast_assign(__entry->disk = queue->hctx->volume->index;
-			   __entry->queue = queue->hctx - queue->hctx->volume->hctxs;
+			   __entry->queue = queue->hctx - queue->hctx->volume->hctxs.all;
 			   __entry->tag = le16_to_cpu(command->tag);
 			   __entry->sector = le64_to_cpu(command->sector);
 			   __entry->length = le32_to_cpu(command->length);
@@ -45,7 +48,7 @@ TRACE_EVENT(rblk_completion,
 			     __field(u64, queued_ns)
 			     __field(u16, status)),
 	    TP_fast_assign(__entry->disk = queue->hctx->volume->index;
-			   __entry->queue = queue->hctx - queue->hctx->volume->hctxs;
+			   __entry->queue = queue->hctx - queue->hctx->volume->hctxs.all;
 			   __entry->tag = le16_to_cpu(completion->tag);
 			   __entry->round_trip_ns = round_trip_ns;
 			   __entry->disk_ns = le64_to_cpu(completion->disk_time_ns);

@@ -1,9 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The list of volumes, and how one joins and leaves it. */
+#include <linux/atomic.h>
+#include <linux/blkdev.h>
+#include <linux/device.h>
 #include <linux/idr.h>
+#include <linux/list.h>
+#include <linux/mutex.h>
+#include <linux/slab.h>
+#include <linux/spinlock.h>
 #include <linux/wait_bit.h>
 
-#include "initiator.h"
+#include <common/reason.h>
+#include <common/spec.h>
+#include <common/wire.h>
+#include <core/auth.h>
+#include <rblk/fabric.h>
+
+#include "admission.h"
+#include "cache.h"
+#include "class.h"
+#include "copy.h"
+#include "disk.h"
+#include "fence.h"
+#include "hctx.h"
+#include "identity.h"
+#include "key-file.h"
+#include "log.h"
+#include "path-table.h"
+#include "reserve.h"
+#include "state.h"
+#include "sysfs.h"
+#include "volume.h"
+#include "watch.h"
 
 static LIST_HEAD(rblk_volumes);
 static DEFINE_MUTEX(rblk_volumes_lock);
@@ -29,10 +57,10 @@ static void rblk_volume_release(struct device *dev)
 
 	if (volume->index >= 0)
 		ida_free(&rblk_indexes, volume->index);
-	rblk_fence_forget_all(volume);
+	rblk_fences_destroy(&volume->fences);
 	rblk_key_put(volume->key);
 	rblk_copy_destroy(volume->copy);
-	kfree(volume->hctxs);
+	rblk_hctxs_destroy(volume);
 	kfree(volume);
 	if (atomic_dec_and_test(&rblk_nr_volumes))
 		wake_up_var(&rblk_nr_volumes);
@@ -53,15 +81,15 @@ static struct rblk_volume *rblk_volume_alloc(void)
 	INIT_LIST_HEAD(&volume->entry);
 	volume->stage = RBLK_VOLUME_ATTACHING;
 	volume->index = -1;
-	mutex_init(&volume->admission.lock);
 	spin_lock_init(&volume->lock);
 	INIT_LIST_HEAD(&volume->parked);
-	INIT_LIST_HEAD(&volume->fences);
 	init_waitqueue_head(&volume->wait);
-	INIT_DELAYED_WORK(&volume->watch_work, rblk_watch_work);
-	INIT_WORK(&volume->flush_work, rblk_cache_flush_work);
-	INIT_WORK(&volume->reserve_work, rblk_reserve_work);
-	INIT_WORK(&volume->limits_work, rblk_disk_limits_work);
+	rblk_admission_init(&volume->admission);
+	rblk_cache_init(&volume->cache);
+	rblk_disk_init(&volume->disk);
+	rblk_fences_init(&volume->fences);
+	rblk_reserve_init(&volume->reserve);
+	rblk_watch_init(&volume->watch);
 	return volume;
 }
 
@@ -71,13 +99,10 @@ static void rblk_volume_remove(struct rblk_volume *volume)
 	rblk_watch_stop(volume);
 	rblk_volume_fail(volume, -ESHUTDOWN, "it was detached");
 	rblk_paths_destroy(volume);
-	rblk_reserve_drop(volume);
-	cancel_work_sync(&volume->reserve_work);
-	rblk_identity_destroy(volume);
-	cancel_work_sync(&volume->flush_work);
-	cancel_work_sync(&volume->limits_work);
-	if (volume->disk)
-		rblk_disk_remove(volume);
+	rblk_reserve_stop(volume);
+	rblk_identity_destroy(&volume->identity);
+	rblk_cache_stop(&volume->cache);
+	rblk_disk_remove(&volume->disk);
 	if (volume->stage != RBLK_VOLUME_ATTACHING)
 		pr_info("%s: detached\n", volume->spec.name);
 	if (device_is_registered(&volume->dev))
@@ -134,24 +159,11 @@ static int rblk_volume_add_paths(struct rblk_volume *volume, struct rblk_reason 
 	unsigned int i;
 	int err = 0;
 
-	if (rblk_identity_create(volume) || rblk_hctxs_create(volume))
+	if (rblk_identity_create(&volume->identity) || rblk_hctxs_create(volume))
 		return rblk_explain(why, -ENOMEM, "out of memory");
 	for (i = 0; i < volume->spec.nr_paths && !err; i++)
 		err = rblk_path_add(volume, &volume->spec.paths[i], why);
 	return err;
-}
-
-/* The paths keep the deadline, and fail the volume if none gets through. */
-static int rblk_volume_admit(struct rblk_volume *volume, enum rblk_attach_mode mode,
-			     struct rblk_reason *why)
-{
-	volume->admission.mode = mode;
-	volume->admission.deadline = rblk_volume_deadline(volume);
-	rblk_paths_start(volume);
-	if (wait_event_killable(volume->wait,
-				rblk_volume_admitted(volume) || READ_ONCE(volume->err)))
-		return rblk_explain(why, -EINTR, "interrupted");
-	return rblk_volume_error(volume, why);
 }
 
 /*
@@ -175,7 +187,7 @@ struct rblk_volume *rblk_volume_connect(const char *spec, enum rblk_attach_mode 
 		err = rblk_volume_load_crypto(volume, why) ?:
 		      rblk_volume_add_paths(volume, why) ?:
 		      rblk_volume_enlist(volume, why) ?:
-		      rblk_volume_admit(volume, mode, why);
+		      rblk_admission_run(volume, mode, why);
 	}
 	if (err) {
 		rblk_volume_remove(volume);
@@ -220,7 +232,7 @@ int rblk_volume_publish(struct rblk_volume *volume, struct rblk_reason *why)
 
 	rblk_watch_start(volume);
 	pr_info("%s: attached the export %s as %s%s\n", volume->spec.name, volume->spec.export,
-		volume->disk->disk_name,
+		volume->disk.gendisk->disk_name,
 		rblk_volume_read_only(volume) ? ", read-only" : "");
 	rblk_volume_mark_attached(volume);
 	return 0;
@@ -281,9 +293,9 @@ int rblk_volume_detach(const char *name, enum rblk_detach_mode mode,
 
 	if (IS_ERR(volume))
 		return PTR_ERR(volume);
-	if (mode == RBLK_DETACH_IF_CLOSED && !rblk_disk_bar_opens(volume))
+	if (mode == RBLK_DETACH_IF_CLOSED && !rblk_disk_bar_opens(&volume->disk))
 		err = rblk_explain_as(why, RBLK_REASON_VOLUME_OPEN, -EBUSY,
-				      "/dev/%s is open", volume->disk->disk_name);
+				      "/dev/%s is open", volume->disk.gendisk->disk_name);
 	else
 		volume->stage = RBLK_VOLUME_DETACHING;
 	rblk_volume_unlock();
@@ -293,7 +305,7 @@ int rblk_volume_detach(const char *name, enum rblk_detach_mode mode,
 	if (mode == RBLK_DETACH_IF_CLOSED)
 		err = rblk_cache_flush_before_detach(volume, why);
 	if (err) {
-		rblk_disk_allow_opens(volume);
+		rblk_disk_allow_opens(&volume->disk);
 		rblk_volume_mark_attached(volume);
 		return err;
 	}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A volume's first attachment: which path asks, what is worth waiting for, and when
+ * the attach gives up. After its admission a volume never gives up by itself.
+ */
+#include <linux/jiffies.h>
+#include <linux/mutex.h>
+#include <linux/wait.h>
+
+#include <common/reason.h>
+#include <common/spec.h>
+#include <common/wire.h>
+#include <rblk/fabric.h>
+
+#include "admission.h"
+#include "conn.h"
+#include "handshake.h"
+#include "identity.h"
+#include "path.h"
+#include "path-table.h"
+#include "state.h"
+#include "volume.h"
+
+/* With less time than this, an attempt would only blur the reason. */
+#define RBLK_SHORTEST_ATTEMPT	(HZ * 7 / 10)
+/* When a holder was heard, and when we first asked, are each rounded to one. */
+#define RBLK_ROUNDING_JIFFIES	2
+
+void rblk_admission_init(struct rblk_admission *admission)
+{
+	mutex_init(&admission->lock);
+}
+
+/* The paths keep the deadline, and fail the volume if none gets through. */
+int rblk_admission_run(struct rblk_volume *volume, enum rblk_attach_mode mode,
+		       struct rblk_reason *why)
+{
+	volume->admission.mode = mode;
+	volume->admission.deadline = rblk_volume_deadline(volume);
+	rblk_paths_start(volume);
+	if (wait_event_killable(volume->wait,
+				rblk_volume_admitted(volume) || READ_ONCE(volume->err)))
+		return rblk_explain(why, -EINTR, "interrupted");
+	return rblk_volume_error(volume, why);
+}
+
+/* For the worker of @path. One asks at a time, so that the rest resume what the first got. */
+void rblk_admission_attempt(struct rblk_path *path)
+{
+	struct rblk_admission *admission = &path->volume->admission;
+	unsigned long deadline = READ_ONCE(admission->deadline);
+
+	if (rblk_handshake_greet(path->conn, deadline, deadline))
+		return;
+	/* Killable only to keep a long connect_timeout from the hung task check. */
+	if (mutex_lock_killable(&admission->lock)) {
+		rblk_qp_group_fail(&path->conn->group, -EINTR, "interrupted");
+		return;
+	}
+	if (!rblk_volume_admitted(path->volume)) {
+		rblk_identify_host(&path->volume->identity, path->volume->spec.host_id);
+		rblk_path_attach(path, admission->deadline);
+		mutex_unlock(&admission->lock);
+		return;
+	}
+	mutex_unlock(&admission->lock);
+	rblk_path_attach(path, rblk_volume_deadline(path->volume));
+}
+
+/*
+ * A holder is known to be alive only once it has been heard since we first
+ * asked. Until then it may have crashed, and the attach waits out its lease, if
+ * it has one. Returns -EBUSY to give up, or -EAGAIN to wait.
+ */
+int rblk_outwait_holder(struct rblk_volume *volume, const struct rblk_wire_held *held,
+			unsigned long asked)
+{
+	u32 lease_ms = le32_to_cpu(held->lease_ms), silent_ms = le32_to_cpu(held->silent_ms);
+	u32 left_ms = min_t(u32, lease_ms - min(lease_ms, silent_ms), RBLK_MAX_LEASE_MS);
+	unsigned long heard = asked - msecs_to_jiffies(min_t(u32, silent_ms, RBLK_MAX_LEASE_MS));
+	struct rblk_admission *admission = &volume->admission;
+
+	/* It was this host's, before a crash or a forced detach. The next ATTACH says so. */
+	if (held->hint && held->hint != admission->abandoned && !rblk_identity_in_use(held->hint)) {
+		admission->abandoned = held->hint;
+		return -EAGAIN;
+	}
+	if (!lease_ms)
+		return -EBUSY;
+	if (admission->held)
+		return time_after(heard, admission->held_since + RBLK_ROUNDING_JIFFIES) ?
+		       -EBUSY : -EAGAIN;
+
+	admission->held = true;
+	admission->held_since = jiffies;
+	WRITE_ONCE(admission->deadline, rblk_volume_deadline(volume) + msecs_to_jiffies(left_ms));
+	return -EAGAIN;
+}
+
+static bool rblk_worth_waiting(const struct rblk_path *path)
+{
+	const struct rblk_admission *admission = &path->volume->admission;
+
+	if (time_after(jiffies + RBLK_SHORTEST_ATTEMPT, READ_ONCE(admission->deadline)))
+		return false;
+
+	switch (path->err) {
+	case -EAGAIN:
+	case -EINPROGRESS:
+		return true;
+	/* A queue that either end could not make has set that end's kernel freeing memory. */
+	case -ENOMEM:
+	case -ENOBUFS:
+		return path->conn->granted;
+	case -ENODEV:
+	case -ENETUNREACH:
+	case -EHOSTUNREACH:
+	case -ETIMEDOUT:
+	case -ECONNREFUSED:
+		return admission->mode == RBLK_ATTACH_AT_BOOT;
+	default:
+		return false;
+	}
+}
+
+/* What it comes to when a wait runs out. */
+static int rblk_final_error(int err)
+{
+	if (err == -EINPROGRESS)
+		return -EIO;
+	return err == -EAGAIN ? -EBUSY : err;
+}
+
+/* The attach fails once every path has, for the target's reason if there is one. */
+void rblk_admission_refused(struct rblk_path *path)
+{
+	struct rblk_volume *volume = path->volume;
+	struct rblk_path *other, *best = path;
+
+	lockdep_assert_held(&volume->lock);
+
+	if (rblk_worth_waiting(path))
+		return;
+	path->gave_up = true;
+
+	rblk_for_each_path(other, volume) {
+		/* A holder is in the way of every path. */
+		if (!other->gave_up && path->err != -EBUSY)
+			return;
+		if (other->answered && !best->answered)
+			best = other;
+	}
+	rblk_volume_fail_locked(volume, rblk_final_error(best->err), &best->error);
+}

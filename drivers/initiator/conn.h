@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RBLK_CONN_H
+#define RBLK_CONN_H
+
+#include <linux/jiffies.h>
+
+#include <common/frame.h>
+#include <common/wire.h>
+#include <rblk/fabric.h>
+
+#include "control.h"
+#include "heartbeat.h"
+
+struct rblk_fence;
+struct rblk_io_queue;
+struct rblk_path;
+struct rblk_volume;
+
+#define RBLK_DETACH_PATIENCE	(2 * HZ)
+
+/*
+ * One connection of a path, whose worker builds it, tears it down and frees it.
+ * It ends when its QP group fails, for whatever reason. Its I/O queues may then live
+ * on as a reserve, and belong to whoever has taken that from the volume.
+ */
+struct rblk_conn {
+	struct rblk_qp_group group;
+	struct rblk_volume *volume;
+	struct rblk_path *path;
+	struct rblk_control control;
+	struct rblk_heartbeat heartbeat;
+	struct rblk_fence *fence;	/* set aside, since a teardown cannot fail */
+	struct rblk_conn *reserve;	/* dead, and to make way for its I/O queues */
+	struct rblk_stash stash;	/* for those */
+	bool closed;			/* it has let go of the adapter */
+	bool greeted;
+	bool granted;
+	struct rblk_wire_attached attached;
+	struct rblk_limits limits;
+	u64 sectors;			/* as of the latest heartbeat */
+	enum rblk_health health;	/* likewise */
+	u64 idle_queues;		/* likewise */
+	unsigned int nr_queues;
+	struct rblk_io_queue *queues[RBLK_MAX_QUEUES];
+};
+
+/* Once it has been greeted. */
+static inline bool rblk_conn_has(const struct rblk_conn *conn, enum rblk_feature feature)
+{
+	return le64_to_cpu(conn->control.greeting.answer.hello.features) & feature;
+}
+
+struct rblk_conn *rblk_conn_alloc(struct rblk_path *path);
+int rblk_conn_connect_io(struct rblk_conn *conn, unsigned long deadline);
+int rblk_conn_fail_revoked(struct rblk_conn *conn, const struct rblk_wire_held *held);
+int rblk_conn_fail_shrunk(struct rblk_conn *conn, u64 sectors, u64 before);
+void rblk_conn_take_leave(struct rblk_conn *conn);
+void rblk_conn_drain(struct rblk_conn *conn, struct list_head *requests);
+void rblk_conn_end_control(struct rblk_conn *conn);
+void rblk_conn_renew_mrs(struct rblk_conn *conn);
+void rblk_conn_drop_queue(struct rblk_conn *conn, struct rblk_stash *stash);
+void rblk_conn_close(struct rblk_conn *conn);
+void rblk_conn_free(struct rblk_conn *conn);
+
+#endif

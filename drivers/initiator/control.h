@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RBLK_INITIATOR_CONTROL_H
+#define RBLK_INITIATOR_CONTROL_H
+
+#include <linux/spinlock.h>
+
+#include <common/wire.h>
+#include <core/auth.h>
+#include <rblk/fabric.h>
+
+struct rblk_path_ends;
+
+enum rblk_control_tag {
+	RBLK_TAG_CALL,
+	RBLK_TAG_HEARTBEAT,
+	RBLK_NR_CONTROL_TAGS,
+};
+
+/*
+ * A control queue. It is embedded in its owner, who keeps the ends and the key, may
+ * set @on_answer, and ends @fabric. @greeting is constant after rblk_greet().
+ */
+struct rblk_control {
+	struct rblk_queue fabric;
+	const struct rblk_path_ends *ends;
+	const struct rblk_key *key;	/* or NULL */
+	void (*on_answer)(struct rblk_control *control, const struct rblk_wire_control *answer);
+	struct rblk_greeting greeting;
+
+	spinlock_t lock;		/* guards sending, and this group */
+	enum rblk_control_op awaited[RBLK_NR_CONTROL_TAGS];	/* or 0 */
+	bool answered;
+	struct rblk_wire_control answer;
+};
+
+void rblk_control_setup(struct rblk_control *control, struct rblk_qp_group *group,
+			const struct rblk_path_ends *ends, const struct rblk_key *key);
+int rblk_greet(struct rblk_control *control, u64 features, unsigned long connect_deadline,
+	       unsigned long deadline);
+int rblk_control_call(struct rblk_control *control, struct rblk_wire_control *entry,
+		      u32 padding, unsigned long deadline);
+int rblk_signed_call(struct rblk_control *control, struct rblk_wire_control *entry,
+		     unsigned long deadline);
+bool rblk_control_ping(struct rblk_control *control);
+
+#endif

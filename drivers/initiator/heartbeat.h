@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RBLK_HEARTBEAT_H
+#define RBLK_HEARTBEAT_H
+
+#include <linux/atomic.h>
+#include <linux/workqueue.h>
+
+#include <common/spec.h>
+
+struct rblk_conn;
+
+/* Signs of life from a volume's target. Each connection's heartbeat adds to them, with no lock. */
+struct rblk_signs {
+	atomic_t counts[RBLK_MAX_PATHS];	/* by slot */
+	unsigned long latest;		/* in jiffies */
+};
+
+/* Part of a connection. All of it is @work's own. */
+struct rblk_heartbeat {
+	struct delayed_work work;
+	unsigned int beat_ms;
+	unsigned int silent_ms;
+	unsigned int outvoted;		/* silent beats in which another path spoke */
+	unsigned int unanswered_ms;	/* of the latest ping */
+	unsigned int lag_ms;		/* the most that has been on a live path, fading */
+	u64 replies;
+	unsigned int own_signs;
+	unsigned int other_signs;
+};
+
+void rblk_heartbeat_init(struct rblk_conn *conn);
+void rblk_heartbeat_start(struct rblk_conn *conn);
+void rblk_heartbeat_stop(struct rblk_conn *conn);
+
+#endif
