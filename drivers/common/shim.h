@@ -18,6 +18,7 @@
 #include <linux/log2.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
+#include <linux/time64.h>
 #include <net/ipv6.h>
 
 /* @text has room for INET6_ADDRSTRLEN bytes. */
@@ -64,6 +65,7 @@ static inline bool rblk_inet_pton(int family, const char *text, int length, void
 #define IS_ALIGNED(value, unit)	(!((value) & ((unit) - 1)))
 #define DIV_ROUND_UP(n, unit)	ceil_quotient(n, unit)
 #define BITS_PER_LONG		(CHAR_BIT * sizeof(long))
+#define MSEC_PER_SEC		1000L
 #define SECTOR_SHIFT		9
 #define SZ_4K			0x1000
 #define SZ_16K			0x4000
@@ -83,6 +85,16 @@ static inline bool rblk_inet_pton(int family, const char *text, int length, void
 static inline u64 min(u64 a, u64 b)
 {
 	return a < b ? a : b;
+}
+
+static inline u64 max(u64 a, u64 b)
+{
+	return a > b ? a : b;
+}
+
+static inline u64 clamp(u64 value, u64 low, u64 high)
+{
+	return min(max(value, low), high);
 }
 
 static inline u64 ceil_quotient(u64 n, u64 unit)
