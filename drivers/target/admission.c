@@ -3,9 +3,25 @@
  * Who may attach, and who may resume. Nothing here waits: a newcomer is told to
  * try again until it is in the state file, and those before it have gone.
  */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/module.h>
 
-#include "target.h"
+#include <common/check.h>
+#include <common/wire.h>
+#include <core/auth.h>
+#include <rblk/fabric.h>
+
+#include "admission.h"
+#include "attachment.h"
+#include "conn.h"
+#include "disk.h"
+#include "export.h"
+#include "locks.h"
+#include "memory.h"
+#include "ownership.h"
+#include "record.h"
+#include "rights.h"
 
 /* Those that a hung disk keeps count too, so reconnects cannot pile up. */
 #define RBLKT_MAX_CONNS	16

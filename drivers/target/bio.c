@@ -1,9 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Commands into bios. */
+#include <linux/blkdev.h>
+#include <linux/ioprio.h>
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
 
-#include "target.h"
+#include <common/wire.h>
+#include <compat/compat.h>
+
+#include "export.h"
+#include "flush.h"
+#include "io.h"
+#include "pool.h"
 
 /* The bits of a priority that hold its level; newer kernels add hints above. */
 #define RBLKT_LEVEL_MASK	(IOPRIO_NR_LEVELS - 1)

@@ -10,7 +10,18 @@
  * Before any of that it may await its turn; see sched.c.
  * Nothing that a command waits for depends on a later message from the host.
  */
-#include "target.h"
+#include <linux/blkdev.h>
+
+#include <common/check.h>
+#include <common/wire.h>
+#include <rblk/fabric.h>
+
+#include "conn.h"
+#include "disk.h"
+#include "export.h"
+#include "io.h"
+#include "pool.h"
+#include "sched.h"
 #include "trace.h"
 
 /* The disk's time starts here, since a full one holds up submit_bio() for earlier commands. */

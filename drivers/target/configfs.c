@@ -1,8 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The exports' directories. See Documentation/ABI/configfs-rblk. */
+#include <linux/configfs.h>
 #include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uuid.h>
 
-#include "target.h"
+#include <common/acl.h>
+#include <common/wire.h>
+
+#include "attachment.h"
+#include "configfs.h"
+#include "disk.h"
+#include "export.h"
+#include "keys.h"
+#include "listen.h"
+#include "locks.h"
+#include "rights.h"
+#include "sched.h"
+#include "settings.h"
 
 /* configfs holds up every other mkdir and rmdir meanwhile. */
 #define RBLKT_RMDIR_PATIENCE	(5 * HZ)

@@ -4,12 +4,27 @@
  * way down: whoever wants the connection ended, or finds it broken, fails its
  * QP group.
  */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <crypto/algapi.h>
 #include <linux/pagemap.h>
 #include <linux/random.h>
 #include <linux/sched/mm.h>
+#include <linux/slab.h>
 
-#include "target.h"
+#include <common/acl.h>
+#include <compat/compat.h>
+#include <core/auth.h>
+#include <rblk/fabric.h>
+
+#include "attachment.h"
+#include "conn.h"
+#include "control.h"
+#include "export.h"
+#include "locks.h"
+#include "main.h"
+#include "memory.h"
+#include "queue.h"
 
 /* Time enough for a revoked host's next heartbeat to be told so. */
 #define RBLKT_DISMISSAL_MS	1500U
@@ -233,7 +248,7 @@ rblkt_accept_io(const struct rblk_connect_request *request)
 		return rblkt_no_room(&conn->peer, "out of memory");
 	/* Pairs with rblkt_idle_queues(). */
 	smp_store_release(&conn->queues[index], queue);
-	rblk_queue_accept(&queue->fabric, request);
+	rblkt_queue_accept(queue, request);
 	if (++conn->nr_queues == conn->params.limits.queues &&
 	    !rblk_qp_group_error(&conn->group))
 		rblkt_attachment_establish(conn);

@@ -7,7 +7,21 @@
 #include <linux/random.h>
 #include <linux/sched/mm.h>
 
-#include "target.h"
+#include <common/wire.h>
+#include <core/auth.h>
+#include <rblk/fabric.h>
+
+#include "admission.h"
+#include "attachment.h"
+#include "conn.h"
+#include "control.h"
+#include "disk.h"
+#include "export.h"
+#include "locks.h"
+#include "main.h"
+#include "ownership.h"
+#include "queue.h"
+#include "rights.h"
 
 /* Each may have cost an HMAC for every grant, under rblkt_lock. */
 #define RBLKT_MAX_REFUSALS	8

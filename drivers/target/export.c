@@ -3,10 +3,27 @@
  * Starting and stopping an export. Workers do all that waits for its disk or its
  * state file, so whoever asks can be killed while either holds them up.
  */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/module.h>
 #include <linux/random.h>
 
-#include "target.h"
+#include <common/acl.h>
+#include <common/wire.h>
+
+#include "attachment.h"
+#include "claim.h"
+#include "conn.h"
+#include "export.h"
+#include "flush.h"
+#include "listen.h"
+#include "locks.h"
+#include "main.h"
+#include "memory.h"
+#include "record.h"
+#include "rights.h"
+#include "sched.h"
+#include "seal.h"
 
 /* Under rblkt_lock: all that have their disk open, and so hold their id. */
 static LIST_HEAD(rblkt_exports);
@@ -69,38 +86,6 @@ enum rblkt_welcome rblkt_exports_welcome(const struct sockaddr_storage *local,
 	return welcome;
 }
 
-static void rblkt_export_unlisten(struct rblkt_export *export)
-{
-	unsigned int i;
-
-	for (i = 0; i < RBLKT_MAX_LISTEN && export->ports[i]; i++) {
-		rblkt_port_put(export->ports[i]);
-		export->ports[i] = NULL;
-	}
-}
-
-static int rblkt_export_listen(struct rblkt_export *export,
-			       struct rblk_reason *why)
-{
-	const struct rblkt_listen *listen = &export->settings.listen;
-	unsigned int i;
-
-	for (i = 0; i < listen->count; i++) {
-		struct rblkt_port *port = rblkt_port_get(&listen->addresses[i]);
-
-		if (port == ERR_PTR(-EADDRINUSE))
-			return rblk_explain(why, -EADDRINUSE,
-					    "another RDMA service has port %u",
-					    rblk_address_port(&listen->addresses[i]));
-		if (IS_ERR(port))
-			return rblk_explain(why, PTR_ERR(port),
-					    "cannot listen on %pISpc: %pe",
-					    &listen->addresses[i], port);
-		export->ports[i] = port;
-	}
-	return 0;
-}
-
 static int rblkt_export_enlist(struct rblkt_export *export, struct rblk_reason *why)
 {
 	const struct rblkt_export *other;
@@ -132,9 +117,7 @@ static void rblkt_export_delist(struct rblkt_export *export)
 	list_for_each_entry_safe(attachment, next, &export->attachments, entry)
 		rblkt_attachment_destroy(attachment);
 	list_del_init(&export->entry);
-	kvfree(export->outdated);
-	export->outdated = NULL;
-	export->nr_outdated = 0;
+	rblkt_record_forget_outdated(&export->record);
 	rblkt_sched_leave(export);
 }
 
@@ -266,10 +249,10 @@ static int rblkt_export_start_locked(struct rblkt_export *export,
 	if (!export->settings.allow.count)
 		return rblk_explain(why, -EINVAL, "no host is allowed");
 
-	err = rblkt_export_listen(export, why) ?: rblkt_export_open(export, why) ?:
-	      rblkt_export_launch(export, why);
+	err = rblkt_ports_open(&export->ports, &export->settings.listen, why) ?:
+	      rblkt_export_open(export, why) ?: rblkt_export_launch(export, why);
 	if (err)
-		rblkt_export_unlisten(export);
+		rblkt_ports_close(&export->ports);
 	return err;
 }
 
@@ -293,7 +276,7 @@ static void rblkt_export_close_work(struct work_struct *work)
 	int err;
 
 	/* It reads the seal. */
-	cancel_delayed_work_sync(&export->record_work);
+	cancel_delayed_work_sync(&export->record.work);
 	cancel_delayed_work_sync(&export->lapse_work);
 	if (rblkt_seal_close(export) && !flush_err)
 		flags |= RBLK_STATE_SEALED;
@@ -376,7 +359,7 @@ int rblkt_export_stop(struct rblkt_export *export, enum rblkt_stop_mode mode,
 	err = rblkt_export_begin_stop(export, mode, why);
 	rblkt_drop_lock();
 	if (!err)
-		rblkt_export_unlisten(export);
+		rblkt_ports_close(&export->ports);
 	mutex_unlock(&export->config_lock);
 	if (err)
 		return err;
@@ -401,7 +384,7 @@ void rblkt_export_init(struct rblkt_export *export)
 	INIT_WORK(&export->start_work, rblkt_export_start_work);
 	INIT_DELAYED_WORK(&export->lapse_work, rblkt_lapse_work);
 	INIT_WORK(&export->close_work, rblkt_export_close_work);
-	INIT_DELAYED_WORK(&export->record_work, rblkt_record_work);
+	rblkt_record_init(&export->record);
 	init_waitqueue_head(&export->changed);
 	rblkt_flushes_init(&export->flushes);
 	INIT_LIST_HEAD(&export->entry);

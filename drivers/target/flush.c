@@ -5,7 +5,11 @@
  * an old one. Bios can end out of order, so a flush is judged only once all
  * that were in the disk beside it have ended too.
  */
-#include "target.h"
+#include <common/wire.h>
+
+#include "export.h"
+#include "flush.h"
+#include "io.h"
 
 void rblkt_flushes_init(struct rblkt_flushes *flushes)
 {

@@ -1,8 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The addresses that an export listens on. */
+/*
+ * Where exports listen. rdma_cm lets nobody bind one address of a port beside
+ * its wildcard. So every listener is a wildcard, which the exports share, and
+ * each request is checked against the addresses that they name.
+ */
+#include <linux/mutex.h>
+#include <linux/slab.h>
+#include <linux/sysfs.h>
 #include <net/ipv6.h>
 
-#include "target.h"
+#include <common/acl.h>
+#include <rblk/fabric.h>
+
+#include "conn.h"
+#include "listen.h"
+
+/* Under rblkt_ports_lock; freed by its last user. */
+struct rblkt_port {
+	struct list_head entry;
+	struct rblk_listener listener;
+	sa_family_t family;
+	u16 number;
+	unsigned int users;
+};
+
+static LIST_HEAD(rblkt_all_ports);
+static DEFINE_MUTEX(rblkt_ports_lock);
 
 void rblkt_listen_default(struct rblkt_listen *listen)
 {
@@ -65,4 +88,84 @@ bool rblkt_listen_covers(const struct rblkt_listen *listen,
 			return true;
 	}
 	return false;
+}
+
+static struct rblkt_port *rblkt_port_find_or_open(sa_family_t family, u16 number)
+{
+	struct rblkt_port *port;
+	int err;
+
+	list_for_each_entry(port, &rblkt_all_ports, entry)
+		if (port->family == family && port->number == number)
+			return port;
+
+	port = kzalloc(sizeof(*port), GFP_KERNEL);
+	if (!port)
+		return ERR_PTR(-ENOMEM);
+	port->family = family;
+	port->number = number;
+	port->listener.on_request = rblkt_connect_request;
+	err = rblk_listen(&port->listener, family, number);
+	if (err) {
+		kfree(port);
+		return ERR_PTR(err);
+	}
+	list_add(&port->entry, &rblkt_all_ports);
+	return port;
+}
+
+static struct rblkt_port *rblkt_port_get(const struct sockaddr_storage *address)
+{
+	struct rblkt_port *port;
+
+	mutex_lock(&rblkt_ports_lock);
+	port = rblkt_port_find_or_open(address->ss_family,
+				       rblk_address_port(address));
+	if (!IS_ERR(port))
+		port->users++;
+	mutex_unlock(&rblkt_ports_lock);
+	return port;
+}
+
+static void rblkt_port_put(struct rblkt_port *port)
+{
+	mutex_lock(&rblkt_ports_lock);
+	if (!--port->users) {
+		list_del(&port->entry);
+		rblk_unlisten(&port->listener);
+		kfree(port);
+	}
+	mutex_unlock(&rblkt_ports_lock);
+}
+
+void rblkt_ports_close(struct rblkt_ports *ports)
+{
+	unsigned int i;
+
+	for (i = 0; i < RBLKT_MAX_LISTEN && ports->of[i]; i++) {
+		rblkt_port_put(ports->of[i]);
+		ports->of[i] = NULL;
+	}
+}
+
+/* @ports needs rblkt_ports_close() even after an error. */
+int rblkt_ports_open(struct rblkt_ports *ports, const struct rblkt_listen *listen,
+		     struct rblk_reason *why)
+{
+	unsigned int i;
+
+	for (i = 0; i < listen->count; i++) {
+		struct rblkt_port *port = rblkt_port_get(&listen->addresses[i]);
+
+		if (port == ERR_PTR(-EADDRINUSE))
+			return rblk_explain(why, -EADDRINUSE,
+					    "another RDMA service has port %u",
+					    rblk_address_port(&listen->addresses[i]));
+		if (IS_ERR(port))
+			return rblk_explain(why, PTR_ERR(port),
+					    "cannot listen on %pISpc: %pe",
+					    &listen->addresses[i], port);
+		ports->of[i] = port;
+	}
+	return 0;
 }

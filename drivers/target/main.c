@@ -1,11 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading and unloading the target. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/module.h>
 #include <linux/sched/mm.h>
 
+#include <rblk/fabric.h>
 #include <rblk/release.h>
 
-#include "target.h"
+#include "configfs.h"
+#include "conn.h"
+#include "locks.h"
+#include "main.h"
+#include "seal.h"
+#include "sysfs.h"
 
 /* Guards the lists of exports, attachments and connections. */
 DEFINE_MUTEX(rblkt_lock);

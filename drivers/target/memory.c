@@ -4,9 +4,19 @@
  * newcomer needs, nor a newcomer what an attached host needs for one path: the
  * charge for its last connection is kept for its next, for as long as it keeps others out.
  */
+#include <linux/mm.h>
 #include <linux/module.h>
 
-#include "target.h"
+#include <common/text.h>
+
+#include "attachment.h"
+#include "conn.h"
+#include "export.h"
+#include "locks.h"
+#include "main.h"
+#include "memory.h"
+#include "ownership.h"
+#include "queue.h"
 
 static unsigned int memory_mib;
 module_param(memory_mib, uint, 0644);

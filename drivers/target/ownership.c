@@ -4,7 +4,15 @@
  * does only if somebody asked for that: by a takeover, by giving the export a
  * lease, or by being its own host and no longer having it. Never to a reader.
  */
-#include "target.h"
+#include <common/text.h>
+#include <core/auth.h>
+
+#include "attachment.h"
+#include "conn.h"
+#include "export.h"
+#include "locks.h"
+#include "ownership.h"
+#include "record.h"
 
 #define RBLKT_FOR_EVER		UINT_MAX
 /* Longer than a live host's connection is silent, should two hosts have one id. */

@@ -5,9 +5,13 @@
  * borrows more, up to a cap on the whole target, and keeps them for as long as
  * it uses them. A request gets all its chunks or none.
  */
+#include <linux/gfp.h>
 #include <linux/module.h>
 
-#include "target.h"
+#include <rblk/fabric.h>
+
+#include "memory.h"
+#include "pool.h"
 
 #define RBLKT_CHUNK_ORDER	get_order(RBLK_CHUNK_SIZE)
 /* Whole pages, or the list would have gaps that no memory region can take. */

@@ -9,8 +9,19 @@
  */
 #include <linux/module.h>
 #include <linux/sched/mm.h>
+#include <linux/slab.h>
 
-#include "target.h"
+#include <common/wire.h>
+#include <rblk/fabric.h>
+
+#include "attachment.h"
+#include "conn.h"
+#include "export.h"
+#include "io.h"
+#include "main.h"
+#include "pool.h"
+#include "queue.h"
+#include "sched.h"
 
 #define RBLKT_TRIM_INTERVAL	(2 * HZ)
 #define RBLKT_MAX_SPIN_US	1000
@@ -273,6 +284,11 @@ struct rblkt_queue *rblkt_queue_create(struct rblkt_conn *conn)
 free_queue:
 	rblkt_queue_free(queue, limits->depth);
 	return NULL;
+}
+
+void rblkt_queue_accept(struct rblkt_queue *queue, const struct rblk_connect_request *request)
+{
+	rblk_queue_accept(&queue->fabric, request);
 }
 
 /* Lets go of the adapter, once the QP group has failed. Bios may remain. */

@@ -4,9 +4,20 @@
  * whoever depends on it watches for that version to be recorded. Only workers
  * touch the file, so its path means the same whoever asked.
  */
-#include <linux/random.h>
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include "target.h"
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include <common/reason.h>
+
+#include "attachment.h"
+#include "export.h"
+#include "locks.h"
+#include "main.h"
+#include "record.h"
+#include "seal.h"
+#include "state-file.h"
 
 #define RBLKT_RECORD_RETRY	(5 * HZ)
 
@@ -26,7 +37,7 @@ static u64 rblkt_record_gather(struct rblkt_export *export, struct rblkt_state *
 		host->flags = cpu_to_le32(attachment->read_only ? RBLK_ATTACH_READ_ONLY : 0);
 		host++;
 	}
-	version = export->version;
+	version = export->record.version;
 	rblkt_drop_lock();
 
 	state->disk = export->seal;
@@ -38,7 +49,7 @@ static u64 rblkt_record_gather(struct rblkt_export *export, struct rblkt_state *
 static int rblkt_record(struct rblkt_export *export, u32 flags, struct rblk_reason *why)
 {
 	struct rblkt_state *state = kvzalloc(sizeof(*state), GFP_KERNEL);
-	u64 version = READ_ONCE(export->version);
+	u64 version = READ_ONCE(export->record.version);
 	int err;
 
 	if (state) {
@@ -51,24 +62,29 @@ static int rblkt_record(struct rblkt_export *export, u32 flags, struct rblk_reas
 	}
 
 	rblkt_take_lock();
-	export->version_tried = version;
+	export->record.version_tried = version;
 	if (!err)
-		export->version_recorded = version;
+		export->record.version_recorded = version;
 	rblkt_drop_lock();
 	wake_up_all(&export->changed);
 	return err;
 }
 
-void rblkt_record_work(struct work_struct *work)
+static void rblkt_record_work(struct work_struct *work)
 {
-	struct rblkt_export *export = container_of(work, struct rblkt_export, record_work.work);
+	struct rblkt_export *export = container_of(work, struct rblkt_export, record.work.work);
 	struct rblk_reason why;
 
 	if (!rblkt_record(export, 0, &why))
 		return;
 	/* The file may still name a host that has been revoked. */
 	pr_err_ratelimited("%s: %s\n", rblkt_export_name(export), why.text);
-	queue_delayed_work(rblkt_admin_wq, &export->record_work, RBLKT_RECORD_RETRY);
+	queue_delayed_work(rblkt_admin_wq, &export->record.work, RBLKT_RECORD_RETRY);
+}
+
+void rblkt_record_init(struct rblkt_record *record)
+{
+	INIT_DELAYED_WORK(&record->work, rblkt_record_work);
 }
 
 /* Returns the version that will hold the attachments as they are now. */
@@ -78,9 +94,9 @@ u64 rblkt_record_soon(struct rblkt_export *export)
 
 	if (!export->has_state_file)
 		return 0;
-	WRITE_ONCE(export->version, export->version + 1);
-	mod_delayed_work(rblkt_admin_wq, &export->record_work, 0);
-	return export->version;
+	WRITE_ONCE(export->record.version, export->record.version + 1);
+	mod_delayed_work(rblkt_admin_wq, &export->record.work, 0);
+	return export->record.version;
 }
 
 /* What to tell a host that must wait for @version. */
@@ -89,9 +105,9 @@ enum rblk_control_status rblkt_record_status(const struct rblkt_export *export, 
 {
 	lockdep_assert_held(&rblkt_lock);
 
-	if (export->version_recorded >= version)
+	if (export->record.version_recorded >= version)
 		return RBLK_CONTROL_OK;
-	if (export->version_tried >= version)
+	if (export->record.version_tried >= version)
 		return RBLK_CONTROL_CANNOT_RECORD;
 	held->cause = cpu_to_le32(RBLK_CAUSE_RECORDING);
 	return RBLK_CONTROL_TRY_AGAIN;
@@ -117,15 +133,16 @@ static int rblkt_check_sharing(const struct rblkt_export *export,
 static int rblkt_outdate_hosts(struct rblkt_export *export, const struct rblkt_state *state)
 {
 	unsigned int i, count = le32_to_cpu(state->head.nr_hosts);
+	struct rblkt_record *record = &export->record;
 
 	pr_warn("%s: its disk was written while it was stopped, so none of its hosts can resume\n",
 		rblkt_export_name(export));
-	export->outdated = kvmalloc_array(count, sizeof(*export->outdated), GFP_KERNEL);
-	if (!export->outdated)
+	record->outdated = kvmalloc_array(count, sizeof(*record->outdated), GFP_KERNEL);
+	if (!record->outdated)
 		return -ENOMEM;
 	for (i = 0; i < count; i++)
-		import_uuid(&export->outdated[i], state->hosts[i].uuid);
-	export->nr_outdated = count;
+		import_uuid(&record->outdated[i], state->hosts[i].uuid);
+	record->nr_outdated = count;
 	return 0;
 }
 
@@ -133,10 +150,17 @@ bool rblkt_record_outdated(const struct rblkt_export *export, const uuid_t *uuid
 {
 	unsigned int i;
 
-	for (i = 0; i < export->nr_outdated; i++)
-		if (uuid_equal(&export->outdated[i], uuid))
+	for (i = 0; i < export->record.nr_outdated; i++)
+		if (uuid_equal(&export->record.outdated[i], uuid))
 			return true;
 	return false;
+}
+
+void rblkt_record_forget_outdated(struct rblkt_record *record)
+{
+	kvfree(record->outdated);
+	record->outdated = NULL;
+	record->nr_outdated = 0;
 }
 
 static int rblkt_restore_hosts(struct rblkt_export *export, const struct rblkt_state *state)
@@ -195,7 +219,7 @@ int rblkt_record_open(struct rblkt_export *export, struct rblk_reason *why)
 	return err;
 }
 
-/* For a worker, once the export has no connection and its record_work is cancelled. */
+/* For a worker, once the export has no connection and the record's work is cancelled. */
 int rblkt_record_close(struct rblkt_export *export, u32 flags, struct rblk_reason *why)
 {
 	return export->has_state_file ? rblkt_record(export, flags, why) : 0;

@@ -9,7 +9,15 @@
  * gets more done than was allowed, and so raises the shares. A command waits
  * here before it takes any memory, which an urgent one might need.
  */
-#include "target.h"
+#include <linux/blkdev.h>
+#include <linux/ktime.h>
+#include <linux/slab.h>
+
+#include "export.h"
+#include "io.h"
+#include "locks.h"
+#include "main.h"
+#include "sched.h"
 
 #define RBLKT_PERIOD_NS		(100 * NSEC_PER_MSEC)
 #define RBLKT_TICK_MS		10

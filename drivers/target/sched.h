@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Whose commands go next to the disks that a group of exports shares. */
-#ifndef RBLK_SCHED_H
-#define RBLK_SCHED_H
+#ifndef RBLKT_SCHED_H
+#define RBLKT_SCHED_H
 
 #include <linux/list.h>
 #include <linux/spinlock.h>

@@ -7,11 +7,19 @@
  * this boot. A digest of both ends, where superblocks and partition tables are,
  * shows most of those that were made elsewhere. It can be taken only at a stop.
  */
+#include <linux/blkdev.h>
 #include <linux/crc32.h>
 #include <linux/highmem.h>
 #include <linux/part_stat.h>
+#include <linux/slab.h>
 
-#include "target.h"
+#include <common/reason.h>
+
+#include "disk.h"
+#include "export.h"
+#include "locks.h"
+#include "seal.h"
+#include "state-file.h"
 
 #define RBLKT_PIECE_SECTORS	(SZ_1M >> SECTOR_SHIFT)
 /* Reaches into a first partition, which starts at 1 MiB. */

@@ -3,10 +3,17 @@
  * Reading and writing a state file. It holds two copies, written and synced in
  * turn, so a crash leaves one whole and damage to one brings back nothing old.
  */
-#include <linux/crc32.h>
-#include <linux/module.h>
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include "target.h"
+#include <linux/crc32.h>
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include <common/reason.h>
+
+#include "state-file.h"
 
 #define RBLKT_FORMAT_1_HOST	offsetof(struct rblk_state_host, host_id)
 

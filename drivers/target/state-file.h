@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* An export's state file. Documentation/admin/recovery.rst gives the rules. */
-#ifndef RBLK_STATE_FILE_H
-#define RBLK_STATE_FILE_H
+#ifndef RBLKT_STATE_FILE_H
+#define RBLKT_STATE_FILE_H
 
 #include <uapi/rblk_state.h>
+
+struct rblk_reason;
 
 /* A record, as the newest format has it. */
 struct rblkt_state {

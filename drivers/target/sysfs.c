@@ -4,7 +4,16 @@
  * See Documentation/ABI/sysfs-class-rblk_target.
  * An attachment's files are removed under rblkt_lock, so they must not take that.
  */
-#include "target.h"
+#include <linux/device.h>
+
+#include <compat/compat.h>
+#include <core/uevent.h>
+
+#include "attachment.h"
+#include "conn.h"
+#include "export.h"
+#include "memory.h"
+#include "sysfs.h"
 #include "trace.h"
 
 /* By the connections themselves, so that it is true as soon as one has been cut off. */

@@ -10,7 +10,10 @@
 
 #include <rblk/trace.h>
 
-#include "target.h"
+#include "attachment.h"
+#include "conn.h"
+#include "export.h"
+#include "io.h"
 
 DECLARE_EVENT_CLASS(rblk_target_io,
 		    TP_PROTO(const struct rblkt_command *command),

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An attachment: one host's use of an export, across its connections. */
+#ifndef RBLKT_ATTACHMENT_H
+#define RBLKT_ATTACHMENT_H
+
+#include <linux/device.h>
+#include <linux/socket.h>
+#include <linux/uuid.h>
+
+#include <rblk/fabric.h>
+#include <uapi/rblk_state.h>
+
+#include "sched.h"
+
+struct rblk_key;
+struct rblkt_conn;
+struct rblkt_export;
+
+/* Under rblkt_lock. It stays for as long as it has a connection, and is freed with @dev. */
+struct rblkt_attachment {
+	struct device dev;
+	struct list_head entry;
+	struct rblkt_export *export;
+	int index;
+	char host[RBLK_NAME_SIZE];
+	uuid_t host_id;			/* null if the host gave none */
+	uuid_t uuid;
+	bool read_only;
+
+	u64 version;			/* the export's first to include it */
+	bool key_known;			/* the state file does not have it */
+	struct rblk_key *key;
+	size_t set_aside;		/* bytes, charged for its return */
+	bool established;		/* a connection has connected all its queues */
+	bool leaving;
+	struct list_head revoked_entry;	/* with a reference, for a while */
+	unsigned long revoked_at;
+	unsigned long heard;		/* in jiffies; needs no lock */
+	unsigned long contested_since;	/* rivals have kept asking from then */
+	unsigned long contested_until;	/* and the next is due by then */
+	atomic64_t checksum_errors;	/* a statistic; needs no lock */
+	unsigned int nr_conns;
+	unsigned int nr_connected;
+	struct rblkt_flow flows[RBLKT_NR_RANKS];	/* under the scheduler's lock */
+
+	spinlock_t lock;		/* also taken to change this group, for sysfs */
+	struct list_head conns;
+	struct sockaddr_storage last_peer;
+	unsigned int queues;
+};
+
+static inline unsigned int rblkt_silent_ms(const struct rblkt_attachment *attachment)
+{
+	return rblk_ms_since(READ_ONCE(attachment->heard));
+}
+
+/* Under rblkt_lock. */
+struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
+						 const struct rblk_state_host *host);
+void rblkt_attachment_destroy(struct rblkt_attachment *attachment);
+struct rblkt_attachment *rblkt_attachment_find(struct rblkt_export *export,
+					       const uuid_t *uuid);
+bool rblkt_revoked_lately(const uuid_t *uuid);
+void rblkt_forget_revoked(unsigned int older_than_ms);
+void rblkt_attachment_hang_up(struct rblkt_attachment *attachment, const char *why);
+void rblkt_attachment_revoke(struct rblkt_attachment *attachment, const char *why);
+void rblkt_attachment_add_conn(struct rblkt_attachment *attachment,
+			       struct rblkt_conn *conn);
+void rblkt_attachment_establish(struct rblkt_conn *conn);
+void rblkt_attachment_lose_conn(struct rblkt_conn *conn);
+void rblkt_attachment_remove_conn(struct rblkt_conn *conn);
+bool rblkt_attachment_fence(struct rblkt_attachment *attachment, __le64 id);
+
+/* Takes rblkt_lock, and waits for the disk and the state file. */
+int rblkt_evict(struct rblkt_export *export, const uuid_t *uuid, struct rblk_reason *why);
+
+#endif

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One connection from a host: a control queue, and once it is admitted, I/O queues. */
+#ifndef RBLKT_CONN_H
+#define RBLKT_CONN_H
+
+#include <linux/workqueue.h>
+
+#include <common/check.h>
+#include <core/auth.h>
+#include <rblk/fabric.h>
+
+#include "listen.h"
+
+#define RBLKT_HANDSHAKE_MS	10000
+
+struct rblkt_attachment;
+struct rblkt_queue;
+
+/*
+ * It ends when its QP group fails, for whatever reason. Then end_work lets go of
+ * the adapter, and drain_work waits for the disk and frees it. Without an
+ * attachment there is nothing to wait for, and end_work frees it.
+ */
+struct rblkt_conn {
+	struct rblk_qp_group group;
+	struct sockaddr_storage local;
+	struct sockaddr_storage peer;
+	enum rblkt_welcome welcome;
+	__le64 id;
+	u8 proof[RBLK_PROOF_SIZE];
+	struct work_struct end_work;
+	struct work_struct drain_work;
+
+	/* Only its completion handler sends on it, so it needs no lock. */
+	struct rblk_queue control;
+	bool greeted;
+	u64 features;
+	u64 trial_version;		/* of the state file, before it replaces anyone */
+	unsigned int nr_refusals;
+	struct rblk_greeting greeting;
+	struct rblk_key *key;		/* that it has proved; constant once it has an attachment */
+
+	struct delayed_work watchdog;
+	unsigned int silence_ms;
+	atomic_t silent_ticks;
+
+	/* Set under rblkt_lock, until the QP group fails. */
+	struct list_head entry;
+	struct list_head attachment_entry;
+	struct rblkt_attachment *attachment;
+	size_t control_charge;		/* bytes, against the target's cap */
+	size_t queues_charge;
+	bool admitted;			/* so @params is final */
+	struct rblkt_params params;
+	unsigned int nr_queues;
+	struct rblkt_queue *queues[RBLK_MAX_QUEUES];
+};
+
+enum rblk_reject_reason rblkt_connect_request(struct rblk_connect_request *request);
+void rblkt_conn_watch(struct rblkt_conn *conn, unsigned int silence_ms);
+void rblkt_conn_dismiss(struct rblkt_conn *conn);
+void rblkt_conn_end_all(void);
+void rblkt_count_damage(struct rblkt_conn *conn);
+
+#endif

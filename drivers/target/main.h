@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the module sets up as it loads. main.c says what each is for. */
+#ifndef RBLKT_MAIN_H
+#define RBLKT_MAIN_H
+
+#include <linux/types.h>
+
+#include <compat/workqueue.h>
+
+#define RBLKT_IO_WQ_FLAGS	(WQ_MEM_RECLAIM | WQ_HIGHPRI | WQ_PERCPU)
+
+extern u64 rblkt_features;
+extern struct workqueue_struct *rblkt_io_wq;
+extern struct workqueue_struct *rblkt_end_wq;
+extern struct workqueue_struct *rblkt_admin_wq;
+
+#endif

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The cap on the memory that hosts can make the target use. */
+#ifndef RBLKT_MEMORY_H
+#define RBLKT_MEMORY_H
+
+#include <linux/types.h>
+
+struct rblkt_attachment;
+struct rblkt_conn;
+struct work_struct;
+
+/* What memory is wanted for. Each may take the target to so many eighths of its cap. */
+enum rblkt_need {
+	RBLKT_FOR_SPEED		= 6,
+	RBLKT_FOR_NEWCOMER	= 7,
+	RBLKT_FOR_RESUMING	= 8,
+};
+
+u64 rblkt_memory_cap(void);
+u64 rblkt_memory_used(void);
+bool rblkt_memory_charge(size_t bytes, enum rblkt_need need);
+void rblkt_memory_uncharge(size_t bytes);
+
+/* Under rblkt_lock. */
+bool rblkt_charge_queues(struct rblkt_conn *conn, struct rblkt_attachment *attachment);
+void rblkt_uncharge_queues(struct rblkt_conn *conn, struct rblkt_attachment *keeper);
+
+/* An export's lapse_work. */
+void rblkt_lapse_work(struct work_struct *work);
+
+#endif

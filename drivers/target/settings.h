@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What an administrator can set on an export. */
+#ifndef RBLKT_SETTINGS_H
+#define RBLKT_SETTINGS_H
+
+#include <common/acl.h>
+#include <common/text.h>
+
+#include "listen.h"
+
+#define RBLKT_PATH_SIZE		256
+
+/*
+ * Changed under both the export's config_lock and rblkt_lock. Only @allow and @lease
+ * can change unless the export is stopped, so its connections read the rest freely.
+ */
+struct rblkt_settings {
+	char path[RBLKT_PATH_SIZE];
+	char id[RBLK_ID_SIZE];		/* empty for a random one */
+	char disk_id[RBLK_ID_SIZE];	/* the disk's own, or empty */
+	char disk_group[RBLK_NAME_SIZE]; /* empty for the name of the whole disk */
+	struct rblk_acl allow;
+	struct rblkt_listen listen;
+	unsigned int lease;		/* seconds, or RBLK_NO_LEASE */
+	bool read_only;
+	bool shared;
+	bool priority;
+	bool power_safe;		/* cache=none */
+};
+
+#endif
