@@ -3,7 +3,10 @@
  * The control queue. The target only ever answers, so the initiator's tags are
  * the credits in both directions. No answer waits for a disk: what is not yet
  * done is TRY_AGAIN.
+ *
+ * Each kind of request is one row of rblkt_messages[], and one handler.
  */
+#include <linux/nospec.h>
 #include <linux/random.h>
 #include <linux/sched/mm.h>
 
@@ -26,6 +29,17 @@
 /* Each may have cost an HMAC for every grant, under rblkt_lock. */
 #define RBLKT_MAX_REFUSALS	8
 
+/* How one kind of request is served. */
+struct rblkt_message {
+	/* Fills in the body of @answer, which starts as zeroes, and returns its status. */
+	enum rblk_control_status (*handle)(struct rblkt_conn *conn,
+					   const struct rblk_wire_control *request,
+					   struct rblk_wire_control *answer);
+	bool is_signed;		/* if the request is signed, so is the answer */
+	bool is_padded;		/* the answer has as much padding as the request */
+	bool is_unanswered;
+};
+
 static enum rblk_control_status
 rblkt_hello(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 	    struct rblk_wire_control *answer)
@@ -46,8 +60,9 @@ rblkt_hello(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 
 static enum rblk_control_status
 rblkt_discover(struct rblkt_conn *conn, const struct rblk_wire_control *request,
-	       struct rblk_wire_listing *listing)
+	       struct rblk_wire_control *answer)
 {
+	struct rblk_wire_listing *listing = &answer->listing;
 	struct rblkt_export *export;
 
 	if (!conn->greeted || conn->attachment ||
@@ -107,8 +122,9 @@ static u64 rblkt_idle_queues(struct rblkt_conn *conn)
 	return idle;
 }
 
-static enum rblk_control_status rblkt_ping(struct rblkt_conn *conn,
-					   struct rblk_wire_control *answer)
+static enum rblk_control_status
+rblkt_ping(struct rblkt_conn *conn, const struct rblk_wire_control *request,
+	   struct rblk_wire_control *answer)
 {
 	struct rblk_wire_ping_reply *ping_reply = &answer->ping_reply;
 	struct rblkt_export *export = conn->params.export;
@@ -133,9 +149,11 @@ static enum rblk_control_status rblkt_ping(struct rblkt_conn *conn,
 	return RBLK_CONTROL_OK;
 }
 
-static enum rblk_control_status rblkt_fence(struct rblkt_conn *conn,
-					    const struct rblk_wire_fence *fence)
+static enum rblk_control_status
+rblkt_fence(struct rblkt_conn *conn, const struct rblk_wire_control *request,
+	    struct rblk_wire_control *answer)
 {
+	const struct rblk_wire_fence *fence = &request->fence;
 	bool done;
 
 	if (!conn->admitted || fence->epoch == conn->id)
@@ -146,7 +164,9 @@ static enum rblk_control_status rblkt_fence(struct rblkt_conn *conn,
 	return done ? RBLK_CONTROL_OK : RBLK_CONTROL_TRY_AGAIN;
 }
 
-static void rblkt_detach(struct rblkt_conn *conn)
+static enum rblk_control_status
+rblkt_detach(struct rblkt_conn *conn, const struct rblk_wire_control *request,
+	     struct rblk_wire_control *answer)
 {
 	rblkt_take_lock();
 	if (conn->attachment) {
@@ -155,55 +175,48 @@ static void rblkt_detach(struct rblkt_conn *conn)
 	}
 	rblkt_drop_lock();
 	rblk_qp_group_fail(&conn->group, -ESHUTDOWN, "detached");
+	return RBLK_CONTROL_OK;
 }
 
-static bool rblkt_owes_signature(const struct rblkt_conn *conn,
-				 const struct rblk_wire_control *request)
-{
-	u16 op = le16_to_cpu(request->op);
+static const struct rblkt_message rblkt_messages[] = {
+	[RBLK_CONTROL_HELLO]	= { rblkt_hello },
+	[RBLK_CONTROL_PING]	= { rblkt_ping, .is_padded = true },
+	[RBLK_CONTROL_ATTACH]	= { rblkt_attach, .is_signed = true },
+	[RBLK_CONTROL_DETACH]	= { rblkt_detach, .is_unanswered = true },
+	[RBLK_CONTROL_FENCE]	= { rblkt_fence },
+	[RBLK_CONTROL_DISCOVER]	= { rblkt_discover, .is_signed = true },
+};
 
-	return conn->key && (op == RBLK_CONTROL_ATTACH || op == RBLK_CONTROL_DISCOVER) &&
-	       rblk_signed_by(conn->key, &conn->greeting, request, NULL);
+/* An op that this release does not know gets a row without a handler. */
+static const struct rblkt_message *rblkt_message_of(unsigned int op)
+{
+	static const struct rblkt_message unknown;
+
+	if (op >= ARRAY_SIZE(rblkt_messages))
+		return &unknown;
+	return &rblkt_messages[array_index_nospec(op, ARRAY_SIZE(rblkt_messages))];
 }
 
 static void rblkt_answer(struct rblkt_conn *conn, const struct rblk_frame *frame)
 {
 	const struct rblk_wire_control *request = frame->entries;
+	const struct rblkt_message *message = rblkt_message_of(le16_to_cpu(request->op));
 	struct rblk_wire_control answer = { .op = request->op, .tag = request->tag };
-	enum rblk_control_status status;
-	u32 padding = 0;
+	enum rblk_control_status status = RBLK_CONTROL_UNKNOWN_OP;
 
-	switch (le16_to_cpu(request->op)) {
-	case RBLK_CONTROL_HELLO:
-		status = rblkt_hello(conn, request, &answer);
-		break;
-	case RBLK_CONTROL_PING:
-		padding = frame->payload_length;
-		status = rblkt_ping(conn, &answer);
-		break;
-	case RBLK_CONTROL_ATTACH:
-		status = rblkt_attach(conn, request, &answer);
-		break;
-	case RBLK_CONTROL_DETACH:
-		rblkt_detach(conn);
+	if (message->handle)
+		status = message->handle(conn, request, &answer);
+	if (message->is_unanswered)
 		return;
-	case RBLK_CONTROL_FENCE:
-		status = rblkt_fence(conn, &request->fence);
-		break;
-	case RBLK_CONTROL_DISCOVER:
-		status = rblkt_discover(conn, request, &answer.listing);
-		break;
-	default:
-		status = RBLK_CONTROL_UNKNOWN_OP;
-		break;
-	}
+
 	if ((status == RBLK_CONTROL_NO_EXPORT || status == RBLK_CONTROL_WRONG_KEY) &&
 	    ++conn->nr_refusals > RBLKT_MAX_REFUSALS)
 		rblk_qp_group_fail(&conn->group, -EACCES, "it kept guessing names or keys");
 	answer.status = cpu_to_le16(status);
-	if (rblkt_owes_signature(conn, request))
+	if (message->is_signed && conn->key &&
+	    rblk_signed_by(conn->key, &conn->greeting, request, NULL))
 		rblk_sign(conn->key, &conn->greeting, &answer, request->signature);
-	rblk_control_send(&conn->control, &answer, padding);
+	rblk_control_send(&conn->control, &answer, message->is_padded ? frame->payload_length : 0);
 }
 
 static void rblkt_control_received(struct rblk_queue *control,
