@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Holding what a host sends to the protocol. Pure, and also builds in user space. */
+/* Checking what a host sends against the protocol. */
 #ifndef RBLK_CHECK_H
 #define RBLK_CHECK_H
 
@@ -7,7 +7,7 @@
 
 struct rblkt_export;
 
-/* What a connection was granted, and its commands are held to. */
+/* What was agreed for a connection. Its commands are checked against this. */
 struct rblkt_params {
 	struct rblkt_export *export;
 	struct rblk_limits limits;
@@ -43,7 +43,7 @@ const char *rblkt_check_message(const struct rblkt_params *params,
 
 /*
  * For a command of a message that has passed, on a disk that now has @size sectors.
- * The block layer holds a discard or a write-zeroes to the disk's present limits.
+ * The block layer checks a discard or a write-zeroes against the disk's present limits.
  */
 enum rblk_status rblkt_check_command(const struct rblkt_params *params,
 				     const struct rblk_wire_command *wire, u64 size);

@@ -240,7 +240,7 @@ rblkt_admit_locked(struct rblkt_conn *conn, const struct rblk_wire_control *requ
 	return RBLK_CONTROL_OK;
 }
 
-/* Settles the connection's terms, or the body of a refusal in @answer. */
+/* Fills in the connection's parameters, or the body of a refusal in @answer. */
 enum rblk_control_status rblkt_admit(struct rblkt_conn *conn,
 				     const struct rblk_wire_control *request,
 				     struct rblk_wire_control *answer)

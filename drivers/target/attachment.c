@@ -114,7 +114,7 @@ void rblkt_forget_revoked(unsigned int older_than_ms)
 	}
 }
 
-/* A first ATTACH that was held up on its way must not bring its sender back. */
+/* A first ATTACH that was delayed on its way must not bring its sender back. */
 bool rblkt_revoked_lately(const uuid_t *uuid)
 {
 	const struct rblkt_attachment *attachment;

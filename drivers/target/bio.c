@@ -13,7 +13,7 @@
 #include "io.h"
 #include "pool.h"
 
-/* The bits of a priority that hold its level; newer kernels add hints above. */
+/* The bits of a priority that give its level; newer kernels add hints above. */
 #define RBLKT_LEVEL_MASK	(IOPRIO_NR_LEVELS - 1)
 
 static blk_opf_t rblkt_bio_opf(const struct rblkt_command *command)
@@ -39,7 +39,7 @@ static blk_opf_t rblkt_bio_opf(const struct rblkt_command *command)
 	}
 }
 
-/* The real-time class could starve this host's own I/O, so the export must grant it. */
+/* The real-time class could starve this host's own I/O, so the export must allow it. */
 static unsigned short rblkt_bio_priority(const struct rblkt_command *command)
 {
 	u16 wanted = le16_to_cpu(command->wire.priority);

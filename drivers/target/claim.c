@@ -57,7 +57,7 @@ int rblkt_disk_open(struct rblkt_export *export, struct rblk_reason *why)
 	return 0;
 }
 
-/* Our bios pass the page cache by; what it holds must not land later. */
+/* Our bios pass the page cache by; what is in it must not land later. */
 int rblkt_disk_sync(struct rblkt_export *export, struct rblk_reason *why)
 {
 	if (sync_blockdev(export->disk.bdev))

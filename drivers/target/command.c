@@ -2,8 +2,8 @@
 /*
  * A command's way through a queue, under the queue's lock or its loan:
  *
- *   small write  the disk reads it from the receive buffer
- *   small read   awaits a send buffer, which the disk fills and the reply sends
+ *   small write       the disk reads it from the receive buffer
+ *   small read        awaits a send buffer, which the disk fills and the reply sends
  *   registered write  awaits a buffer, then an RDMA READ, then the disk
  *   registered read   awaits a buffer, then the disk; an RDMA WRITE leads the reply
  *
@@ -24,7 +24,7 @@
 #include "sched.h"
 #include "trace.h"
 
-/* The disk's time starts here, since a full one holds up submit_bio() for earlier commands. */
+/* The disk's time starts here, since a full disk stalls submit_bio() for earlier commands. */
 static void rblkt_to_disk(struct rblkt_command *command)
 {
 	command->since_ns = command->queue->now_ns;

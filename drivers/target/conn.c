@@ -199,7 +199,7 @@ rblkt_accept_control(const struct rblk_connect_request *request)
 	INIT_WORK(&conn->drain_work, rblkt_conn_drain_work);
 	INIT_DELAYED_WORK(&conn->watchdog, rblkt_watchdog);
 	rblk_qp_group_init(&conn->group, rblkt_conn_failed);
-	/* Unbound, so that a CPU full of I/O does not hold up a heartbeat. */
+	/* Unbound, so that a CPU full of I/O does not delay a heartbeat. */
 	rblk_control_init(&conn->control, &conn->group, &rblkt_control_ops,
 			  IB_POLL_UNBOUND_WORKQUEUE);
 

@@ -138,7 +138,7 @@ rblkt_ping(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 		return RBLK_CONTROL_REVOKED;
 	}
 	ping_reply->disk = rblkt_disk_describe(export, conn->params.read_only);
-	/* Its commands are held to the old size. Its host learns why as it resumes. */
+	/* Its commands are checked by the old size. Its host learns why as it resumes. */
 	if (ping_reply->disk.logical_block_size != conn->params.geometry.logical_block_size &&
 	    !rblkt_disk_gone(export))
 		rblk_qp_group_fail(&conn->group, -EMEDIUMTYPE, "the disk's sectors changed size");

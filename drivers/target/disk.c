@@ -85,7 +85,7 @@ struct rblk_wire_disk rblkt_disk_describe(struct rblkt_export *export, bool read
 	};
 }
 
-/* Fills in the terms that depend on the disk. */
+/* Fills in the parameters that depend on the disk. */
 void rblkt_disk_params(struct rblkt_export *export, struct rblkt_params *params)
 {
 	params->export = export;
@@ -96,5 +96,5 @@ void rblkt_disk_params(struct rblkt_export *export, struct rblkt_params *params)
 	 * one on; while it has none, FUA costs nothing.
 	 */
 	params->write_through = !(le32_to_cpu(params->geometry.flags) & RBLK_DISK_WRITE_CACHE) &&
-			       !export->settings.power_safe;
+				!export->settings.power_safe;
 }

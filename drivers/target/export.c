@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Starting and stopping an export. Workers do all that waits for its disk or its
- * state file, so whoever asks can be killed while either holds them up.
+ * state file, so whoever asks can be killed while either hangs.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -25,7 +25,7 @@
 #include "sched.h"
 #include "seal.h"
 
-/* Under rblkt_lock: all that have their disk open, and so hold their id. */
+/* Under rblkt_lock: all that have their disk open, and so have taken their id. */
 static LIST_HEAD(rblkt_exports);
 
 static bool rblkt_export_serves(const struct rblkt_export *export,

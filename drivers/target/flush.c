@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A flush that fails may have dropped the cache, and its reply may get lost. So
- * it gives the export a new incarnation, and no flush succeeds for a connection of
- * an old one. Bios can end out of order, so a flush is judged only once all
+ * it gives the export a new incarnation, and no flush succeeds for a connection
+ * of an old one. Bios can end out of order, so a flush is judged only once all
  * that were in the disk beside it have ended too.
  */
 #include <common/wire.h>

@@ -16,7 +16,7 @@ static struct rblk_key *rblkt_key_named(const struct rblkt_keys *keys, const cha
 	return NULL;
 }
 
-/* Whoever revokes one grant need not have the keys of the rest. */
+/* Whoever withdraws one grant need not have the keys of the rest. */
 static int rblkt_key_find(struct rblkt_keys *keys, unsigned int index, const char *name,
 			  const struct rblkt_keys *earlier, struct rblk_reason *why)
 {

@@ -17,7 +17,7 @@
 
 /* Guards the lists of exports, attachments and connections. */
 DEFINE_MUTEX(rblkt_lock);
-static unsigned int rblkt_holder_noio;
+static unsigned int rblkt_lock_noio;
 
 /* What HELLO offers. */
 u64 rblkt_features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE;
@@ -33,12 +33,12 @@ struct workqueue_struct *rblkt_admin_wq;
 void rblkt_take_lock(void)
 {
 	mutex_lock(&rblkt_lock);
-	rblkt_holder_noio = memalloc_noio_save();
+	rblkt_lock_noio = memalloc_noio_save();
 }
 
 void rblkt_drop_lock(void)
 {
-	memalloc_noio_restore(rblkt_holder_noio);
+	memalloc_noio_restore(rblkt_lock_noio);
 	mutex_unlock(&rblkt_lock);
 }
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The cap on what hosts can make the target hold. Load cannot take what a
- * newcomer needs, nor a newcomer what an attached host needs for one path: the
- * charge for its last connection is kept for its next, for as long as it keeps others out.
+ * The cap on the memory that hosts can make the target use. Load cannot take what
+ * a newcomer needs, nor a newcomer what an attached host needs for one path: the
+ * charge for its last connection is set aside for its next, for as long as it
+ * keeps others out.
  */
 #include <linux/mm.h>
 #include <linux/module.h>

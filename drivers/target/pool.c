@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Memory for registered commands. Each queue owns enough chunks for one largest
- * request, so it can always go on, whatever other hosts hold. Under load it
+ * request, so it can always go on, whatever other hosts use. Under load it
  * borrows more, up to a cap on the whole target, and keeps them for as long as
  * it uses them. A request gets all its chunks or none.
  */
@@ -14,7 +14,7 @@
 #include "pool.h"
 
 #define RBLKT_CHUNK_ORDER	get_order(RBLK_CHUNK_SIZE)
-/* Whole pages, or the list would have gaps that no memory region can take. */
+/* Whole pages, or the list would have gaps that no MR can take. */
 #define RBLKT_CHUNK_BYTES	(PAGE_SIZE << RBLKT_CHUNK_ORDER)
 #define RBLKT_BORROW_GFP	(GFP_NOIO | __GFP_NORETRY | __GFP_COMP | __GFP_ZERO | __GFP_NOWARN)
 

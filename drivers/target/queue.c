@@ -2,7 +2,7 @@
 /*
  * An I/O queue: the events that drive it, and its life. A message, a send
  * completion and the end of a bio each come in under the queue's lock, which
- * is never held while waiting for the disk.
+ * is never kept while waiting for the disk.
  *
  * With one command there is nothing to batch, and waking a worker to reply only
  * adds to its latency. So until the next event the queue is lent to its bio.
@@ -196,7 +196,7 @@ static struct rblk_queue_config rblkt_queue_config(const struct rblkt_params *pa
 		.checksum	= params->checksum,
 		.ack_timeout	= RBLK_IO_ACK_TIMEOUT,
 		.send_buf_room	= limits->depth * RBLK_SEND_BUF_ROOM_PER_TAG,
-		.nr_rws	= limits->depth,
+		.nr_rws		= limits->depth,
 	};
 }
 

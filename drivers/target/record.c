@@ -87,7 +87,7 @@ void rblkt_record_init(struct rblkt_record *record)
 	INIT_DELAYED_WORK(&record->work, rblkt_record_work);
 }
 
-/* Returns the version that will hold the attachments as they are now. */
+/* Returns the version that will have the attachments as they are now. */
 u64 rblkt_record_soon(struct rblkt_export *export)
 {
 	lockdep_assert_held(&rblkt_lock);

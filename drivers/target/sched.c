@@ -147,7 +147,7 @@ static void rblkt_take_back_turn(struct rblkt_sched *sched, struct rblkt_command
 	command->cost = 0;
 }
 
-/* Returns whether it still holds any. */
+/* Returns whether any of its commands is still throttled. */
 static bool rblkt_serve_flow(struct rblkt_sched *sched, struct rblkt_flow *flow)
 {
 	struct rblkt_command *command, *next;
@@ -270,7 +270,8 @@ void rblkt_flows_init(struct rblkt_flow flows[RBLKT_NR_RANKS])
 /* Without the lock, so the answer may be out of date. */
 bool rblkt_flows_throttle_any(const struct rblkt_flow flows[RBLKT_NR_RANKS])
 {
-	return !list_empty(&flows[RBLKT_URGENT].throttled) || !list_empty(&flows[RBLKT_ORDINARY].throttled);
+	return !list_empty(&flows[RBLKT_URGENT].throttled) ||
+	       !list_empty(&flows[RBLKT_ORDINARY].throttled);
 }
 
 static struct rblkt_sched *rblkt_sched_find_or_create(const char *name)

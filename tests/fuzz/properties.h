@@ -3,15 +3,15 @@
 #ifndef RBLK_PROPERTIES_H
 #define RBLK_PROPERTIES_H
 
-#include <common/check.h>
 #include <common/attached.h>
+#include <common/check.h>
 #include <common/spec.h>
 
 #define REQUIRE(condition) require(condition, #condition, __FILE__, __LINE__)
 
-static inline void require(bool ctxs, const char *text, const char *file, int line)
+static inline void require(bool is_true, const char *text, const char *file, int line)
 {
-	if (ctxs)
+	if (is_true)
 		return;
 	fprintf(stderr, "%s:%d: false: %s\n", file, line, text);
 	abort();
@@ -37,7 +37,7 @@ bool check_spec_parts(const u8 *data, size_t size);
 bool check_private_data(const u8 *data, size_t size);
 bool check_trailer(const u8 *data, size_t size);
 bool check_attach(const u8 *data, size_t size);
-bool check_grant(const u8 *data, size_t size);
+bool check_attached(const u8 *data, size_t size);
 bool check_commands(const u8 *data, size_t size);
 
 #endif

@@ -101,7 +101,7 @@ static size_t make_attach(union input *input)
 	return sizeof(input->attach);
 }
 
-static size_t make_grant(union input *input)
+static size_t make_attached(union input *input)
 {
 	const struct rblk_limits limits = {
 		between(1, 4), between(1, 56), 4096 * between(16, 256), between(0, 16384), 32768
@@ -175,7 +175,7 @@ static const struct parser {
 	{ "connect", make_connect, check_private_data },
 	{ "trailer", make_trailer, check_trailer },
 	{ "attach", make_attach, check_attach },
-	{ "grant", make_grant, check_grant },
+	{ "grant", make_attached, check_attached },
 	{ "commands", make_commands, check_commands },
 };
 

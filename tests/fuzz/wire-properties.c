@@ -74,21 +74,21 @@ bool check_attach(const u8 *data, size_t size)
 	return true;
 }
 
-bool check_grant(const u8 *data, size_t size)
+bool check_attached(const u8 *data, size_t size)
 {
 	struct rblk_wire_attached attached;
-	struct rblk_limits granted;
+	struct rblk_limits agreed;
 
 	take(&attached, sizeof(attached), data, size);
 	if (rblk_attached_fault(&attached, &limits))
 		return false;
 
-	granted = rblk_limits_from_wire(&attached.limits);
-	REQUIRE(granted.queues >= 1 && granted.queues <= limits.queues);
-	REQUIRE(granted.depth >= 1 && granted.depth <= limits.depth);
-	REQUIRE(granted.max_io >= 65536 && granted.max_io <= limits.max_io);
-	REQUIRE(granted.max_inline <= min(granted.max_payload, limits.max_inline));
-	REQUIRE(granted.max_payload <= limits.max_payload);
+	agreed = rblk_limits_from_wire(&attached.limits);
+	REQUIRE(agreed.queues >= 1 && agreed.queues <= limits.queues);
+	REQUIRE(agreed.depth >= 1 && agreed.depth <= limits.depth);
+	REQUIRE(agreed.max_io >= 65536 && agreed.max_io <= limits.max_io);
+	REQUIRE(agreed.max_inline <= min(agreed.max_payload, limits.max_inline));
+	REQUIRE(agreed.max_payload <= limits.max_payload);
 	REQUIRE(le32toh(attached.silence_ms) >= 100 && le32toh(attached.silence_ms) <= 600000);
 	REQUIRE(__builtin_popcount(le32toh(attached.disk.logical_block_size)) == 1);
 	REQUIRE((__int128)le64toh(attached.disk.sectors) * 512 <= LLONG_MAX);
