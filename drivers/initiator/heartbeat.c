@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Heartbeats. Silence is counted in beats, so a pause of this host is not taken
- * for the target's. A path is given up quickly only while the target is heard on
- * another, so a busy or paused target is not taken for a dead path either.
- * One whose answers have lately been slow, as behind a full queue, gets longer.
- *
- * The answers also tell a hung disk from an I/O queue that has died without a word.
+ * A connection's heartbeat. It gathers the signs of life, sends the pings, and acts on
+ * the verdict of common/silence.c. The answers bring news of the target's disk, and
+ * tell a hung disk from an I/O queue that has died without a word.
  */
 #include <linux/atomic.h>
 #include <linux/jiffies.h>
@@ -13,6 +10,7 @@
 #include <linux/workqueue.h>
 
 #include <common/attached.h>
+#include <common/silence.h>
 #include <common/spec.h>
 #include <common/wire.h>
 #include <rblk/fabric.h>
@@ -27,13 +25,6 @@
 #include "stats.h"
 #include "timeout.h"
 #include "volume.h"
-
-#define RBLK_BEATS_PER_SILENCE	10
-#define RBLK_MULTIPATH_BEAT_MS	100U
-#define RBLK_MIN_OUTVOTED	4U
-#define RBLK_MAX_OUTVOTED	10U
-#define RBLK_LAG_MEMORY		16	/* beats */
-#define RBLK_STUCK_SECONDS	20
 
 static void rblk_note_life(struct rblk_conn *conn)
 {
@@ -69,7 +60,7 @@ static void rblk_check_ping_reply(struct rblk_conn *conn, const struct rblk_wire
 	spin_unlock(&conn->volume->lock);
 }
 
-static void rblk_heard(struct rblk_control *control, const struct rblk_wire_control *answer)
+static void rblk_on_answer(struct rblk_control *control, const struct rblk_wire_control *answer)
 {
 	struct rblk_conn *conn = container_of(control, struct rblk_conn, control);
 
@@ -81,19 +72,19 @@ static void rblk_heard(struct rblk_control *control, const struct rblk_wire_cont
 static void rblk_schedule_beat(struct rblk_conn *conn)
 {
 	struct rblk_heartbeat *heart = &conn->heartbeat;
+	unsigned int nr_paths = READ_ONCE(conn->volume->paths.count);
+	unsigned int beat_ms = rblk_silence_begin_beat(&heart->silence, nr_paths);
 
-	heart->beat_ms = le32_to_cpu(conn->attached.silence_ms) / RBLK_BEATS_PER_SILENCE;
-	if (READ_ONCE(conn->volume->paths.count) > 1)
-		heart->beat_ms = min(heart->beat_ms, RBLK_MULTIPATH_BEAT_MS);
-	queue_delayed_work(rblk_watch_wq, &heart->work, msecs_to_jiffies(heart->beat_ms));
+	queue_delayed_work(rblk_watch_wq, &heart->work, msecs_to_jiffies(beat_ms));
 }
 
 /* Replies count too, since under load a heartbeat can queue behind them. */
-static void rblk_count_silence(struct rblk_conn *conn)
+static enum rblk_heard rblk_gather_signs(struct rblk_conn *conn)
 {
 	const struct rblk_volume *volume = conn->volume;
 	struct rblk_heartbeat *heart = &conn->heartbeat;
 	u64 replies = rblk_path_stat(volume, conn->path->slot, RBLK_STAT_REPLIES);
+	enum rblk_heard heard = RBLK_HEARD_NOWHERE;
 	unsigned int slot, own = 0, others = 0;
 
 	if (replies != heart->replies)
@@ -105,62 +96,49 @@ static void rblk_count_silence(struct rblk_conn *conn)
 			others += atomic_read(&volume->signs.counts[slot]);
 	}
 
-	if (own != heart->own_signs) {
-		heart->silent_ms = 0;
-		heart->outvoted = 0;
-		heart->lag_ms -= DIV_ROUND_UP(heart->lag_ms, RBLK_LAG_MEMORY);
-	} else {
-		heart->silent_ms += heart->beat_ms;
-		heart->outvoted += others != heart->other_signs;
-	}
+	if (own != heart->own_signs)
+		heard = RBLK_HEARD_HERE;
+	else if (others != heart->other_signs)
+		heard = RBLK_HEARD_ELSEWHERE;
 	heart->replies = replies;
 	heart->own_signs = own;
 	heart->other_signs = others;
+	return heard;
 }
 
-static bool rblk_outvoted(const struct rblk_heartbeat *heart)
+static void rblk_judge_beat(struct rblk_conn *conn)
 {
-	/* After beats in which none was heard, paths return one by one, as each sends again. */
-	if (heart->silent_ms >= (heart->outvoted + RBLK_MIN_OUTVOTED) * heart->beat_ms)
-		return heart->outvoted >= RBLK_MAX_OUTVOTED;
-	return heart->outvoted >= min(RBLK_MIN_OUTVOTED + 2 * heart->lag_ms / heart->beat_ms,
-				      RBLK_MAX_OUTVOTED);
-}
+	struct rblk_silence *silence = &conn->heartbeat.silence;
 
-static void rblk_ping(struct rblk_conn *conn)
-{
-	struct rblk_heartbeat *heart = &conn->heartbeat;
-	bool answered = rblk_control_ping(&conn->control);
-
-	if (answered || !heart->silent_ms)
-		heart->lag_ms = max(heart->lag_ms, heart->unanswered_ms);
-	heart->unanswered_ms = answered ? 0 : heart->unanswered_ms + heart->beat_ms;
+	switch (rblk_silence_end_beat(silence, rblk_gather_signs(conn))) {
+	case RBLK_SILENCE_OUTVOTED:
+		rblk_qp_group_fail(&conn->group, -ETIMEDOUT,
+				   "silent for %u ms, while another path answered",
+				   silence->silent_ms);
+		break;
+	case RBLK_SILENCE_TOO_LONG:
+		rblk_qp_group_fail(&conn->group, -ETIMEDOUT,
+				   "the target has been silent for %u ms", silence->silent_ms);
+		break;
+	case RBLK_SILENCE_BEARABLE:
+		rblk_check_stalls(conn, silence->beat_ms);
+		break;
+	}
 }
 
 static void rblk_beat(struct work_struct *work)
 {
 	struct rblk_conn *conn = container_of(work, struct rblk_conn, heartbeat.work.work);
-	const struct rblk_heartbeat *heart = &conn->heartbeat;
 
 	rblk_hctxs_poll(conn->volume);
-	rblk_count_silence(conn);
-	if (rblk_outvoted(heart))
-		rblk_qp_group_fail(&conn->group, -ETIMEDOUT,
-				   "silent for %u ms, while another path answered",
-				   heart->silent_ms);
-	else if (heart->silent_ms >= le32_to_cpu(conn->attached.silence_ms))
-		rblk_qp_group_fail(&conn->group, -ETIMEDOUT,
-				   "the target has been silent for %u ms", heart->silent_ms);
-	else if (rblk_hctxs_count_stuck(conn, heart->beat_ms) >= RBLK_STUCK_SECONDS * MSEC_PER_SEC)
-		rblk_qp_group_fail(&conn->group, -ETIMEDOUT,
-				   "an I/O queue has carried nothing for %d s, though heartbeats pass",
-				   RBLK_STUCK_SECONDS);
-	rblk_ping(conn);
+	rblk_judge_beat(conn);
+	rblk_silence_note_ping(&conn->heartbeat.silence, rblk_control_ping(&conn->control));
 	rblk_schedule_beat(conn);
 }
 
 void rblk_heartbeat_start(struct rblk_conn *conn)
 {
+	rblk_silence_init(&conn->heartbeat.silence, le32_to_cpu(conn->attached.silence_ms));
 	rblk_note_life(conn);
 	rblk_schedule_beat(conn);
 }
@@ -173,5 +151,5 @@ void rblk_heartbeat_stop(struct rblk_conn *conn)
 void rblk_heartbeat_init(struct rblk_conn *conn)
 {
 	INIT_DELAYED_WORK(&conn->heartbeat.work, rblk_beat);
-	conn->control.on_answer = rblk_heard;
+	conn->control.on_answer = rblk_on_answer;
 }

@@ -5,6 +5,7 @@
 #include <linux/atomic.h>
 #include <linux/workqueue.h>
 
+#include <common/silence.h>
 #include <common/spec.h>
 
 struct rblk_conn;
@@ -18,11 +19,9 @@ struct rblk_signs {
 /* Part of a connection. All of it is @work's own. */
 struct rblk_heartbeat {
 	struct delayed_work work;
-	unsigned int beat_ms;
-	unsigned int silent_ms;
-	unsigned int outvoted;		/* silent beats in which another path spoke */
-	unsigned int unanswered_ms;	/* of the latest ping */
-	unsigned int lag_ms;		/* the most that has been on a live path, fading */
+	struct rblk_silence silence;
+
+	/* As of the last beat. */
 	u64 replies;
 	unsigned int own_signs;
 	unsigned int other_signs;

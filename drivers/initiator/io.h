@@ -5,6 +5,7 @@
 
 #include <linux/blk-mq.h>
 
+#include <common/silence.h>
 #include <rblk/fabric.h>
 
 #include "tag.h"
@@ -21,8 +22,7 @@ struct rblk_io_queue {
 	unsigned int nr_sent;
 	unsigned int nr_ended;		/* the completion handler's own */
 	struct list_head finished;	/* likewise */
-	unsigned int nr_ended_at_beat;
-	unsigned int stuck_ms;
+	struct rblk_stall stall;	/* the heartbeat's own */
 	bool has_cache;
 	bool marks_unstable;		/* the target knows RBLK_COMMAND_UNSTABLE */
 	struct rblk_tag tags[];

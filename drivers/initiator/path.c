@@ -8,6 +8,7 @@
 #include <linux/jiffies.h>
 #include <linux/kobject.h>
 #include <linux/list.h>
+#include <linux/random.h>
 #include <linux/sched.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
@@ -15,12 +16,12 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
+#include <common/backoff.h>
 #include <common/spec.h>
 #include <core/uevent.h>
 #include <rblk/fabric.h>
 
 #include "admission.h"
-#include "backoff.h"
 #include "conn.h"
 #include "fence.h"
 #include "handshake.h"
@@ -45,6 +46,12 @@ static const char * const rblk_path_state_names[] = {
 	[RBLK_PATH_DOWN]	= "down",
 	[RBLK_PATH_DAMPED]	= "held",
 };
+
+/* The back-off's clock. */
+static u64 rblk_now_ms(void)
+{
+	return jiffies64_to_msecs(get_jiffies_64());
+}
 
 const char *rblk_path_state_name(const struct rblk_path *path)
 {
@@ -120,7 +127,7 @@ static void rblk_path_rise(struct rblk_path *path)
 	if (!adopted)
 		return;
 
-	rblk_backoff_rise(&path->backoff);
+	rblk_backoff_rise(&path->backoff, rblk_now_ms());
 	rblk_hctxs_join(path->conn);
 	rblk_parked_review(volume);
 	wake_up_all(&volume->wait);
@@ -141,7 +148,8 @@ static void rblk_path_connect(struct rblk_path *path)
 	struct rblk_conn *conn = rblk_conn_alloc(path);
 	struct rblk_volume *volume = path->volume;
 	unsigned long deadline = rblk_volume_deadline(volume);
-	unsigned long connect_deadline = rblk_backoff_begin(&path->backoff);
+	unsigned int try_ms = rblk_backoff_begin(&path->backoff, rblk_now_ms());
+	unsigned long connect_deadline = jiffies + msecs_to_jiffies(try_ms);
 
 	rblk_path_ends_refresh(&path->ends, &path->spec);
 	spin_lock_bh(&volume->lock);
@@ -177,7 +185,7 @@ static void rblk_path_fall(struct rblk_path *path, struct list_head *requests)
 
 	rblk_fence_owe(path->conn, requests);
 	rblk_park_all(volume, requests);
-	rblk_backoff_fall(&path->backoff);
+	rblk_backoff_fall(&path->backoff, rblk_now_ms());
 	path->state = RBLK_PATH_DOWN;
 	if (!--volume->nr_up)
 		volume->down_since = READ_ONCE(volume->signs.latest);
@@ -226,6 +234,16 @@ static bool rblk_path_note_failure(struct rblk_path *path, struct list_head *req
 	return news;
 }
 
+/* Returns the jiffies until its next attempt. */
+static unsigned long rblk_path_pause(const struct rblk_path *path)
+{
+	const struct rblk_backoff *backoff = &path->backoff;
+
+	if (path->state == RBLK_PATH_DAMPED && path->volume->nr_up)
+		return msecs_to_jiffies(rblk_backoff_damping(backoff));
+	return msecs_to_jiffies(rblk_backoff_delay(backoff, rblk_now_ms(), get_random_u32()));
+}
+
 static void rblk_path_end_conn(struct rblk_path *path)
 {
 	struct rblk_volume *volume = path->volume;
@@ -247,10 +265,7 @@ static void rblk_path_end_conn(struct rblk_path *path)
 	spin_lock_bh(&volume->lock);
 	path->conn = NULL;
 	if (rblk_path_wanted(path))
-		mod_delayed_work(rblk_path_wq, &path->work,
-				 path->state == RBLK_PATH_DAMPED && volume->nr_up ?
-				 rblk_backoff_damping(&path->backoff) :
-				 rblk_backoff_delay(&path->backoff));
+		mod_delayed_work(rblk_path_wq, &path->work, rblk_path_pause(path));
 	spin_unlock_bh(&volume->lock);
 	wake_up_all(&volume->wait);
 	rblk_reserve_offer(conn);
@@ -323,7 +338,7 @@ struct rblk_path *rblk_path_alloc(struct rblk_volume *volume, unsigned int slot,
 	path->spec = *spec;
 	path->ends = *ends;
 	path->state = RBLK_PATH_CONNECTING;
-	path->backoff.changed = jiffies;
+	rblk_backoff_init(&path->backoff, rblk_now_ms());
 	path->earlier_commands = rblk_path_stat(volume, slot, RBLK_STAT_COMMANDS);
 	return path;
 }

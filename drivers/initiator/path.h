@@ -5,11 +5,11 @@
 #include <linux/kobject.h>
 #include <linux/workqueue.h>
 
+#include <common/backoff.h>
 #include <common/reason.h>
 #include <common/spec.h>
 #include <rblk/fabric.h>
 
-#include "backoff.h"
 #include "path-ends.h"
 
 struct rblk_conn;

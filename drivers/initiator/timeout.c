@@ -6,6 +6,7 @@
 #include <linux/jiffies.h>
 #include <linux/spinlock.h>
 
+#include <common/silence.h>
 #include <common/spec.h>
 #include <rblk/fabric.h>
 
@@ -69,40 +70,29 @@ void rblk_enforce_no_path(struct rblk_volume *volume)
 	}
 }
 
-static unsigned int rblk_count_stuck(struct rblk_io_queue *queue, bool disk_idle,
-				     unsigned int beat_ms)
-{
-	unsigned int ended = READ_ONCE(queue->nr_ended);
-
-	if (disk_idle && queue->nr_sent != ended && ended == queue->nr_ended_at_beat)
-		queue->stuck_ms += beat_ms;
-	else
-		queue->stuck_ms = 0;
-	queue->nr_ended_at_beat = ended;
-	return queue->stuck_ms;
-}
-
-/*
- * For each beat. Returns the longest that a queue of @conn has waited, with no
- * answer, for requests that the target's disk does not have.
- */
-unsigned int rblk_hctxs_count_stuck(struct rblk_conn *conn, unsigned int beat_ms)
+/* For each beat. Fails @conn if a queue waits on for requests that the target's disk lacks. */
+void rblk_check_stalls(struct rblk_conn *conn, unsigned int beat_ms)
 {
 	u64 idle = READ_ONCE(conn->idle_queues);
-	struct rblk_volume *volume = conn->volume;
-	unsigned int i, ms, longest = 0;
 	struct rblk_hctx *hctx;
+	bool stalled = false;
+	unsigned int i;
 
-	rblk_for_each_hctx(hctx, volume) {
+	rblk_for_each_hctx(hctx, conn->volume) {
 		spin_lock_bh(&hctx->lock);
 		for (i = 0; i < hctx->nr_queues; i++) {
-			if (hctx->queues[i]->fabric.group != &conn->group)
+			struct rblk_io_queue *queue = hctx->queues[i];
+
+			if (queue->fabric.group != &conn->group)
 				continue;
-			ms = rblk_count_stuck(hctx->queues[i], idle & 1, beat_ms);
-			longest = max(longest, ms);
+			stalled |= rblk_stall_end_beat(&queue->stall, beat_ms, queue->nr_sent,
+						       READ_ONCE(queue->nr_ended), idle & 1);
 		}
 		spin_unlock_bh(&hctx->lock);
 		idle >>= 1;
 	}
-	return longest;
+	if (stalled)
+		rblk_qp_group_fail(&conn->group, -ETIMEDOUT,
+				   "an I/O queue has carried nothing for %d s, though heartbeats pass",
+				   RBLK_STALL_SECONDS);
 }

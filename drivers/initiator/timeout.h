@@ -7,6 +7,6 @@ struct rblk_volume;
 
 unsigned int rblk_waiting_ms(struct rblk_volume *volume);
 void rblk_enforce_no_path(struct rblk_volume *volume);
-unsigned int rblk_hctxs_count_stuck(struct rblk_conn *conn, unsigned int beat_ms);
+void rblk_check_stalls(struct rblk_conn *conn, unsigned int beat_ms);
 
 #endif
