@@ -12,20 +12,34 @@
 #include <linux/workqueue.h>
 
 #include <common/reason.h>
+#include <common/spec.h>
 #include <rblk/fabric.h>
 
 #include "cache.h"
+#include "hctx.h"
 #include "state.h"
-#include "stats.h"
 #include "volume.h"
 
 #define RBLK_IDLE_FLUSH_MS	400
 #define RBLK_LATE_FLUSH_MS	900
 #define RBLK_LAST_FLUSH_SECONDS	10
 
+/* How many cached writes have ever completed, and so what a flush sent now would cover. */
+u64 rblk_cache_writes(const struct rblk_volume *volume)
+{
+	struct rblk_hctx *hctx;
+	unsigned int slot;
+	u64 sum = 0;
+
+	rblk_for_each_hctx(hctx, volume)
+		for (slot = 0; slot < RBLK_MAX_PATHS; slot++)
+			sum += READ_ONCE(hctx->tallies[slot].cached.value);
+	return sum;
+}
+
 bool rblk_cache_unflushed(const struct rblk_volume *volume)
 {
-	return rblk_volume_stat(volume, RBLK_STAT_CACHED_WRITES) > READ_ONCE(volume->cache.covered);
+	return rblk_cache_writes(volume) > READ_ONCE(volume->cache.covered);
 }
 
 void rblk_cache_flushed(struct rblk_volume *volume, u64 covers)
@@ -91,7 +105,7 @@ void rblk_cache_pin_module(struct rblk_volume *volume, enum rblk_volume_state st
 /* For the volume's watch. */
 void rblk_cache_flush_if_idle(struct rblk_volume *volume)
 {
-	u64 count = rblk_volume_stat(volume, RBLK_STAT_CACHED_WRITES);
+	u64 count = rblk_cache_writes(volume);
 
 	if (count != volume->cache.writes_seen) {
 		volume->cache.writes_seen = count;

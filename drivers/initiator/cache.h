@@ -9,6 +9,11 @@
 struct rblk_reason;
 struct rblk_volume;
 
+/* Completed writes that needed a flush. It must never go back, or a loss could go unseen. */
+struct rblk_write_count {
+	u64 value;
+};
+
 /* What a volume knows of its target's write cache. */
 struct rblk_cache {
 	u64 covered;			/* cached writes now flushed; under the volume's lock */
@@ -20,8 +25,15 @@ struct rblk_cache {
 	bool pins_module;
 };
 
+/* For the one completion handler that has @count, before it ends the write. */
+static inline void rblk_cache_count_write(struct rblk_write_count *count)
+{
+	WRITE_ONCE(count->value, count->value + 1);
+}
+
 void rblk_cache_init(struct rblk_cache *cache);
 void rblk_cache_stop(struct rblk_cache *cache);
+u64 rblk_cache_writes(const struct rblk_volume *volume);
 bool rblk_cache_unflushed(const struct rblk_volume *volume);
 void rblk_cache_flushed(struct rblk_volume *volume, u64 covers);
 void rblk_cache_flush_if_idle(struct rblk_volume *volume);

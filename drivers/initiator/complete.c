@@ -34,10 +34,9 @@ static struct rblk_io_queue *to_io_queue(struct rblk_queue *fabric)
 static void rblk_track_cache(struct rblk_io_queue *queue, const struct rblk_tag *tag)
 {
 	const struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
-	u64 *cached_writes = &queue->stats[RBLK_STAT_CACHED_WRITES];
 
 	if (tag->cached)
-		WRITE_ONCE(*cached_writes, *cached_writes + 1);
+		rblk_cache_count_write(&queue->tally->cached);
 	else if (req_op(tag->rq) == REQ_OP_FLUSH)
 		rblk_cache_flushed(queue->hctx->volume, request->covers);
 }
@@ -170,10 +169,10 @@ static void rblk_count_completion(struct rblk_io_queue *queue,
 	u64 disk_ns = min(le64_to_cpu(completion->disk_time_ns), round_trip_ns);
 	u64 queued_ns = min(le64_to_cpu(completion->queued_time_ns), round_trip_ns - disk_ns);
 
-	queue->stats[RBLK_STAT_COMPLETIONS]++;
-	queue->stats[RBLK_STAT_ROUND_TRIP_TIME] += round_trip_ns;
-	queue->stats[RBLK_STAT_DISK_TIME] += disk_ns;
-	queue->stats[RBLK_STAT_QUEUED_TIME] += queued_ns;
+	queue->tally->stats[RBLK_STAT_COMPLETIONS]++;
+	queue->tally->stats[RBLK_STAT_ROUND_TRIP_TIME] += round_trip_ns;
+	queue->tally->stats[RBLK_STAT_DISK_TIME] += disk_ns;
+	queue->tally->stats[RBLK_STAT_QUEUED_TIME] += queued_ns;
 	trace_rblk_completion(queue, completion, round_trip_ns);
 }
 
@@ -218,7 +217,8 @@ static void rblk_io_received(struct rblk_queue *fabric,
 				   "the target sent a reply that %s", fault);
 		return;
 	}
-	queue->stats[RBLK_STAT_REPLIES]++;
+	queue->tally->nr_heard++;
+	queue->tally->stats[RBLK_STAT_REPLIES]++;
 	/* The receive goes back before any of its tags can be used again. */
 	rblk_recv_put(fabric, frame->recv);
 	rblk_end_finished(queue);

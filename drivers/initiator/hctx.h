@@ -7,11 +7,22 @@
 
 #include <common/spec.h>
 
+#include "cache.h"
 #include "stats.h"
 
 struct rblk_conn;
 struct rblk_io_queue;
 struct rblk_volume;
+
+/*
+ * What the paths in one slot of the path table have done on one hctx. It outlives their
+ * connections. Each count has one writer at a time, and is read without a lock.
+ */
+struct rblk_tally {
+	struct rblk_write_count cached;	/* cache.c's */
+	u64 nr_heard;			/* replies, as signs of life for heartbeat.c */
+	u64 stats[RBLK_NR_STATS];
+};
 
 /* One hardware context, with a queue on each path that is up. Freed with the volume. */
 struct rblk_hctx {
@@ -23,7 +34,7 @@ struct rblk_hctx {
 	unsigned int turn;
 	unsigned int nr_queues;
 	struct rblk_io_queue *queues[RBLK_MAX_PATHS];
-	u64 stats[RBLK_MAX_PATHS][RBLK_NR_STATS];	/* one writer each */
+	struct rblk_tally tallies[RBLK_MAX_PATHS];
 } ____cacheline_aligned_in_smp;
 
 /* A volume's hctxs. Constant from before its first path. */

@@ -22,7 +22,6 @@
 #include "heartbeat.h"
 #include "main.h"
 #include "path.h"
-#include "stats.h"
 #include "timeout.h"
 #include "volume.h"
 
@@ -78,12 +77,22 @@ static void rblk_schedule_beat(struct rblk_conn *conn)
 	queue_delayed_work(rblk_watch_wq, &heart->work, msecs_to_jiffies(beat_ms));
 }
 
+static u64 rblk_replies_heard(const struct rblk_conn *conn)
+{
+	struct rblk_hctx *hctx;
+	u64 sum = 0;
+
+	rblk_for_each_hctx(hctx, conn->volume)
+		sum += READ_ONCE(hctx->tallies[conn->path->slot].nr_heard);
+	return sum;
+}
+
 /* Replies count too, since under load a heartbeat can queue behind them. */
 static enum rblk_heard rblk_gather_signs(struct rblk_conn *conn)
 {
 	const struct rblk_volume *volume = conn->volume;
 	struct rblk_heartbeat *heart = &conn->heartbeat;
-	u64 replies = rblk_path_stat(volume, conn->path->slot, RBLK_STAT_REPLIES);
+	u64 replies = rblk_replies_heard(conn);
 	enum rblk_heard heard = RBLK_HEARD_NOWHERE;
 	unsigned int slot, own = 0, others = 0;
 

@@ -46,7 +46,7 @@ struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int i
 		return NULL;
 	INIT_LIST_HEAD(&queue->finished);
 	queue->hctx = &conn->volume->hctxs.all[index];
-	queue->stats = queue->hctx->stats[conn->path->slot];
+	queue->tally = &queue->hctx->tallies[conn->path->slot];
 	queue->has_cache = rblk_disk_flag(&conn->attached.disk, RBLK_DISK_WRITE_CACHE);
 	queue->marks_unstable = config.checksum && rblk_conn_has(conn, RBLK_FEATURE_UNSTABLE);
 	rblk_queue_init(&queue->fabric, &conn->group, &config);

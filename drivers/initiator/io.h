@@ -12,12 +12,13 @@
 
 struct rblk_conn;
 struct rblk_hctx;
+struct rblk_tally;
 
 /* One connection's part of an hctx, whose lock guards sending. Freed with the connection. */
 struct rblk_io_queue {
 	struct rblk_queue fabric;
 	struct rblk_hctx *hctx;
-	u64 *stats;			/* the path's, in the hctx */
+	struct rblk_tally *tally;	/* its path's, in the hctx */
 	struct blk_mq_hw_ctx *starved;	/* to run when there is room again */
 	unsigned int nr_sent;
 	unsigned int nr_ended;		/* the completion handler's own */

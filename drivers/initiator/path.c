@@ -116,6 +116,7 @@ static void rblk_path_rise(struct rblk_path *path)
 	adopted = rblk_handshake_adopt(path->conn);
 	if (adopted) {
 		path->state = RBLK_PATH_UP;
+		path->been_up = true;
 		path->connects++;
 		volume->nr_up++;
 		strscpy(path->adapter, dev_name(&path->conn->group.device->dev),
@@ -204,7 +205,7 @@ static bool rblk_path_credible(const struct rblk_path *path)
 	if (path->volume->nr_up)
 		return false;
 	rblk_for_each_path(other, path->volume)
-		if (other->connects && !path->connects)
+		if (other->been_up && !path->been_up)
 			return false;
 	return true;
 }

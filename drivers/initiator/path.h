@@ -41,7 +41,8 @@ struct rblk_path {
 	bool gave_up;			/* on the attach */
 	struct rblk_conn *conn;
 	enum rblk_path_state state;
-	unsigned int connects;
+	bool been_up;
+	unsigned int connects;		/* a statistic */
 	bool answered;			/* so @error is the target's word */
 	int err;
 	struct rblk_reason error;

@@ -4,18 +4,18 @@
 
 #include <common/spec.h>
 
+#include "hctx.h"
 #include "log.h"
 #include "stats.h"
 #include "volume.h"
 
-u64 rblk_path_stat(const struct rblk_volume *volume, unsigned int slot,
-		   enum rblk_stat stat)
+u64 rblk_path_stat(const struct rblk_volume *volume, unsigned int slot, enum rblk_stat stat)
 {
-	unsigned int i;
+	struct rblk_hctx *hctx;
 	u64 sum = 0;
 
-	for (i = 0; i < volume->hctxs.count; i++)
-		sum += READ_ONCE(volume->hctxs.all[i].stats[slot][stat]);
+	rblk_for_each_hctx(hctx, volume)
+		sum += READ_ONCE(hctx->tallies[slot].stats[stat]);
 	return sum;
 }
 

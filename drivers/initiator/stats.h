@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Statistics are for people. Nothing in the driver may decide by them. */
 #ifndef RBLK_STATS_H
 #define RBLK_STATS_H
 
@@ -6,7 +7,7 @@
 
 struct rblk_volume;
 
-/* What each hctx counts for each path. */
+/* What each hctx counts for each slot of the path table. */
 enum rblk_stat {
 	RBLK_STAT_COMMANDS,
 	RBLK_STAT_REGISTRATIONS,
@@ -15,7 +16,6 @@ enum rblk_stat {
 	RBLK_STAT_ROUND_TRIP_TIME,
 	RBLK_STAT_DISK_TIME,
 	RBLK_STAT_QUEUED_TIME,
-	RBLK_STAT_CACHED_WRITES,
 	RBLK_NR_STATS,
 };
 

@@ -16,6 +16,7 @@
 #include <compat/compat.h>
 #include <rblk/fabric.h>
 
+#include "cache.h"
 #include "copy.h"
 #include "fence.h"
 #include "hctx.h"
@@ -104,7 +105,7 @@ static blk_status_t rblk_add_mr(struct rblk_io_queue *queue,
 		rblk_tag_drop_copy(tag, volume->copy);
 		return err == -ENOMEM ? BLK_STS_RESOURCE : BLK_STS_IOERR;
 	}
-	queue->stats[RBLK_STAT_REGISTRATIONS]++;
+	queue->tally->stats[RBLK_STAT_REGISTRATIONS]++;
 	return BLK_STS_OK;
 }
 
@@ -131,7 +132,7 @@ rblk_add_command(struct rblk_io_queue *queue, enum rblk_op op, const struct rblk
 		.priority	= cpu_to_le16(req_get_ioprio(rq)),
 	};
 	if (op == RBLK_OP_FLUSH) {
-		request->covers = rblk_volume_stat(queue->hctx->volume, RBLK_STAT_CACHED_WRITES);
+		request->covers = rblk_cache_writes(queue->hctx->volume);
 		return command;
 	}
 
@@ -185,7 +186,7 @@ static blk_status_t rblk_send_request(struct rblk_io_queue *queue, enum rblk_op 
 	tag->cached = rblk_may_cache(queue, rq);
 	command = rblk_add_command(queue, op, tag, rq);
 	trace_rblk_command(queue, command);
-	queue->stats[RBLK_STAT_COMMANDS]++;
+	queue->tally->stats[RBLK_STAT_COMMANDS]++;
 	queue->nr_sent++;
 
 	tag->rkey_work = tag->route == RBLK_REGISTERED ? RBLK_RKEY_REGISTERING : RBLK_RKEY_IDLE;
