@@ -97,21 +97,22 @@ int rblk_outwait_holder(struct rblk_volume *volume, const struct rblk_wire_held 
 	return -EAGAIN;
 }
 
-static bool rblk_worth_waiting(const struct rblk_path *path)
+/* Whether @path should try again, after the error that it has just had. */
+bool rblk_admission_worth_waiting(const struct rblk_path *path)
 {
 	const struct rblk_admission *admission = &path->volume->admission;
 
 	if (time_after(jiffies + RBLK_SHORTEST_ATTEMPT, READ_ONCE(admission->deadline)))
 		return false;
 
-	switch (path->err) {
+	switch (path->error.err) {
 	case -EAGAIN:
 	case -EINPROGRESS:
 		return true;
 	/* A queue that either end could not make has set that end's kernel freeing memory. */
 	case -ENOMEM:
 	case -ENOBUFS:
-		return path->conn->granted;
+		return rblk_conn_attached(path->conn);
 	case -ENODEV:
 	case -ENETUNREACH:
 	case -EHOSTUNREACH:
@@ -131,7 +132,10 @@ static int rblk_final_error(int err)
 	return err == -EAGAIN ? -EBUSY : err;
 }
 
-/* The attach fails once every path has, for the target's reason if there is one. */
+/*
+ * For a path that has just given up. The attach fails once every path has, for the
+ * target's reason if there is one.
+ */
 void rblk_admission_refused(struct rblk_path *path)
 {
 	struct rblk_volume *volume = path->volume;
@@ -139,16 +143,12 @@ void rblk_admission_refused(struct rblk_path *path)
 
 	lockdep_assert_held(&volume->lock);
 
-	if (rblk_worth_waiting(path))
-		return;
-	path->gave_up = true;
-
 	rblk_for_each_path(other, volume) {
 		/* A holder is in the way of every path. */
-		if (!other->gave_up && path->err != -EBUSY)
+		if (other->state != RBLK_PATH_GAVE_UP && path->error.err != -EBUSY)
 			return;
-		if (other->answered && !best->answered)
+		if (other->error.greeted && !best->error.greeted)
 			best = other;
 	}
-	rblk_volume_fail_locked(volume, rblk_final_error(best->err), &best->error);
+	rblk_volume_fail_locked(volume, rblk_final_error(best->error.err), &best->error.why);
 }

@@ -35,6 +35,7 @@ int rblk_admission_run(struct rblk_volume *volume, enum rblk_attach_mode mode,
 void rblk_admission_attempt(struct rblk_path *path);
 int rblk_outwait_holder(struct rblk_volume *volume, const struct rblk_wire_held *held,
 			unsigned long asked);
+bool rblk_admission_worth_waiting(const struct rblk_path *path);
 void rblk_admission_refused(struct rblk_path *path);
 
 #endif

@@ -18,6 +18,13 @@ struct rblk_volume;
 
 #define RBLK_DETACH_PATIENCE	(2 * HZ)
 
+/* How far its handshake has come. Only handshake.c advances it, and it never goes back. */
+enum rblk_conn_stage {
+	RBLK_CONN_CONNECTING,
+	RBLK_CONN_GREETED,
+	RBLK_CONN_ATTACHED,		/* the target has said yes, and its answer is sound */
+};
+
 /*
  * One connection of a path, whose worker builds it, tears it down and frees it.
  * It ends when its QP group fails, for whatever reason. Its I/O queues may then live
@@ -33,16 +40,20 @@ struct rblk_conn {
 	struct rblk_conn *reserve;	/* dead, and to make way for its I/O queues */
 	struct rblk_stash stash;	/* for those */
 	bool closed;			/* it has let go of the adapter */
-	bool greeted;
-	bool granted;
-	struct rblk_wire_attached attached;
-	struct rblk_limits limits;
+	enum rblk_conn_stage stage;
+	struct rblk_wire_attached attached;	/* constant from RBLK_CONN_ATTACHED */
+	struct rblk_limits limits;	/* likewise */
 	u64 sectors;			/* as of the latest heartbeat */
 	enum rblk_health health;	/* likewise */
 	u64 idle_queues;		/* likewise */
 	unsigned int nr_queues;
 	struct rblk_io_queue *queues[RBLK_MAX_QUEUES];
 };
+
+static inline bool rblk_conn_attached(const struct rblk_conn *conn)
+{
+	return READ_ONCE(conn->stage) == RBLK_CONN_ATTACHED;
+}
 
 /* Once it has been greeted. */
 static inline bool rblk_conn_has(const struct rblk_conn *conn, enum rblk_feature feature)

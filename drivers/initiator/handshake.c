@@ -49,7 +49,8 @@ int rblk_handshake_greet(struct rblk_conn *conn, unsigned long connect_deadline,
 	if (conn->volume->spec.checksum)
 		features |= RBLK_FEATURE_CHECKSUM | RBLK_FEATURE_UNSTABLE;
 	err = rblk_greet(&conn->control, features, connect_deadline, deadline);
-	conn->greeted = !err;
+	if (!err)
+		WRITE_ONCE(conn->stage, RBLK_CONN_GREETED);
 	return err;
 }
 
@@ -241,7 +242,7 @@ static int rblk_take_attached(struct rblk_conn *conn,
 	err = rblk_check_attached(conn);
 	if (err)
 		return err;
-	WRITE_ONCE(conn->granted, true);
+	WRITE_ONCE(conn->stage, RBLK_CONN_ATTACHED);
 	rblk_heartbeat_start(conn);
 	return 0;
 }

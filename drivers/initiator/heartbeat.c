@@ -28,7 +28,7 @@
 static void rblk_note_life(struct rblk_conn *conn)
 {
 	/* Until then it may be some other target. */
-	if (!READ_ONCE(conn->granted))
+	if (!rblk_conn_attached(conn))
 		return;
 	atomic_inc(&conn->volume->signs.counts[conn->path->slot]);
 	WRITE_ONCE(conn->volume->signs.latest, jiffies);

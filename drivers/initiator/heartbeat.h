@@ -27,6 +27,11 @@ struct rblk_heartbeat {
 	unsigned int other_signs;
 };
 
+static inline unsigned long rblk_signs_latest(const struct rblk_signs *signs)
+{
+	return READ_ONCE(signs->latest);
+}
+
 void rblk_heartbeat_init(struct rblk_conn *conn);
 void rblk_heartbeat_start(struct rblk_conn *conn);
 void rblk_heartbeat_stop(struct rblk_conn *conn);

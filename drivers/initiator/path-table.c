@@ -103,7 +103,6 @@ int rblk_paths_register(struct rblk_volume *volume)
 	return 0;
 }
 
-/* After rblk_path_hang_up(). */
 static void rblk_path_delete(struct rblk_path *path)
 {
 	struct rblk_volume *volume = path->volume;
@@ -111,6 +110,7 @@ static void rblk_path_delete(struct rblk_path *path)
 	spin_lock_bh(&volume->lock);
 	volume->paths.slots[path->slot] = NULL;
 	WRITE_ONCE(volume->paths.count, volume->paths.count - 1);
+	rblk_path_hang_up(path);
 	spin_unlock_bh(&volume->lock);
 	rblk_path_destroy(path);
 }
@@ -132,7 +132,6 @@ int rblk_path_remove(struct rblk_volume *volume, const struct rblk_path_spec *sp
 				    &ends.target);
 	if (volume->paths.count == 1)
 		return rblk_explain(why, -EBUSY, "that is the last path; add another first");
-	rblk_path_hang_up(path);
 	rblk_path_delete(path);
 	return 0;
 }
@@ -154,8 +153,10 @@ void rblk_paths_destroy(struct rblk_volume *volume)
 
 	wait_event_timeout(volume->wait, rblk_paths_idle(volume), RBLK_DETACH_PATIENCE);
 	/* All first, since one may be waiting for another's turn to attach. */
+	spin_lock_bh(&volume->lock);
 	rblk_for_each_path(path, volume)
 		rblk_path_hang_up(path);
+	spin_unlock_bh(&volume->lock);
 	rblk_for_each_path(path, volume)
 		rblk_path_delete(path);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A path's worker. It alone connects the path, asks for fences on it, and tears
- * it down, so those never overlap. Others tell it to look again, or fail its
- * connection's QP group, which ends any wait that it is in.
+ * A path's states, and its worker. That alone connects the path, asks for fences on
+ * it, and tears it down, so those never overlap. Others tell it to look again, or fail
+ * its connection's QP group, which ends any wait that it is in.
  */
 #include <linux/device.h>
 #include <linux/jiffies.h>
@@ -26,6 +26,7 @@
 #include "fence.h"
 #include "handshake.h"
 #include "hctx.h"
+#include "heartbeat.h"
 #include "log.h"
 #include "main.h"
 #include "park.h"
@@ -45,7 +46,38 @@ static const char * const rblk_path_state_names[] = {
 	[RBLK_PATH_UP]		= "up",
 	[RBLK_PATH_DOWN]	= "down",
 	[RBLK_PATH_DAMPED]	= "held",
+	[RBLK_PATH_GAVE_UP]	= "down",
 };
+
+/* The states that may follow each. */
+static const unsigned long rblk_path_moves[RBLK_NR_PATH_STATES] = {
+	[RBLK_PATH_CONNECTING]	= BIT(RBLK_PATH_UP) | BIT(RBLK_PATH_DOWN),
+	[RBLK_PATH_UP]		= BIT(RBLK_PATH_DOWN) | BIT(RBLK_PATH_DAMPED),
+	[RBLK_PATH_DOWN]	= BIT(RBLK_PATH_UP) | BIT(RBLK_PATH_DOWN) | BIT(RBLK_PATH_GAVE_UP),
+	[RBLK_PATH_DAMPED]	= BIT(RBLK_PATH_UP) | BIT(RBLK_PATH_DOWN),
+	[RBLK_PATH_GAVE_UP]	= BIT(RBLK_PATH_DOWN),
+};
+
+/* With all that follows from it, so that the volume's count cannot disagree. */
+static void rblk_path_set_state(struct rblk_path *path, enum rblk_path_state state)
+{
+	struct rblk_volume *volume = path->volume;
+
+	lockdep_assert_held(&volume->lock);
+	WARN_ON_ONCE(!(rblk_path_moves[path->state] & BIT(state)));
+
+	if (path->state == RBLK_PATH_UP) {
+		WRITE_ONCE(volume->nr_up, volume->nr_up - 1);
+		if (!volume->nr_up)
+			volume->down_since = rblk_signs_latest(&volume->signs);
+	}
+	if (state == RBLK_PATH_UP) {
+		WRITE_ONCE(volume->nr_up, volume->nr_up + 1);
+		path->been_up = true;
+		path->connects++;
+	}
+	WRITE_ONCE(path->state, state);
+}
 
 /* The back-off's clock. */
 static u64 rblk_now_ms(void)
@@ -55,7 +87,7 @@ static u64 rblk_now_ms(void)
 
 const char *rblk_path_state_name(const struct rblk_path *path)
 {
-	return rblk_path_state_names[path->state];
+	return rblk_path_state_names[READ_ONCE(path->state)];
 }
 
 static void rblk_path_announce(struct rblk_path *path)
@@ -77,7 +109,7 @@ static void rblk_path_announce(struct rblk_path *path)
 				    &path->ends.target);
 	else
 		pr_warn_ratelimited("%s: path %pISpc is %s: %s\n", volume->spec.name,
-				    &path->ends.target, path_state, path->error.text);
+				    &path->ends.target, path_state, path->error.why.text);
 	rblk_uevent(&volume->dev, "RBLK_NAME=%s RBLK_STATE=%s RBLK_PATH=%pISpc RBLK_PATH_STATE=%s",
 		    volume->spec.name, state, &path->ends.target, path_state);
 }
@@ -90,9 +122,12 @@ void rblk_path_kick(struct rblk_path *path)
 
 static bool rblk_path_wanted(const struct rblk_path *path)
 {
-	lockdep_assert_held(&path->volume->lock);
+	const struct rblk_volume *volume = path->volume;
 
-	return !path->removed && !path->gave_up && !path->volume->err;
+	lockdep_assert_held(&volume->lock);
+
+	return volume->paths.slots[path->slot] == path && !volume->err &&
+	       path->state != RBLK_PATH_GAVE_UP;
 }
 
 static void rblk_restart_the_rest(struct rblk_volume *volume)
@@ -100,9 +135,9 @@ static void rblk_restart_the_rest(struct rblk_volume *volume)
 	struct rblk_path *path;
 
 	rblk_for_each_path(path, volume) {
-		if (!path->gave_up)
+		if (path->state != RBLK_PATH_GAVE_UP)
 			continue;
-		path->gave_up = false;
+		rblk_path_set_state(path, RBLK_PATH_DOWN);
 		rblk_path_kick(path);
 	}
 }
@@ -115,10 +150,7 @@ static void rblk_path_rise(struct rblk_path *path)
 	spin_lock_bh(&volume->lock);
 	adopted = rblk_handshake_adopt(path->conn);
 	if (adopted) {
-		path->state = RBLK_PATH_UP;
-		path->been_up = true;
-		path->connects++;
-		volume->nr_up++;
+		rblk_path_set_state(path, RBLK_PATH_UP);
 		strscpy(path->adapter, dev_name(&path->conn->group.device->dev),
 			sizeof(path->adapter));
 		rblk_restart_the_rest(volume);
@@ -169,7 +201,7 @@ static void rblk_path_connect(struct rblk_path *path)
 		rblk_path_attach(path, deadline);
 }
 
-/* Those that are up may have a fence to ask for; with none up, none is held. */
+/* Those that are up may have a fence to ask for; with none up, none is damped. */
 static void rblk_alert_the_rest(struct rblk_volume *volume)
 {
 	struct rblk_path *path;
@@ -187,9 +219,10 @@ static void rblk_path_fall(struct rblk_path *path, struct list_head *requests)
 	rblk_fence_owe(path->conn, requests);
 	rblk_park_all(volume, requests);
 	rblk_backoff_fall(&path->backoff, rblk_now_ms());
-	path->state = RBLK_PATH_DOWN;
-	if (!--volume->nr_up)
-		volume->down_since = READ_ONCE(volume->signs.latest);
+	if (volume->nr_up > 1 && rblk_backoff_damping(&path->backoff))
+		rblk_path_set_state(path, RBLK_PATH_DAMPED);
+	else
+		rblk_path_set_state(path, RBLK_PATH_DOWN);
 	rblk_alert_the_rest(volume);
 	rblk_watch_kick(volume);
 }
@@ -210,28 +243,41 @@ static bool rblk_path_credible(const struct rblk_path *path)
 	return true;
 }
 
+/* From its latest error. Most errors mean only that it should try again. */
+static void rblk_path_draw_conclusion(struct rblk_path *path)
+{
+	const struct rblk_path_error *error = &path->error;
+	struct rblk_volume *volume = path->volume;
+
+	if (volume->admitted) {
+		if (error->err == -EKEYREVOKED && rblk_path_credible(path))
+			rblk_volume_fail_locked(volume, error->err, &error->why);
+	} else if (!rblk_admission_worth_waiting(path)) {
+		rblk_path_set_state(path, RBLK_PATH_GAVE_UP);
+		rblk_admission_refused(path);
+	}
+}
+
 /* Returns whether this is news. */
 static bool rblk_path_note_failure(struct rblk_path *path, struct list_head *requests)
 {
 	const struct rblk_qp_group *group = &path->conn->group;
 	struct rblk_volume *volume = path->volume;
+	bool greeted = path->conn->stage != RBLK_CONN_CONNECTING;
 	bool news = path->state == RBLK_PATH_UP || path->state == RBLK_PATH_CONNECTING ||
-		    (path->conn->greeted && path->err != group->error);
+		    (greeted && path->error.err != group->error);
 
 	if (path->state == RBLK_PATH_UP)
 		rblk_path_fall(path, requests);
-	path->state = volume->nr_up && rblk_backoff_damping(&path->backoff) ?
-		      RBLK_PATH_DAMPED : RBLK_PATH_DOWN;
+	else
+		rblk_path_set_state(path, RBLK_PATH_DOWN);
 	if (volume->err)
 		return false;
 
-	path->answered = path->conn->greeted;
-	path->err = group->error;
-	path->error = group->reason;
-	if (!volume->admitted)
-		rblk_admission_refused(path);
-	else if (group->error == -EKEYREVOKED && rblk_path_credible(path))
-		rblk_volume_fail_locked(volume, group->error, &group->reason);
+	path->error.err = group->error;
+	path->error.greeted = greeted;
+	path->error.why = group->reason;
+	rblk_path_draw_conclusion(path);
 	return news;
 }
 
@@ -351,20 +397,20 @@ void rblk_path_wind_down(struct rblk_path *path)
 
 	/* It will not try again, so its last error would pass for the cause. */
 	if (path->volume->admitted)
-		path->error.text[0] = '\0';
+		path->error.why.text[0] = '\0';
 	/* A connection that holds the export lives on, to give it back. */
-	if (path->conn && !READ_ONCE(path->conn->granted))
+	if (path->conn && !rblk_conn_attached(path->conn))
 		rblk_qp_group_fail(&path->conn->group, -ESHUTDOWN, "given up");
 	rblk_path_kick(path);
 }
 
+/* For a path that has left the table, or whose volume has failed. */
 void rblk_path_hang_up(struct rblk_path *path)
 {
-	spin_lock_bh(&path->volume->lock);
-	path->removed = true;
+	lockdep_assert_held(&path->volume->lock);
+
 	if (path->conn)
 		rblk_qp_group_fail(&path->conn->group, -ESHUTDOWN, "it was removed");
-	spin_unlock_bh(&path->volume->lock);
 }
 
 /* Once it has hung up and left the table. Returns when its requests are parked or have ended. */

@@ -15,15 +15,27 @@
 struct rblk_conn;
 struct rblk_volume;
 
-/* A path starts in the first, and then goes between the second and the rest. */
+/* Only rblk_path_set_state() changes it, and rblk_path_moves[] says how it may. */
 enum rblk_path_state {
-	RBLK_PATH_CONNECTING,
-	RBLK_PATH_UP,
-	RBLK_PATH_DOWN,
-	RBLK_PATH_DAMPED,
+	RBLK_PATH_CONNECTING,		/* its first attempt has yet to end */
+	RBLK_PATH_UP,			/* until its connection has been drained */
+	RBLK_PATH_DOWN,			/* and trying again */
+	RBLK_PATH_DAMPED,		/* it flaps, so it stays out while another is up */
+	RBLK_PATH_GAVE_UP,		/* on the attach, unless another path gets through */
+	RBLK_NR_PATH_STATES,
 };
 
-/* Freed with @kobj. Only @work changes the last two groups. */
+/* Why a path's latest connection ended. */
+struct rblk_path_error {
+	int err;
+	bool greeted;			/* so it may be the target's word */
+	struct rblk_reason why;
+};
+
+/*
+ * Freed with @kobj, after rblk_path_destroy(). In any state, it makes no new connection
+ * once it has left the volume's table or the volume has failed.
+ */
 struct rblk_path {
 	struct kobject kobj;
 	struct rblk_volume *volume;
@@ -33,19 +45,16 @@ struct rblk_path {
 	u64 earlier_commands;		/* of other paths in this slot */
 	struct delayed_work work;
 
+	/* For @work alone. */
 	struct rblk_backoff backoff;
 	struct rblk_stash stash;	/* for its control queue */
 
-	/* Under the volume's lock. */
-	bool removed;
-	bool gave_up;			/* on the attach */
+	/* Under the volume's lock. Only @work changes @conn, so it reads that without. */
 	struct rblk_conn *conn;
 	enum rblk_path_state state;
 	bool been_up;
 	unsigned int connects;		/* a statistic */
-	bool answered;			/* so @error is the target's word */
-	int err;
-	struct rblk_reason error;
+	struct rblk_path_error error;
 	char adapter[IB_DEVICE_NAME_MAX];
 };
 

@@ -51,7 +51,7 @@ static struct kobj_attribute path_source = __ATTR_RO(source);
 RBLK_PATH_ATTR(address, "%pISpc\n", &path->ends.target);
 RBLK_PATH_ATTR(adapter, "%s\n", path->adapter);
 RBLK_PATH_ATTR(state, "%s\n", rblk_path_state_name(path));
-RBLK_PATH_ATTR(error, "%s\n", path->error.text);
+RBLK_PATH_ATTR(error, "%s\n", path->error.why.text);
 RBLK_PATH_ATTR(connects, "%u\n", path->connects);
 RBLK_PATH_ATTR(commands, "%llu\n",
 	       rblk_path_stat(path->volume, path->slot, RBLK_STAT_COMMANDS) -

@@ -77,7 +77,7 @@ TRACE_EVENT(rblk_path_state,
 			     __array(char, state, RBLK_TRACE_STATE_SIZE)),
 	    TP_fast_assign(strscpy(__entry->volume, path->volume->spec.name, RBLK_NAME_SIZE);
 			   __entry->path = path->slot;
-			   __entry->err = path->state == RBLK_PATH_UP ? 0 : path->err;
+			   __entry->err = path->state == RBLK_PATH_UP ? 0 : path->error.err;
 			   strscpy(__entry->state, state, RBLK_TRACE_STATE_SIZE);),
 	    TP_printk("volume=%s path=%u state=%s error=%d",
 		      __entry->volume, __entry->path, __entry->state, __entry->err));

@@ -84,8 +84,8 @@ struct rblk_volume {
 
 	spinlock_t lock ____cacheline_aligned_in_smp;	/* guards this group */
 	struct rblk_path_table paths;
-	unsigned int nr_up;		/* counts a path until it is drained */
-	unsigned long down_since;
+	unsigned int nr_up;		/* follows the states of the paths */
+	unsigned long down_since;	/* likewise */
 	__le64 instance;		/* of the export, for all paths that are up */
 	__le64 incarnation;		/* likewise */
 	struct list_head parked;	/* park.c's */
