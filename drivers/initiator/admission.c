@@ -16,6 +16,7 @@
 #include "conn.h"
 #include "handshake.h"
 #include "identity.h"
+#include "outcome.h"
 #include "path.h"
 #include "path-table.h"
 #include "state.h"
@@ -70,10 +71,10 @@ void rblk_admission_attempt(struct rblk_path *path)
 /*
  * A holder is known to be alive only once it has been heard since we first
  * asked. Until then it may have crashed, and the attach waits out its lease, if
- * it has one. Returns -EBUSY to give up, or -EAGAIN to wait.
+ * it has one. Returns whether to ask again.
  */
-int rblk_outwait_holder(struct rblk_volume *volume, const struct rblk_wire_held *held,
-			unsigned long asked)
+bool rblk_admission_outwait(struct rblk_volume *volume, const struct rblk_wire_held *held,
+			    unsigned long asked)
 {
 	u32 lease_ms = le32_to_cpu(held->lease_ms), silent_ms = le32_to_cpu(held->silent_ms);
 	u32 left_ms = min_t(u32, lease_ms - min(lease_ms, silent_ms), RBLK_MAX_LEASE_MS);
@@ -83,18 +84,17 @@ int rblk_outwait_holder(struct rblk_volume *volume, const struct rblk_wire_held 
 	/* It was this host's, before a crash or a forced detach. The next ATTACH says so. */
 	if (held->hint && held->hint != admission->abandoned && !rblk_identity_in_use(held->hint)) {
 		admission->abandoned = held->hint;
-		return -EAGAIN;
+		return true;
 	}
 	if (!lease_ms)
-		return -EBUSY;
+		return false;
 	if (admission->held)
-		return time_after(heard, admission->held_since + RBLK_ROUNDING_JIFFIES) ?
-		       -EBUSY : -EAGAIN;
+		return !time_after(heard, admission->held_since + RBLK_ROUNDING_JIFFIES);
 
 	admission->held = true;
 	admission->held_since = jiffies;
 	WRITE_ONCE(admission->deadline, rblk_volume_deadline(volume) + msecs_to_jiffies(left_ms));
-	return -EAGAIN;
+	return true;
 }
 
 /* Whether @path should try again, after the error that it has just had. */
@@ -105,19 +105,14 @@ bool rblk_admission_worth_waiting(const struct rblk_path *path)
 	if (time_after(jiffies + RBLK_SHORTEST_ATTEMPT, READ_ONCE(admission->deadline)))
 		return false;
 
-	switch (path->error.err) {
-	case -EAGAIN:
-	case -EINPROGRESS:
+	switch (rblk_outcome(path->error.err)) {
+	case RBLK_OUTCOME_NOT_YET:
+	case RBLK_OUTCOME_RECORDING:
 		return true;
 	/* A queue that either end could not make has set that end's kernel freeing memory. */
-	case -ENOMEM:
-	case -ENOBUFS:
+	case RBLK_OUTCOME_SHORTAGE:
 		return rblk_conn_attached(path->conn);
-	case -ENODEV:
-	case -ENETUNREACH:
-	case -EHOSTUNREACH:
-	case -ETIMEDOUT:
-	case -ECONNREFUSED:
+	case RBLK_OUTCOME_UNREACHABLE:
 		return admission->mode == RBLK_ATTACH_AT_BOOT;
 	default:
 		return false;
@@ -127,9 +122,14 @@ bool rblk_admission_worth_waiting(const struct rblk_path *path)
 /* What it comes to when a wait runs out. */
 static int rblk_final_error(int err)
 {
-	if (err == -EINPROGRESS)
+	switch (rblk_outcome(err)) {
+	case RBLK_OUTCOME_NOT_YET:
+		return -EBUSY;
+	case RBLK_OUTCOME_RECORDING:
 		return -EIO;
-	return err == -EAGAIN ? -EBUSY : err;
+	default:
+		return err;
+	}
 }
 
 /*
@@ -138,6 +138,7 @@ static int rblk_final_error(int err)
  */
 void rblk_admission_refused(struct rblk_path *path)
 {
+	bool held = rblk_outcome(path->error.err) == RBLK_OUTCOME_HELD;
 	struct rblk_volume *volume = path->volume;
 	struct rblk_path *other, *best = path;
 
@@ -145,7 +146,7 @@ void rblk_admission_refused(struct rblk_path *path)
 
 	rblk_for_each_path(other, volume) {
 		/* A holder is in the way of every path. */
-		if (other->state != RBLK_PATH_GAVE_UP && path->error.err != -EBUSY)
+		if (other->state != RBLK_PATH_GAVE_UP && !held)
 			return;
 		if (other->error.greeted && !best->error.greeted)
 			best = other;

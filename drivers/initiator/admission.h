@@ -33,8 +33,8 @@ void rblk_admission_init(struct rblk_admission *admission);
 int rblk_admission_run(struct rblk_volume *volume, enum rblk_attach_mode mode,
 		       struct rblk_reason *why);
 void rblk_admission_attempt(struct rblk_path *path);
-int rblk_outwait_holder(struct rblk_volume *volume, const struct rblk_wire_held *held,
-			unsigned long asked);
+bool rblk_admission_outwait(struct rblk_volume *volume, const struct rblk_wire_held *held,
+			    unsigned long asked);
 bool rblk_admission_worth_waiting(const struct rblk_path *path);
 void rblk_admission_refused(struct rblk_path *path);
 

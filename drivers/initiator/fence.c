@@ -132,23 +132,23 @@ static bool rblk_fence_peek(struct rblk_volume *volume, unsigned int position,
 	return found;
 }
 
-/* Returns 0, -EAGAIN, or the error that has failed the QP group. */
-static int rblk_fence_call(struct rblk_conn *conn, __le64 dead)
+/* Returns whether it is done. If not, the disk is still at work or the QP group has failed. */
+static bool rblk_fence_call(struct rblk_conn *conn, __le64 dead)
 {
 	struct rblk_wire_control entry = { .op = cpu_to_le16(RBLK_CONTROL_FENCE) };
 	unsigned long patience = msecs_to_jiffies(le32_to_cpu(conn->attached.silence_ms));
+	u16 status;
 
 	entry.fence.epoch = dead;
-	if (rblk_control_call(&conn->control, &entry, 0, jiffies + 2 * patience))
-		return rblk_qp_group_fail(&conn->group, -ETIMEDOUT,
-					  "the target does not answer a fence");
-	if (le16_to_cpu(entry.status) == RBLK_CONTROL_TRY_AGAIN)
-		return -EAGAIN;
-	if (le16_to_cpu(entry.status) != RBLK_CONTROL_OK)
-		return rblk_qp_group_fail(&conn->group, -EPROTO,
-					  "the target refused a fence, with status %u",
-					  le16_to_cpu(entry.status));
-	return 0;
+	if (rblk_control_call(&conn->control, &entry, 0, jiffies + 2 * patience)) {
+		rblk_qp_group_fail(&conn->group, -ETIMEDOUT, "the target does not answer a fence");
+		return false;
+	}
+	status = le16_to_cpu(entry.status);
+	if (status != RBLK_CONTROL_OK && status != RBLK_CONTROL_TRY_AGAIN)
+		rblk_qp_group_fail(&conn->group, -EPROTO,
+				   "the target refused a fence, with status %u", status);
+	return status == RBLK_CONTROL_OK;
 }
 
 /* Asks for every fence that is owed. Returns the jiffies until the next time, or 0. */
@@ -158,9 +158,7 @@ unsigned long rblk_fence_ask(struct rblk_conn *conn)
 	struct rblk_fence fence;
 
 	while (rblk_fence_peek(conn->volume, unfinished, &fence)) {
-		int err = rblk_fence_call(conn, fence.epoch);
-
-		if (!err) {
+		if (rblk_fence_call(conn, fence.epoch)) {
 			rblk_fence_done(conn->volume, fence.epoch);
 			continue;
 		}

@@ -105,21 +105,24 @@ static int rblk_held(struct rblk_conn *conn, const struct rblk_wire_held *held,
 		     unsigned long asked)
 {
 	struct rblk_volume *volume = conn->volume;
-	int err = rblk_volume_admitted(volume) ? -EBUSY : rblk_outwait_holder(volume, held, asked);
+	bool wait = !rblk_volume_admitted(volume) && rblk_admission_outwait(volume, held, asked);
 	u32 silent = le32_to_cpu(held->silent_ms) / MSEC_PER_SEC;
 	char holder[RBLK_NAME_SIZE], silence[32] = "";
 
 	rblk_name_from_wire(holder, held->host_name);
 	if (silent >= RBLK_NOTABLE_SILENCE)
 		snprintf(silence, sizeof(silence), ", silent for %u s", silent);
-	return rblk_qp_group_fail_as(&conn->group, RBLK_REASON_EXPORT_HELD, err,
+	return rblk_qp_group_fail_as(&conn->group, RBLK_REASON_EXPORT_HELD, wait ? -EAGAIN : -EBUSY,
 				     "export '%s' is attached %s by %s%s; it takes one writer or many readers",
 				     volume->spec.export,
 				     le32_to_cpu(held->flags) & RBLK_ATTACH_READ_ONLY ?
 				     "read-only" : "read-write", holder, silence);
 }
 
-/* Fails the connection for an answer that is not OK, to a request sent at @asked. */
+/*
+ * Fails the connection for an answer that is not OK, to an ATTACH sent at @asked.
+ * rblk_outcome() says what follows from each errno.
+ */
 static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *answer,
 			unsigned long asked)
 {

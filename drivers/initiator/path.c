@@ -29,6 +29,7 @@
 #include "heartbeat.h"
 #include "log.h"
 #include "main.h"
+#include "outcome.h"
 #include "park.h"
 #include "path.h"
 #include "path-ends.h"
@@ -250,7 +251,7 @@ static void rblk_path_draw_conclusion(struct rblk_path *path)
 	struct rblk_volume *volume = path->volume;
 
 	if (volume->admitted) {
-		if (error->err == -EKEYREVOKED && rblk_path_credible(path))
+		if (rblk_outcome(error->err) == RBLK_OUTCOME_REVOKED && rblk_path_credible(path))
 			rblk_volume_fail_locked(volume, error->err, &error->why);
 	} else if (!rblk_admission_worth_waiting(path)) {
 		rblk_path_set_state(path, RBLK_PATH_GAVE_UP);
@@ -298,7 +299,7 @@ static void rblk_path_end_conn(struct rblk_path *path)
 	LIST_HEAD(requests);
 	bool news;
 
-	if (conn->group.error == -EBADMSG)
+	if (rblk_outcome(conn->group.error) == RBLK_OUTCOME_DAMAGED)
 		rblk_count_damage(volume);
 	rblk_conn_drain(conn, &requests);
 	spin_lock_bh(&volume->lock);
