@@ -105,7 +105,7 @@ static void rblk_end_finished(struct rblk_io_queue *queue)
 		else if (status == RBLK_STATUS_DAMAGED)
 			rblk_count_mismatch(queue->hctx->volume, tag);
 		WRITE_ONCE(queue->nr_ended, queue->nr_ended + 1);
-		WRITE_ONCE(tag->rq, NULL);
+		rblk_tag_end(tag);
 		if (unlikely(status != RBLK_STATUS_OK))
 			rblk_retry_or_fail(queue->hctx->volume, rq, status);
 		else if (!blk_mq_add_to_batch(rq, &batch, false, blk_mq_end_request_batch))
@@ -117,16 +117,9 @@ static void rblk_end_finished(struct rblk_io_queue *queue)
 
 static struct rblk_tag *rblk_claim_tag(struct rblk_io_queue *queue, u16 index)
 {
-	struct rblk_tag *tag;
-
-	if (index >= queue->fabric.config.depth)
+	if (index >= queue->fabric.config.depth || !rblk_tag_reply(&queue->tags[index]))
 		return NULL;
-	tag = &queue->tags[index];
-	/* Pairs with rblk_send_request(). */
-	if (!smp_load_acquire(&tag->rq) || tag->answered)
-		return NULL;
-	tag->answered = true;
-	return tag;
+	return &queue->tags[index];
 }
 
 static bool rblk_take_payload(struct rblk_io_queue *queue, struct rblk_tag *tag,
@@ -200,7 +193,7 @@ static const char *rblk_take_reply(struct rblk_io_queue *queue,
 			return "has too little data";
 
 		rblk_count_completion(queue, completion, now - min(now, tag->sent_ns));
-		if (tag->rkey_work == RBLK_RKEY_IDLE)
+		if (tag->state == RBLK_TAG_FINISHED)
 			list_add_tail(&tag->entry, &queue->finished);
 	}
 	return offset == frame->payload_length ? NULL : "has too much data";
@@ -227,17 +220,15 @@ static void rblk_io_received(struct rblk_queue *fabric,
 void rblk_io_rkey_work_done(struct rblk_queue *fabric, struct rblk_send_ctx *ctx)
 {
 	struct rblk_tag *tag = container_of(ctx, struct rblk_tag, mr.ctx);
+	enum rblk_tag_state state = rblk_tag_work_done(tag);
 
-	/* The reply overtook the registration, so its invalidation may have. */
-	if (unlikely(tag->answered && tag->rkey_work == RBLK_RKEY_REGISTERING)) {
-		tag->rkey_work = RBLK_RKEY_INVALIDATING;
+	if (state == RBLK_TAG_INVALIDATING) {
+		/* The reply overtook the registration, so its invalidation may have. */
 		rblk_mr_invalidate(fabric, &tag->mr);
 		rblk_send_flush(fabric);
-		return;
-	}
-	tag->rkey_work = RBLK_RKEY_IDLE;
-	if (tag->answered)
+	} else if (state == RBLK_TAG_FINISHED) {
 		list_add_tail(&tag->entry, &to_io_queue(fabric)->finished);
+	}
 }
 
 static void rblk_io_sent(struct rblk_queue *fabric, struct rblk_send_ctx *ctx)

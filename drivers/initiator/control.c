@@ -40,7 +40,7 @@ static void rblk_control_received(struct rblk_queue *fabric,
 		control->awaited[tag] = 0;
 		if (control->on_answer)
 			control->on_answer(control, entry);
-		if (tag == RBLK_TAG_CALL) {
+		if (tag == RBLK_CONTROL_TAG_CALL) {
 			control->answer = *entry;
 			rblk_qp_group_signal(fabric->group, &control->answered);
 		}
@@ -85,7 +85,7 @@ int rblk_control_call(struct rblk_control *control, struct rblk_wire_control *en
 
 	spin_lock_bh(&control->lock);
 	control->answered = false;
-	err = rblk_control_ask(control, RBLK_TAG_CALL, entry, padding);
+	err = rblk_control_ask(control, RBLK_CONTROL_TAG_CALL, entry, padding);
 	spin_unlock_bh(&control->lock);
 
 	if (!err)
@@ -102,9 +102,9 @@ bool rblk_control_ping(struct rblk_control *control)
 	bool answered;
 
 	spin_lock_bh(&control->lock);
-	answered = !control->awaited[RBLK_TAG_HEARTBEAT];
+	answered = !control->awaited[RBLK_CONTROL_TAG_PING];
 	if (answered)
-		rblk_control_ask(control, RBLK_TAG_HEARTBEAT, &ping, 0);
+		rblk_control_ask(control, RBLK_CONTROL_TAG_PING, &ping, 0);
 	spin_unlock_bh(&control->lock);
 	return answered;
 }
@@ -135,7 +135,7 @@ static int rblk_say_hello(struct rblk_control *control, u64 features, unsigned l
 	int err;
 
 	request->op = cpu_to_le16(RBLK_CONTROL_HELLO);
-	request->tag = cpu_to_le16(RBLK_TAG_CALL);
+	request->tag = cpu_to_le16(RBLK_CONTROL_TAG_CALL);
 	request->hello.features = cpu_to_le64(features);
 	get_random_bytes(request->hello.nonce, RBLK_NONCE_SIZE);
 
@@ -208,7 +208,7 @@ int rblk_signed_call(struct rblk_control *control, struct rblk_wire_control *ent
 	if (!control->key)
 		return rblk_call_or_fail(control, entry, deadline);
 
-	entry->tag = cpu_to_le16(RBLK_TAG_CALL);
+	entry->tag = cpu_to_le16(RBLK_CONTROL_TAG_CALL);
 	rblk_sign(control->key, &control->greeting, entry, NULL);
 	memcpy(signature, entry->signature, sizeof(signature));
 	err = rblk_call_or_fail(control, entry, deadline);

@@ -11,8 +11,8 @@
 struct rblk_path_ends;
 
 enum rblk_control_tag {
-	RBLK_TAG_CALL,
-	RBLK_TAG_HEARTBEAT,
+	RBLK_CONTROL_TAG_CALL,
+	RBLK_CONTROL_TAG_PING,
 	RBLK_NR_CONTROL_TAGS,
 };
 

@@ -81,7 +81,7 @@ void rblk_io_queue_take_back(struct rblk_io_queue *queue, struct list_head *requ
 		if (tag->mr.sg)
 			rblk_mr_destroy(&queue->fabric, &tag->mr);
 		rblk_tag_drop_copy(tag, queue->hctx->volume->copy);
-		if (tag->rq) {
+		if (rblk_tag_busy(tag)) {
 			struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
 
 			request->fence = NULL;

@@ -189,13 +189,10 @@ static blk_status_t rblk_send_request(struct rblk_io_queue *queue, enum rblk_op 
 	queue->tally->stats[RBLK_STAT_COMMANDS]++;
 	queue->nr_sent++;
 
-	tag->rkey_work = tag->route == RBLK_REGISTERED ? RBLK_RKEY_REGISTERING : RBLK_RKEY_IDLE;
-	tag->answered = false;
 	tag->since = request->since;
 	tag->sent_ns = queue->hctx->opened_ns;
 	blk_mq_start_request(rq);
-	/* Pairs with rblk_claim_tag(): a peer can name a tag at any time. */
-	smp_store_release(&tag->rq, rq);
+	rblk_tag_start(tag, rq);
 	return BLK_STS_OK;
 }
 

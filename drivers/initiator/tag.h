@@ -20,31 +20,92 @@ enum rblk_route {
 	RBLK_REGISTERED,
 };
 
-/* What a request awaits from its own send queue. */
-enum rblk_rkey_work {
-	RBLK_RKEY_IDLE,
-	RBLK_RKEY_REGISTERING,
-	RBLK_RKEY_INVALIDATING,
+/*
+ * Only the functions below change it. A request with no MR goes straight down, and a
+ * registered one also waits for the completion of its own work requests:
+ *
+ *	FREE -------- start ------> REGISTERING --- reply ---> OVERTAKEN
+ *	  | start                        |                         | work done
+ *	SENT <------ work done ----------+                         v
+ *	  | reply                                             INVALIDATING
+ *	FINISHED <--------------- work done -----------------------+
+ *	  | end
+ *	FREE
+ */
+enum rblk_tag_state {
+	RBLK_TAG_FREE,
+	RBLK_TAG_SENT,			/* it awaits only the reply */
+	RBLK_TAG_REGISTERING,		/* it awaits the reply, and its REG_MR */
+	RBLK_TAG_OVERTAKEN,		/* the reply came before the REG_MR was known to be done */
+	RBLK_TAG_INVALIDATING,		/* so it awaits a LOCAL_INV of our own */
+	RBLK_TAG_FINISHED,		/* its rkey, if it had one, is invalid */
 };
 
 /*
- * A blk-mq tag on one queue. The submitter fills it in and then sets @rq; from
- * there it belongs to the completion handler, or after that to the teardown.
+ * A blk-mq tag on one queue, and freed with that. While it is free it belongs to the
+ * submitter, and otherwise to the completion handler, or after that to the teardown.
  */
 struct rblk_tag {
-	struct request *rq;
+	struct request *rq;		/* stale while it is free */
 	unsigned long since;
 	u64 sent_ns;
+	enum rblk_tag_state state;
 	enum rblk_route route;
-	enum rblk_rkey_work rkey_work;
 	bool cached;			/* a write that will need a flush */
 	bool copied;			/* it has the volume's copy */
-	bool answered;
 	enum rblk_status status;
 	__le32 checksum;		/* of a write's data, or what a read's should be */
 	struct list_head entry;
 	struct rblk_mr mr;
 };
+
+static inline bool rblk_tag_busy(const struct rblk_tag *tag)
+{
+	return READ_ONCE(tag->state) != RBLK_TAG_FREE;
+}
+
+/* Once all else has been filled in. */
+static inline void rblk_tag_start(struct rblk_tag *tag, struct request *rq)
+{
+	tag->rq = rq;
+	/* Pairs with rblk_tag_reply(): a peer can name a tag at any time. */
+	smp_store_release(&tag->state,
+			  tag->route == RBLK_REGISTERED ? RBLK_TAG_REGISTERING : RBLK_TAG_SENT);
+}
+
+/* Returns false, and changes nothing, if it awaits no reply. */
+static inline bool rblk_tag_reply(struct rblk_tag *tag)
+{
+	/* Pairs with rblk_tag_start(). */
+	enum rblk_tag_state state = smp_load_acquire(&tag->state);
+
+	if (likely(state == RBLK_TAG_SENT))
+		WRITE_ONCE(tag->state, RBLK_TAG_FINISHED);
+	else if (state == RBLK_TAG_REGISTERING)
+		WRITE_ONCE(tag->state, RBLK_TAG_OVERTAKEN);
+	else
+		return false;
+	return true;
+}
+
+/* Its REG_MR or LOCAL_INV has completed. Returns the new state. */
+static inline enum rblk_tag_state rblk_tag_work_done(struct rblk_tag *tag)
+{
+	enum rblk_tag_state state = RBLK_TAG_FINISHED;
+
+	if (likely(tag->state == RBLK_TAG_REGISTERING))
+		state = RBLK_TAG_SENT;
+	else if (tag->state == RBLK_TAG_OVERTAKEN)
+		state = RBLK_TAG_INVALIDATING;
+	WRITE_ONCE(tag->state, state);
+	return state;
+}
+
+/* Before its request ends, since the submitter may then take it at once. */
+static inline void rblk_tag_end(struct rblk_tag *tag)
+{
+	WRITE_ONCE(tag->state, RBLK_TAG_FREE);
+}
 
 /* If it has the volume's @copy, and once its MR is unmapped. */
 static inline void rblk_tag_drop_copy(struct rblk_tag *tag, struct rblk_copy *copy)

@@ -14,6 +14,7 @@
 #include "hctx.h"
 #include "io.h"
 #include "park.h"
+#include "tag.h"
 #include "timeout.h"
 #include "volume.h"
 
@@ -23,7 +24,7 @@ static unsigned long rblk_queue_oldest(const struct rblk_io_queue *queue,
 	unsigned int i;
 
 	for (i = 0; i < queue->fabric.config.depth; i++)
-		if (READ_ONCE(queue->tags[i].rq) && time_before(queue->tags[i].since, oldest))
+		if (rblk_tag_busy(&queue->tags[i]) && time_before(queue->tags[i].since, oldest))
 			oldest = queue->tags[i].since;
 	return oldest;
 }
