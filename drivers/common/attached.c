@@ -5,11 +5,11 @@
 static bool rblk_limits_within(const struct rblk_wire_attached *attached,
 			       const struct rblk_limits *wanted)
 {
-	struct rblk_limits granted = rblk_limits_from_wire(&attached->limits);
-	struct rblk_limits both = rblk_limits_min(&granted, wanted);
+	struct rblk_limits agreed = rblk_limits_from_wire(&attached->limits);
+	struct rblk_limits both = rblk_limits_min(&agreed, wanted);
 	u32 silence_ms = le32_to_cpu(attached->silence_ms);
 
-	return rblk_limits_valid(&granted) && !memcmp(&both, &granted, sizeof(both)) &&
+	return rblk_limits_valid(&agreed) && !memcmp(&both, &agreed, sizeof(both)) &&
 	       silence_ms >= RBLK_MIN_SILENCE_MS && silence_ms <= RBLK_MAX_SILENCE_MS;
 }
 

@@ -4,7 +4,7 @@
 
 #define WHITE_SPACE	" \t\n\v\f\r"
 
-/* Holds the longest field: a host in brackets with its port and a source. */
+/* Room for the longest field: a host in brackets with its port and a source. */
 #define FIELD_SIZE	(RBLK_HOST_SIZE + 80)
 
 /* The part of a SPEC that has yet to be read. */

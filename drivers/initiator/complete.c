@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Completions into finished requests. A registered request ends only when its rkey is
- * known to be invalid. A reply that breaks a rule ends no request: the teardown
- * takes them all back, once the target can no longer reach their pages.
+ * known to be invalid. A reply that breaks a rule ends no request: the teardown takes
+ * them all back, once the target can no longer reach their pages.
  */
 #include <linux/blk-mq.h>
 #include <linux/ktime.h>
@@ -155,7 +155,7 @@ static bool rblk_invalidation_right(const struct rblk_frame *frame,
 	return tag->route != RBLK_REGISTERED;
 }
 
-/* The target's times are held to what is possible, so that no sum can wrap. */
+/* The target's times are cut down to what is possible, so that no sum can wrap. */
 static void rblk_count_completion(struct rblk_io_queue *queue,
 				  const struct rblk_wire_completion *completion, u64 round_trip_ns)
 {

@@ -170,7 +170,7 @@ void rblk_conn_end_control(struct rblk_conn *conn)
 	rblk_queue_free(&conn->control.fabric);
 }
 
-/* For a drained connection that is to be kept: in place of those that had to be destroyed. */
+/* For a drained connection that is to be kept. The drain destroyed those that were in use. */
 void rblk_conn_renew_mrs(struct rblk_conn *conn)
 {
 	unsigned int i;
@@ -206,7 +206,7 @@ void rblk_conn_close(struct rblk_conn *conn)
 	rblk_qp_group_release(&conn->group);
 }
 
-/* With its reserve. It may be NULL, or never have connected. */
+/* Frees its reserve too. It may be NULL, or never have connected. */
 void rblk_conn_free(struct rblk_conn *conn)
 {
 	while (conn) {

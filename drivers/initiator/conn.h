@@ -26,9 +26,10 @@ enum rblk_conn_stage {
 };
 
 /*
- * One connection of a path, whose worker builds it, tears it down and frees it.
- * It ends when its QP group fails, for whatever reason. Its I/O queues may then live
- * on as a reserve, and belong to whoever has taken that from the volume.
+ * One connection of a path, whose worker builds it, tears it down and frees it. Others
+ * reach it through the path, under the volume's lock. It ends when its QP group fails,
+ * for whatever reason. It may then live on as a reserve, and belongs to whoever has
+ * taken that from the volume.
  */
 struct rblk_conn {
 	struct rblk_qp_group group;

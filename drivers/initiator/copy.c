@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A program may change its buffer under direct I/O, or name one page twice, and
- * then no checksum of those pages holds. So after a mismatch a registered request goes
+ * A program may change its buffer under direct I/O, or name one page twice, and then
+ * no checksum of those pages can match. So after a mismatch a registered request goes
  * by way of pages that are ours alone.
  */
 #include <linux/atomic.h>

@@ -218,7 +218,7 @@ int rblk_disk_add(struct rblk_volume *volume, struct rblk_reason *why)
 /* If nobody has the disk or a partition open, sees to it that nobody will. */
 bool rblk_disk_bar_opens(struct rblk_disk *disk)
 {
-	/* An open or a close can hold this across I/O, and that is use too. */
+	/* An open or a close can keep this across I/O, and that is use too. */
 	if (!mutex_trylock(&disk->gendisk->open_mutex))
 		return false;
 	disk->closed = !disk_openers(disk->gendisk);
@@ -274,7 +274,7 @@ void rblk_disk_learn(struct rblk_volume *volume, const struct rblk_wire_disk *no
 	}
 }
 
-/* Not for the watch, since a write to the queue's sysfs files holds its limits across I/O. */
+/* Not for the watch, since a write to the queue's sysfs files locks its limits across I/O. */
 static void rblk_disk_limits_work(struct work_struct *work)
 {
 	struct rblk_volume *volume = container_of(work, struct rblk_volume, disk.limits_work);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Fences. A write that was outstanding when its connection ended may still be in the
- * target's disk. It is sent again only once the target has said that the
+ * Fences. A write that was outstanding when its connection ended may still be in
+ * the target's disk. It is sent again only once the target has said that the
  * connection's last bio has ended. No timer stands in for that answer.
  */
 #include <linux/blk-mq.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Hctxs. Each hardware context has one for the life of the volume, and connections'
- * queues come and go in it, so blk-mq never has to be stopped for a path.
+ * Our side of blk-mq's hardware contexts. Each lasts as long as the volume, and the
+ * queues of connections come and go in it, so blk-mq never has to be stopped for a path.
  */
 #include <linux/slab.h>
 #include <linux/spinlock.h>
@@ -16,7 +16,7 @@
 
 #define RBLK_DEFAULT_MAX_QUEUES	8U
 
-/* As many as the volume will ask for. It uses those that are granted. */
+/* As many as the volume will ask for. The target may agree to fewer. */
 int rblk_hctxs_create(struct rblk_volume *volume)
 {
 	unsigned int i, count = min(num_online_cpus(), RBLK_DEFAULT_MAX_QUEUES);
@@ -75,7 +75,7 @@ static void rblk_hctx_leave(struct rblk_io_queue *queue)
 	spin_unlock(&hctx->poll_lock);
 }
 
-/* After this no submitter or poller is in the connection's queues, whether or not they joined. */
+/* After this no submitter or poller is in its queues. They need not have joined. */
 void rblk_hctxs_leave(struct rblk_conn *conn)
 {
 	unsigned int i;

@@ -27,7 +27,7 @@ struct rblk_tally {
 /* One hardware context, with a queue on each path that is up. Freed with the volume. */
 struct rblk_hctx {
 	spinlock_t lock;		/* guards the queues, and sending on them */
-	spinlock_t poll_lock;		/* elects a poller; also held to change @queues */
+	spinlock_t poll_lock;		/* elects a poller; also taken to change @queues */
 	struct rblk_volume *volume;
 	struct rblk_io_queue *open;	/* has the batch that is being built */
 	u64 opened_ns;

@@ -77,7 +77,7 @@ void rblk_io_queue_take_back(struct rblk_io_queue *queue, struct list_head *requ
 	for (i = 0; i < queue->fabric.config.depth; i++) {
 		struct rblk_tag *tag = &queue->tags[i];
 
-		/* Only then may its rkey be valid. */
+		/* Only an MR that is mapped can have a valid rkey. */
 		if (tag->mr.sg)
 			rblk_mr_destroy(&queue->fabric, &tag->mr);
 		rblk_tag_drop_copy(tag, queue->hctx->volume->copy);

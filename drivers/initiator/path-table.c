@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Adding and removing a volume's paths. That is for whoever attaches or detaches
- * the volume, or holds it by rblk_volume_lock().
+ * the volume, or has it from rblk_volume_lock().
  */
 #include <linux/device.h>
 #include <linux/kobject.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Polled hctxs, which are a volume's last. Their queues raise no interrupt, so
- * their completions are handled by whoever waits for a request. The heartbeat
+ * Polled hctxs, which come last among a volume's. Their queues raise no interrupt,
+ * so their completions are handled by whoever waits for a request. The heartbeat
  * polls too, or a caller who paused would look like a dead queue.
  */
 #include <linux/blk-mq.h>

@@ -3,8 +3,8 @@
  * What a volume keeps in order to come back. In an outage, dirty pages take any
  * memory that is free, and only a path can clean them. What a queue costs in the
  * adapter's driver cannot be known, or allocated ahead. So the last path to fall
- * leaves its dead I/O queues to the volume. The next to be granted an attachment
- * takes them all, and ends each just before it makes one of its own.
+ * leaves its dead I/O queues to the volume. The next connection that the target
+ * accepts takes them all, and ends each just before it makes one of its own.
  *
  * If that connection fails halfway it still has the rest, so a reserve is a chain.
  */

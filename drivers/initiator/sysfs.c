@@ -82,7 +82,7 @@ static struct rblk_volume *to_volume(struct device *dev)
 	return container_of(dev, struct rblk_volume, dev);
 }
 
-/* Likewise, with expressions of "volume". */
+/* Like RBLK_PATH_ATTR(), with expressions of "volume". */
 #define RBLK_ATTR(_name, _file, ...)					\
 static ssize_t _name##_show(struct device *dev,				\
 			    struct device_attribute *attr, char *buf)	\

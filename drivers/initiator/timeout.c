@@ -71,7 +71,10 @@ void rblk_enforce_no_path(struct rblk_volume *volume)
 	}
 }
 
-/* For each beat. Fails @conn if a queue waits on for requests that the target's disk lacks. */
+/*
+ * For each beat. Fails @conn if one of its queues has long waited for requests that the
+ * target's disk does not have.
+ */
 void rblk_check_stalls(struct rblk_conn *conn, unsigned int beat_ms)
 {
 	u64 idle = READ_ONCE(conn->idle_queues);
