@@ -117,9 +117,12 @@ static void rblk_end_finished(struct rblk_io_queue *queue)
 
 static struct rblk_tag *rblk_claim_tag(struct rblk_io_queue *queue, u16 index)
 {
-	if (index >= queue->fabric.config.depth || !rblk_tag_reply(&queue->tags[index]))
+	struct rblk_tag *tag;
+
+	if (index >= queue->fabric.config.depth)
 		return NULL;
-	return &queue->tags[index];
+	tag = queue->tags + index;
+	return rblk_tag_reply(tag) ? tag : NULL;
 }
 
 static bool rblk_take_payload(struct rblk_io_queue *queue, struct rblk_tag *tag,

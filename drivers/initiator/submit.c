@@ -172,7 +172,7 @@ static blk_status_t rblk_send_request(struct rblk_io_queue *queue, enum rblk_op 
 				      struct request *rq)
 {
 	const struct rblk_request *request = blk_mq_rq_to_pdu(rq);
-	struct rblk_tag *tag = &queue->tags[rq->tag];
+	struct rblk_tag *tag = queue->tags + rq->tag;
 	const struct rblk_wire_command *command;
 	blk_status_t status;
 
