@@ -11,13 +11,16 @@
 
 #include <linux/bitmap.h>
 #include <linux/blk_types.h>
+#include <linux/crc32.h>
 #include <linux/errno.h>
 #include <linux/export.h>
 #include <linux/inet.h>
 #include <linux/kernel.h>
 #include <linux/log2.h>
+#include <linux/math64.h>
 #include <linux/sizes.h>
 #include <linux/string.h>
+#include <linux/time64.h>
 #include <linux/time64.h>
 #include <net/ipv6.h>
 
@@ -66,20 +69,31 @@ static inline bool rblk_inet_pton(int family, const char *text, int length, void
 #define DIV_ROUND_UP(n, unit)	ceil_quotient(n, unit)
 #define BITS_PER_LONG		(CHAR_BIT * sizeof(long))
 #define MSEC_PER_SEC		1000L
+#define NSEC_PER_MSEC		1000000L
+#define NSEC_PER_SEC		1000000000L
 #define SECTOR_SHIFT		9
 #define SZ_4K			0x1000
 #define SZ_16K			0x4000
 #define SZ_32K			0x8000
+#define SZ_128K			0x20000
+#define SZ_1M			0x100000
+#define SZ_4M			0x400000
+#define SZ_32M			0x2000000
 
 #define u8			__u8
 #define u16			__u16
 #define u32			__u32
 #define u64			__u64
+#define s64			__s64
 #define le16_to_cpu		le16toh
 #define le32_to_cpu		le32toh
 #define le64_to_cpu		le64toh
 #define cpu_to_le16		htole16
 #define cpu_to_le32		htole32
+#define cpu_to_le64		htole64
+#define div_s64(n, divisor)	((s64)(n) / (divisor))
+#define div_u64(n, divisor)	((u64)(n) / (divisor))
+#define max3(a, b, c)		max(max(a, b), c)
 #define min_t(type, a, b)	((type)min(a, b))
 
 static inline u64 min(u64 a, u64 b)
@@ -159,6 +173,16 @@ static inline int kstrtouint(const char *text, int base, unsigned int *result)
 		return -ERANGE;
 	*result = value;
 	return 0;
+}
+
+static inline u32 crc32_le(u32 crc, const u8 *data, size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		crc ^= data[i];
+		for (int bit = 0; bit < 8; bit++)
+			crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
+	}
+	return crc;
 }
 
 static inline void rblk_inet_ntop(int family, const void *address, char *text)

@@ -10,6 +10,7 @@
 #include <linux/slab.h>
 
 #include <common/reason.h>
+#include <common/state-format.h>
 
 #include "attachment.h"
 #include "export.h"
@@ -21,7 +22,7 @@
 
 #define RBLKT_RECORD_RETRY	(5 * HZ)
 
-static u64 rblkt_record_gather(struct rblkt_export *export, struct rblkt_state *state)
+static u64 rblkt_record_gather(struct rblkt_export *export, struct rblk_state *state)
 {
 	const struct rblkt_attachment *attachment;
 	struct rblk_state_host *host = state->hosts;
@@ -48,7 +49,7 @@ static u64 rblkt_record_gather(struct rblkt_export *export, struct rblkt_state *
 
 static int rblkt_record(struct rblkt_export *export, u32 flags, struct rblk_reason *why)
 {
-	struct rblkt_state *state = kvzalloc(sizeof(*state), GFP_KERNEL);
+	struct rblk_state *state = kvzalloc(sizeof(*state), GFP_KERNEL);
 	u64 version = READ_ONCE(export->record.version);
 	int err;
 
@@ -115,7 +116,7 @@ enum rblk_control_status rblkt_record_status(const struct rblkt_export *export, 
 
 /* Hosts that shared the export cannot all keep it once it is not shared. */
 static int rblkt_check_sharing(const struct rblkt_export *export,
-			       const struct rblkt_state *state, struct rblk_reason *why)
+			       const struct rblk_state *state, struct rblk_reason *why)
 {
 	unsigned int i, count = le32_to_cpu(state->head.nr_hosts);
 
@@ -130,7 +131,7 @@ static int rblkt_check_sharing(const struct rblkt_export *export,
 }
 
 /* They are kept only so that each can be told why. */
-static int rblkt_outdate_hosts(struct rblkt_export *export, const struct rblkt_state *state)
+static int rblkt_outdate_hosts(struct rblkt_export *export, const struct rblk_state *state)
 {
 	unsigned int i, count = le32_to_cpu(state->head.nr_hosts);
 	struct rblkt_record *record = &export->record;
@@ -163,7 +164,7 @@ void rblkt_record_forget_outdated(struct rblkt_record *record)
 	record->nr_outdated = 0;
 }
 
-static int rblkt_restore_hosts(struct rblkt_export *export, const struct rblkt_state *state)
+static int rblkt_restore_hosts(struct rblkt_export *export, const struct rblk_state *state)
 {
 	unsigned int i, count = le32_to_cpu(state->head.nr_hosts);
 
@@ -181,7 +182,7 @@ static int rblkt_restore_hosts(struct rblkt_export *export, const struct rblkt_s
 }
 
 static int rblkt_record_restore(struct rblkt_export *export,
-				const struct rblkt_state *state, struct rblk_reason *why)
+				const struct rblk_state *state, struct rblk_reason *why)
 {
 	int err;
 
@@ -200,7 +201,7 @@ static int rblkt_record_restore(struct rblkt_export *export,
 /* For a worker. Gives a starting export its incarnation, and the hosts that may resume. */
 int rblkt_record_open(struct rblkt_export *export, struct rblk_reason *why)
 {
-	struct rblkt_state *state;
+	struct rblk_state *state;
 	int err;
 
 	atomic64_set(&export->incarnation, get_random_u64());

@@ -14,12 +14,12 @@
 #include <linux/slab.h>
 
 #include <common/reason.h>
+#include <common/state-format.h>
 
 #include "disk.h"
 #include "export.h"
 #include "locks.h"
 #include "seal.h"
-#include "state-file.h"
 
 #define RBLKT_PIECE_SECTORS	(SZ_1M >> SECTOR_SHIFT)
 /* Reaches into a first partition, which starts at 1 MiB. */
@@ -183,7 +183,7 @@ static const char *rblkt_difference(const struct rblk_state_disk *now,
 }
 
 /* The count starts at zero with each boot, and with each new device. */
-static bool rblkt_counted_writes(const struct rblk_state_disk *now, const struct rblkt_state *state)
+static bool rblkt_counted_writes(const struct rblk_state_disk *now, const struct rblk_state *state)
 {
 	/* Format 1 has no count from an orderly stop to compare with. */
 	if (!state->disk.logical_block_size &&
@@ -196,7 +196,7 @@ static bool rblkt_counted_writes(const struct rblk_state_disk *now, const struct
  * After rblkt_seal_describe(). Returns 0 if the hosts of @state may resume, and -ESTALE
  * if they never can. Any other error leaves them waiting for their own disk.
  */
-int rblkt_seal_check(struct rblkt_export *export, const struct rblkt_state *state,
+int rblkt_seal_check(struct rblkt_export *export, const struct rblk_state *state,
 		     struct rblk_reason *why)
 {
 	const char *difference = rblkt_difference(&export->seal, &state->disk);

@@ -6,14 +6,14 @@
 #include <linux/types.h>
 
 struct rblk_reason;
+struct rblk_state;
 struct rblkt_export;
-struct rblkt_state;
 
 void rblkt_seal_describe(struct rblkt_export *export);
 bool rblkt_seal_close(struct rblkt_export *export);
 void rblkt_seal_remember(struct rblkt_export *export);
 void rblkt_seal_exit(void);
-int rblkt_seal_check(struct rblkt_export *export, const struct rblkt_state *state,
+int rblkt_seal_check(struct rblkt_export *export, const struct rblk_state *state,
 		     struct rblk_reason *why);
 
 #endif
