@@ -28,7 +28,7 @@
 static void rblkt_to_disk(struct rblkt_command *command)
 {
 	command->since_ns = command->queue->now_ns;
-	if (command->cost)
+	if (rblkt_has_turn(command))
 		rblkt_turn_at_disk(command);
 	llist_add(&command->submission, &command->queue->to_submit);
 }
@@ -350,8 +350,8 @@ bool rblkt_reply_at_once(struct rblkt_command *command)
 	if ((command->wire.op == RBLK_OP_READ && rblkt_registered(&command->wire)) ||
 	    queue->params->checksum)
 		return false;
-	if (command->cost || command->then_flush || rblk_qp_group_error(queue->fabric.group) ||
-	    !rblkt_reply(command))
+	if (rblkt_has_turn(command) || command->then_flush ||
+	    rblk_qp_group_error(queue->fabric.group) || !rblkt_reply(command))
 		return false;
 	rblk_send_flush(&queue->fabric);
 	return true;
@@ -363,7 +363,7 @@ static void rblkt_end_turns(struct rblkt_queue *queue)
 	struct rblkt_command *command;
 
 	list_for_each_entry(command, &queue->awaiting_reply, entry)
-		if (command->cost)
+		if (rblkt_has_turn(command))
 			rblkt_turn_end(command);
 }
 

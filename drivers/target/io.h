@@ -30,11 +30,9 @@ struct rblkt_command {
 	u64 disk_time_ns;
 	u64 flush_number;		/* its own, then the last that it waits for */
 
-	/* If it has come before the scheduler, whose lock then guards these. */
-	u32 cost;			/* else 0 */
-	enum rblkt_rank rank;
+	/* Changed under the scheduler's lock. */
+	struct rblkt_turn turn;
 	bool throttled;
-	bool at_disk;
 
 	/* Where the data is: in one of these at most. */
 	struct rblk_recv *recv;
@@ -89,6 +87,12 @@ static inline bool rblkt_durable(const struct rblkt_command *command)
 {
 	return (command->wire.flags & RBLK_COMMAND_FUA) ||
 	       command->queue->params->write_through;
+}
+
+/* Never, if no export of its disk group has priority. */
+static inline bool rblkt_has_turn(const struct rblkt_command *command)
+{
+	return command->turn.state != RBLKT_TURN_NONE;
 }
 
 static inline bool rblkt_urgent(const struct rblkt_command *command)

@@ -7,34 +7,18 @@
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
 
+#include <common/sched-policy.h>
 #include <common/text.h>
 
 struct rblkt_command;
 struct rblkt_export;
 struct rblkt_queue;
 
-enum rblkt_rank {
-	RBLKT_URGENT,		/* real-time, on an export with priority */
-	RBLKT_ORDINARY,
-	RBLKT_NR_RANKS,
-};
-
-/* One attachment's commands of one rank. Under the scheduler's lock. */
+/* One attachment's commands of one rank. Part of it, but under the scheduler's lock. */
 struct rblkt_flow {
-	struct list_head entry;		/* in its contest, while it is active */
+	struct list_head entry;		/* among the rivals, or empty */
 	struct list_head throttled;
-	u64 running;			/* cost of the commands that have their turn */
-	u64 served_ns;			/* when it last got one */
-};
-
-/* The flows of one rank. */
-struct rblkt_contest {
-	struct list_head flows;
-	unsigned int nr_flows;
-	unsigned int nr_running;	/* flows with a command that has its turn */
-	unsigned int nr_at_disk;	/* commands */
-	u64 done;			/* cost that has ended in this period */
-	u64 done_before;		/* and in the last */
+	struct rblkt_share share;
 };
 
 /* Freed when the last export of its disk group stops. */
@@ -46,12 +30,8 @@ struct rblkt_sched {
 	unsigned int nr_with_priority;	/* while 0, commands pass it by */
 
 	spinlock_t lock;		/* guards the rest */
-	struct rblkt_contest contests[RBLKT_NR_RANKS];
-	u64 now_ns;
-	u64 period_began_ns;
-	u64 urgent_ns;			/* when an urgent command last ran */
-	s64 allowance_ns;		/* for which ordinary ones may run beside those */
-	bool allowance_spent;		/* and not yet full again */
+	struct rblkt_policy policy;
+	struct list_head rivals[RBLKT_NR_RANKS];	/* the flows that were lately active */
 	struct delayed_work tick;
 };
 
@@ -59,9 +39,12 @@ int rblkt_sched_join(struct rblkt_export *export, struct rblk_reason *why);
 void rblkt_sched_leave(struct rblkt_export *export);
 void rblkt_flows_init(struct rblkt_flow flows[RBLKT_NR_RANKS]);
 bool rblkt_flows_throttle_any(const struct rblkt_flow flows[RBLKT_NR_RANKS]);
+
+/* Under the lock of the command's queue. */
 bool rblkt_turn_ask(struct rblkt_command *command);
 void rblkt_turn_at_disk(struct rblkt_command *command);
 void rblkt_turn_end(struct rblkt_command *command);
+
 void rblkt_turns_cancel(struct rblkt_queue *queue);
 
 #endif
