@@ -89,6 +89,7 @@ static void rblkt_submit(struct rblkt_command *command, struct block_device *bde
 	struct bio_vec *vecs = NULL;
 	unsigned short nr_vecs = 0;
 
+	rblkt_change_state(command, RBLKT_AT_DISK);
 	if (command->buffer) {
 		vecs = command->buffer->vecs;
 		nr_vecs = command->buffer->rw.nents;

@@ -7,7 +7,7 @@
  *   registered write  awaits a buffer, then an RDMA READ, then the disk
  *   registered read   awaits a buffer, then the disk; an RDMA WRITE leads the reply
  *
- * Before any of that it may await its turn; see sched.c.
+ * Before any of that it may await its turn; see sched.c. io.h lists its states.
  * Nothing that a command waits for depends on a later message from the host.
  */
 #include <linux/blkdev.h>
@@ -30,7 +30,14 @@ static void rblkt_to_disk(struct rblkt_command *command)
 	command->since_ns = command->queue->now_ns;
 	if (rblkt_has_turn(command))
 		rblkt_turn_at_disk(command);
+	rblkt_change_state(command, RBLKT_SUBMITTING);
 	llist_add(&command->submission, &command->queue->to_submit);
+}
+
+static void rblkt_await_reply(struct rblkt_command *command)
+{
+	rblkt_change_state(command, RBLKT_AWAITING_REPLY);
+	list_add_tail(&command->entry, &command->queue->awaiting_reply);
 }
 
 static void rblkt_end_wait(struct rblkt_command *command)
@@ -63,12 +70,15 @@ static void rblkt_start(struct rblkt_command *command)
 {
 	struct rblkt_queue *queue = command->queue;
 
-	if (rblkt_registered(&command->wire))
+	if (rblkt_registered(&command->wire)) {
+		rblkt_change_state(command, RBLKT_AWAITING_BUFFER);
 		list_add_tail(&command->entry, &queue->awaiting_buffer);
-	else if (command->wire.op == RBLK_OP_READ)
+	} else if (command->wire.op == RBLK_OP_READ) {
+		rblkt_change_state(command, RBLKT_AWAITING_SEND_BUF);
 		list_add_tail(&command->entry, &queue->awaiting_send_buf);
-	else
+	} else {
 		rblkt_to_disk(command);
+	}
 }
 
 void rblkt_resume_throttled(struct list_head *commands)
@@ -102,7 +112,6 @@ static void rblkt_begin(struct rblkt_command *command,
 	const struct rblkt_params *params = queue->params;
 	u32 length = rblkt_payload_length(wire);
 
-	command->busy = true;
 	queue->nr_busy++;
 	command->since_ns = queue->now_ns;
 	command->queued_time_ns = 0;
@@ -111,14 +120,11 @@ static void rblkt_begin(struct rblkt_command *command,
 	if (params->checksum && length && command->status == RBLK_STATUS_OK)
 		rblkt_verify_write(command, rblk_checksum(frame->payload + offset, length));
 	trace_rblk_target_command(command);
-	/* The block layer takes FUA only on a write. */
-	command->then_flush = (wire->op == RBLK_OP_DISCARD ||
-			       wire->op == RBLK_OP_WRITE_ZEROES) && rblkt_durable(command);
 
 	/* A reader has nothing to flush. */
 	if (unlikely(command->status != RBLK_STATUS_OK ||
 		     (wire->op == RBLK_OP_FLUSH && params->read_only))) {
-		list_add_tail(&command->entry, &queue->awaiting_reply);
+		rblkt_await_reply(command);
 		return;
 	}
 	if (length) {
@@ -146,7 +152,7 @@ const char *rblkt_take_commands(struct rblkt_queue *queue,
 	for (i = 0; i < frame->nr_entries; i++) {
 		u16 tag = le16_to_cpu(wires[i].tag);
 
-		if (unlikely(queue->commands[tag]->busy))
+		if (unlikely(!rblkt_in_state(queue->commands[tag], RBLKT_FREE)))
 			return "a tag that is in use";
 		queue->commands[tag]->wire = wires[i];
 		rblkt_begin(queue->commands[tag], frame, offset);
@@ -183,7 +189,7 @@ void rblkt_rw_done(struct rblk_queue *fabric, struct rblk_send_ctx *ctx)
 	if (likely(write->status == RBLK_STATUS_OK))
 		rblkt_to_disk(write);
 	else
-		list_add_tail(&write->entry, &queue->awaiting_reply);
+		rblkt_await_reply(write);
 }
 
 static void rblkt_start_small_reads(struct rblkt_queue *queue)
@@ -206,6 +212,7 @@ static void rblkt_fetch(struct rblkt_command *command)
 	struct rblkt_queue *queue = command->queue;
 	int err;
 
+	rblkt_change_state(command, RBLKT_FETCHING);
 	command->buffer->filling = command;
 	err = rblk_rw_pull(&queue->fabric, &command->buffer->rw,
 			   le64_to_cpu(command->wire.address),
@@ -213,7 +220,7 @@ static void rblkt_fetch(struct rblkt_command *command)
 	if (likely(!err))
 		return;
 	command->status = rblkt_rw_status(err);
-	list_add_tail(&command->entry, &queue->awaiting_reply);
+	rblkt_await_reply(command);
 }
 
 /* In order of arrival, so that small ones cannot starve a large one. */
@@ -284,9 +291,15 @@ static void rblkt_part_with_data(struct rblkt_command *command)
 	command->buffer = NULL;
 }
 
+/* The block layer takes FUA only on a write. */
+static bool rblkt_needs_flush(const struct rblkt_command *command)
+{
+	return (command->wire.op == RBLK_OP_DISCARD || command->wire.op == RBLK_OP_WRITE_ZEROES) &&
+	       rblkt_durable(command);
+}
+
 static void rblkt_become_flush(struct rblkt_command *command)
 {
-	command->then_flush = false;
 	command->wire = (struct rblk_wire_command) {
 		.op		= RBLK_OP_FLUSH,
 		.tag		= command->wire.tag,
@@ -320,7 +333,7 @@ static bool rblkt_reply(struct rblkt_command *command)
 	trace_rblk_target_reply(command);
 	if (rblkt_registered(&command->wire))
 		rblk_send_invalidate(fabric, le32_to_cpu(command->wire.rkey));
-	command->busy = false;
+	rblkt_change_state(command, RBLKT_FREE);
 	command->queue->nr_busy--;
 	return true;
 }
@@ -331,7 +344,7 @@ static bool rblkt_send_replies(struct rblkt_queue *queue)
 	struct rblkt_command *command, *next;
 
 	list_for_each_entry_safe(command, next, &queue->awaiting_reply, entry) {
-		if (unlikely(command->then_flush && command->status == RBLK_STATUS_OK))
+		if (unlikely(rblkt_needs_flush(command) && command->status == RBLK_STATUS_OK))
 			rblkt_become_flush(command);
 		else if (rblkt_reply(command))
 			list_del(&command->entry);
@@ -350,7 +363,7 @@ bool rblkt_reply_at_once(struct rblkt_command *command)
 	if ((command->wire.op == RBLK_OP_READ && rblkt_registered(&command->wire)) ||
 	    queue->params->checksum)
 		return false;
-	if (rblkt_has_turn(command) || command->then_flush ||
+	if (rblkt_has_turn(command) || rblkt_needs_flush(command) ||
 	    rblk_qp_group_error(queue->fabric.group) || !rblkt_reply(command))
 		return false;
 	rblk_send_flush(&queue->fabric);

@@ -56,6 +56,7 @@ void rblkt_flush_end(struct rblkt_command *command)
 	if (unlikely(command->status != RBLK_STATUS_OK))
 		atomic64_inc(&export->incarnation);
 	command->flush_number = export->flushes.latest;
+	rblkt_change_state(command, RBLKT_JUDGING_FLUSH);
 	list_move_tail(&command->entry, &export->flushes.ended);
 	rblkt_flushes_judge(export, &judged);
 	spin_unlock_irqrestore(&export->flushes.lock, flags);

@@ -6,6 +6,7 @@
 #include <linux/bio.h>
 #include <linux/ioprio.h>
 #include <linux/llist.h>
+#include <linux/lockdep.h>
 #include <linux/mutex.h>
 
 #include <common/check.h>
@@ -16,23 +17,56 @@
 #include "pool.h"
 #include "sched.h"
 
-/* One for each tag. It belongs to whichever list or bio it is on. */
+/*
+ * Where a command is. Only its owner may touch it or change its state, and "queue"
+ * stands for whoever has the queue's lock or its loan.
+ *
+ *   state              owner             on
+ *   FREE               queue             nothing; the host has the tag
+ *   THROTTLED          scheduler's lock  its flow's throttled
+ *   GIVEN_TURN         ended_lock        given_turn
+ *   AWAITING_SEND_BUF  queue             awaiting_send_buf
+ *   AWAITING_BUFFER    queue             awaiting_buffer
+ *   FETCHING           queue             nothing; an RDMA READ fills its buffer
+ *   SUBMITTING         submit_work       to_submit
+ *   AT_DISK            its bio           nothing, or a flush on the export's running
+ *   JUDGING_FLUSH      flushes' lock     the export's ended flushes
+ *   ENDED              ended_lock        ended
+ *   AWAITING_REPLY     queue             awaiting_reply
+ *
+ * It goes down that list, skipping what it does not need, and then is FREE again.
+ * rblkt_states_before() has every step. When its connection fails, it is freed in
+ * whichever state it is, but not before the disk has let go of it.
+ */
+enum rblkt_command_state {
+	RBLKT_FREE,
+	RBLKT_THROTTLED,
+	RBLKT_GIVEN_TURN,
+	RBLKT_AWAITING_SEND_BUF,
+	RBLKT_AWAITING_BUFFER,
+	RBLKT_FETCHING,
+	RBLKT_SUBMITTING,
+	RBLKT_AT_DISK,
+	RBLKT_JUDGING_FLUSH,
+	RBLKT_ENDED,
+	RBLKT_AWAITING_REPLY,
+};
+
+/* One for each tag, freed with its queue. @state says who guards it. */
 struct rblkt_command {
 	struct rblkt_queue *queue;
 	struct list_head entry;
 	struct llist_node submission;
-	bool busy;
-	bool then_flush;
+	enum rblkt_command_state state;
 	struct rblk_wire_command wire;
 	enum rblk_status status;
+	u64 flush_number;		/* its own, then the last that it waits for */
+	struct rblkt_turn turn;		/* changed under the scheduler's lock */
+
+	/* For the host's statistics. Nothing is decided by them. */
 	u64 since_ns;			/* its arrival, then when it was ready for the disk */
 	u64 queued_time_ns;
 	u64 disk_time_ns;
-	u64 flush_number;		/* its own, then the last that it waits for */
-
-	/* Changed under the scheduler's lock. */
-	struct rblkt_turn turn;
-	bool throttled;
 
 	/* Where the data is: in one of these at most. */
 	struct rblk_recv *recv;
@@ -43,7 +77,12 @@ struct rblkt_command {
 	struct bio bio;
 };
 
-/* An I/O queue. Freed by its connection's drain_work. */
+/*
+ * An I/O queue. Freed by its connection's drain_work.
+ *
+ * @nr_submitted and @nr_ended are not statistics, and must never be reset: a fence
+ * is done, and the next holder let in, only once they are equal.
+ */
 struct rblkt_queue {
 	struct rblk_queue fabric;
 	const struct rblkt_params *params;
@@ -52,7 +91,7 @@ struct rblkt_queue {
 	struct mutex lock;		/* guards the fabric, and this group */
 	bool lent;			/* so ended_lock guards them instead */
 	u64 now_ns;			/* when the lock was taken */
-	unsigned int nr_busy;		/* commands */
+	unsigned int nr_busy;		/* commands that are not FREE */
 	struct list_head awaiting_send_buf;
 	struct list_head awaiting_buffer;
 	struct list_head awaiting_reply;
@@ -77,6 +116,59 @@ struct rblkt_queue {
 
 	struct rblkt_command *commands[];
 };
+
+/* The states from which a command may come to @state, as a mask. */
+static inline unsigned long rblkt_states_before(enum rblkt_command_state state)
+{
+	const unsigned long starting = BIT(RBLKT_FREE) | BIT(RBLKT_GIVEN_TURN);
+	const unsigned long ending = BIT(RBLKT_AT_DISK) | BIT(RBLKT_JUDGING_FLUSH);
+
+	switch (state) {
+	case RBLKT_THROTTLED:
+		return BIT(RBLKT_FREE);
+	case RBLKT_GIVEN_TURN:
+		return BIT(RBLKT_THROTTLED);
+	case RBLKT_AWAITING_SEND_BUF:
+	case RBLKT_AWAITING_BUFFER:
+		return starting;
+	case RBLKT_FETCHING:
+		return BIT(RBLKT_AWAITING_BUFFER);
+	case RBLKT_SUBMITTING:
+		/* The only step back: a durable discard or write-zeroes returns as a flush. */
+		return starting | BIT(RBLKT_AWAITING_SEND_BUF) | BIT(RBLKT_AWAITING_BUFFER) |
+		       BIT(RBLKT_FETCHING) | BIT(RBLKT_AWAITING_REPLY);
+	case RBLKT_AT_DISK:
+		return BIT(RBLKT_SUBMITTING);
+	case RBLKT_JUDGING_FLUSH:
+		return BIT(RBLKT_AT_DISK);
+	case RBLKT_ENDED:
+		return ending;
+	case RBLKT_AWAITING_REPLY:
+		/* Also one that was refused, had nothing to do, or did not get its data. */
+		return BIT(RBLKT_ENDED) | BIT(RBLKT_FREE) | BIT(RBLKT_FETCHING);
+	case RBLKT_FREE:
+		/* If the queue is lent to it, it is answered as it ends. */
+		return BIT(RBLKT_AWAITING_REPLY) | ending;
+	}
+	return 0;
+}
+
+/* For its owner, before the next owner can see it. Kernels with lockdep check the step. */
+static inline void rblkt_change_state(struct rblkt_command *command, enum rblkt_command_state state)
+{
+	lockdep_assert(rblkt_states_before(state) & BIT(command->state));
+	WRITE_ONCE(command->state, state);
+}
+
+/*
+ * Others than its owner may ask about two states: FREE under the queue's lock, and
+ * THROTTLED under the scheduler's. Neither is entered or left without that lock.
+ */
+static inline bool rblkt_in_state(const struct rblkt_command *command,
+				  enum rblkt_command_state state)
+{
+	return READ_ONCE(command->state) == state;
+}
 
 static inline struct rblkt_conn *rblkt_queue_conn(const struct rblkt_queue *queue)
 {

@@ -111,6 +111,7 @@ static void rblkt_reply_soon(struct rblkt_command *command)
 
 	if (list_empty(&queue->ended))
 		queue_work(rblkt_io_wq, &queue->reply_work);
+	rblkt_change_state(command, RBLKT_ENDED);
 	list_add_tail(&command->entry, &queue->ended);
 }
 
@@ -135,6 +136,7 @@ void rblkt_queue_turn_came(struct rblkt_command *command)
 	struct rblkt_queue *queue = command->queue;
 
 	spin_lock_irq(&queue->ended_lock);
+	rblkt_change_state(command, RBLKT_GIVEN_TURN);
 	list_add_tail(&command->entry, &queue->given_turn);
 	if (likely(!queue->stopping))
 		queue_work(rblkt_io_wq, &queue->reply_work);
@@ -145,10 +147,13 @@ void rblkt_queue_turn_came(struct rblkt_command *command)
 static void rblkt_reply_work(struct work_struct *work)
 {
 	struct rblkt_queue *queue = container_of(work, struct rblkt_queue, reply_work);
+	struct rblkt_command *command;
 	LIST_HEAD(given_turn);
 
 	rblkt_lock_for_event(queue);
 	spin_lock_irq(&queue->ended_lock);
+	list_for_each_entry(command, &queue->ended, entry)
+		rblkt_change_state(command, RBLKT_AWAITING_REPLY);
 	list_splice_tail_init(&queue->ended, &queue->awaiting_reply);
 	list_splice_init(&queue->given_turn, &given_turn);
 	spin_unlock_irq(&queue->ended_lock);

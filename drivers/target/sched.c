@@ -63,7 +63,6 @@ static bool rblkt_serve_flow(struct rblkt_sched *sched, struct rblkt_flow *flow)
 		if (!rblkt_policy_may_run(&sched->policy, &flow->share, &command->turn))
 			return true;
 		list_del(&command->entry);
-		command->throttled = false;
 		rblkt_policy_give(&sched->policy, &flow->share, &command->turn);
 		rblkt_queue_turn_came(command);
 	}
@@ -113,7 +112,7 @@ bool rblkt_turn_ask(struct rblkt_command *command)
 	if (now) {
 		rblkt_policy_give(&sched->policy, &flow->share, &command->turn);
 	} else {
-		command->throttled = true;
+		rblkt_change_state(command, RBLKT_THROTTLED);
 		list_add_tail(&command->entry, &flow->throttled);
 		rblkt_schedule_tick(sched);
 	}
@@ -154,7 +153,7 @@ void rblkt_turns_cancel(struct rblkt_queue *queue)
 	for (i = 0; i < queue->fabric.config.depth; i++) {
 		struct rblkt_command *command = queue->commands[i];
 
-		if (command->throttled)
+		if (rblkt_in_state(command, RBLKT_THROTTLED))
 			list_del(&command->entry);
 		else if (rblkt_has_turn(command))
 			rblkt_policy_take_back(&sched->policy, &rblkt_flow_of(command)->share,
