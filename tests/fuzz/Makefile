@@ -12,7 +12,7 @@ fuzz_cflags := -std=gnu11 -D_GNU_SOURCE -I../../include -I$(drivers) -Wall -Wext
 	-Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 
-common := text-properties.c wire-properties.c \
+common := state-properties.c text-properties.c wire-properties.c \
 	$(wildcard *.h ../../include/*/*.h $(drivers)/common/*.[ch]) Makefile
 
 $(O)/rblk-properties: seeded.c $(common)

@@ -3,9 +3,11 @@
 #ifndef RBLK_PROPERTIES_H
 #define RBLK_PROPERTIES_H
 
+#include <common/acl.h>
 #include <common/attached.h>
 #include <common/check.h>
 #include <common/spec.h>
+#include <uapi/rblk_state.h>
 
 #define REQUIRE(condition) require(condition, #condition, __FILE__, __LINE__)
 
@@ -31,6 +33,12 @@ struct trailer_input {
 	struct rblk_wire_trailer trailer;
 };
 
+/* The start of a state file. */
+struct state_input {
+	struct rblk_state_head head;
+	u8 body[sizeof(struct rblk_state_disk) + 7 * sizeof(struct rblk_state_host)];
+};
+
 /* Each returns whether the parser took the input. */
 bool check_spec(const u8 *data, size_t size);
 bool check_spec_parts(const u8 *data, size_t size);
@@ -39,5 +47,7 @@ bool check_trailer(const u8 *data, size_t size);
 bool check_attach(const u8 *data, size_t size);
 bool check_attached(const u8 *data, size_t size);
 bool check_commands(const u8 *data, size_t size);
+bool check_acl(const u8 *data, size_t size);
+bool check_state(const u8 *data, size_t size);
 
 #endif

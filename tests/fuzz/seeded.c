@@ -19,6 +19,7 @@ union input {
 	struct rblk_wire_attach attach;
 	struct rblk_wire_attached attached;
 	struct commands_input commands;
+	struct state_input state;
 };
 
 static unsigned int between(unsigned int least, unsigned int most)
@@ -140,6 +141,46 @@ static size_t make_commands(union input *input)
 	return offsetof(struct commands_input, wires) + count * sizeof(*message->wires);
 }
 
+static size_t make_acl(union input *input)
+{
+	unsigned int i, count = between(1, 6);
+	char key[RBLK_NAME_SIZE], range[64];
+	int length = 0;
+
+	for (i = 0; i < count; i++) {
+		bool has_key = between(0, 1);
+
+		if (!between(0, 4))
+			snprintf(range, sizeof(range), "any");
+		else if (between(0, 1))
+			snprintf(range, sizeof(range), "192.0.2.%u/%u", between(0, 255),
+				 between(0, 32));
+		else
+			snprintf(range, sizeof(range), "2001:db8::%x/%u", between(0, 0xffff),
+				 between(0, 128));
+		make_name(key);
+		length += snprintf(input->text + length, sizeof(input->text) - length, "%s%s%s%s%c",
+				   range, has_key ? "+key=" : "", has_key ? key : "",
+				   between(0, 1) ? "+ro" : "", "\n, "[between(0, 2)]);
+	}
+	return length;
+}
+
+/* check_state() adds the CRC. */
+static size_t make_state(union input *input)
+{
+	struct state_input *state = &input->state;
+	size_t i;
+
+	state->head.magic = htole64(RBLK_STATE_MAGIC);
+	state->head.format = htole32(between(1, RBLK_STATE_FORMAT));
+	state->head.flags = htole32(between(0, 3));
+	state->head.nr_hosts = htole32(between(0, 7));
+	for (i = 0; i < sizeof(state->body); i++)
+		state->body[i] = between(0, 255);
+	return between(sizeof(state->head), sizeof(*state));
+}
+
 /* Returns the new size. */
 static size_t spoil(union input *input, size_t size)
 {
@@ -177,6 +218,8 @@ static const struct parser {
 	{ "attach", make_attach, check_attach },
 	{ "grant", make_attached, check_attached },
 	{ "commands", make_commands, check_commands },
+	{ "acl", make_acl, check_acl },
+	{ "state", make_state, check_state },
 };
 
 static void run(const struct parser *parser, unsigned long rounds)

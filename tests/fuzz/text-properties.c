@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The properties of the SPEC parser. */
+/* The properties of the parsers of text: SPECs and allow lists. */
 #include <ctype.h>
 
 #include "properties.h"
@@ -98,4 +98,64 @@ bool check_spec_parts(const u8 *data, size_t size)
 	else
 		require_spec(&spec);
 	return !err;
+}
+
+static void require_grant(const struct rblk_grant *grant)
+{
+	const struct rblk_range *range = &grant->range;
+	struct sockaddr_storage own = { .ss_family = range->family };
+
+	require_plain(grant->key, RBLK_NAME_SIZE, "._-");
+	if (range->family == AF_INET) {
+		REQUIRE(range->prefix <= 32);
+		((struct sockaddr_in *)&own)->sin_addr.s_addr = range->address.s6_addr32[0];
+	} else if (range->family == AF_INET6) {
+		REQUIRE(range->prefix <= 128);
+		((struct sockaddr_in6 *)&own)->sin6_addr = range->address;
+	} else {
+		REQUIRE(range->family == AF_UNSPEC && !range->prefix);
+	}
+	REQUIRE(rblk_range_covers(range, &own));
+}
+
+/* What is shown is one line, which parses back as the same list. */
+static void require_round_trip(const struct rblk_acl *acl)
+{
+	char shown[RBLK_ACL_TEXT_SIZE];
+	int length = rblk_acl_show(acl, shown);
+	struct rblk_reason why;
+	struct rblk_acl again;
+	unsigned int i;
+
+	REQUIRE(length == (int)strlen(shown) && strchr(shown, '\n') == shown + length - 1);
+	REQUIRE(!rblk_acl_parse(&again, shown, &why) && again.count == acl->count);
+	for (i = 0; i < acl->count; i++)
+		REQUIRE(rblk_grant_same(&again.grants[i], &acl->grants[i]));
+}
+
+bool check_acl(const u8 *data, size_t size)
+{
+	char *text = as_text(data, size);
+	bool key_lost = strstr(text, "+key="), ro_lost = strstr(text, "+ro");
+	struct rblk_reason why = {};
+	struct rblk_acl acl;
+	int err = rblk_acl_parse(&acl, text, &why);
+	unsigned int i;
+
+	free(text);
+	if (err) {
+		require_reason(&why);
+		return false;
+	}
+
+	REQUIRE(acl.count <= RBLK_MAX_GRANTS);
+	for (i = 0; i < acl.count; i++) {
+		require_grant(&acl.grants[i]);
+		key_lost &= !acl.grants[i].key[0];
+		ro_lost &= !acl.grants[i].read_only;
+	}
+	/* No restriction that was written has been passed over. */
+	REQUIRE(!key_lost && !ro_lost);
+	require_round_trip(&acl);
+	return true;
 }
