@@ -3,24 +3,7 @@
 #include <linux/inet.h>
 #include <net/net_namespace.h>
 
-#include "internal.h"
-
-u16 rblk_address_port(const struct sockaddr_storage *address)
-{
-	if (address->ss_family == AF_INET6)
-		return ntohs(((const struct sockaddr_in6 *)address)->sin6_port);
-	return ntohs(((const struct sockaddr_in *)address)->sin_port);
-}
-EXPORT_SYMBOL_GPL(rblk_address_port);
-
-void rblk_address_set_port(struct sockaddr_storage *address, u16 port)
-{
-	if (address->ss_family == AF_INET6)
-		((struct sockaddr_in6 *)address)->sin6_port = htons(port);
-	else
-		((struct sockaddr_in *)address)->sin_port = htons(port);
-}
-EXPORT_SYMBOL_GPL(rblk_address_set_port);
+#include <rblk/fabric.h>
 
 int rblk_address_from_endpoint(struct sockaddr_storage *address,
 			       const struct rblk_endpoint *endpoint,

@@ -2,7 +2,7 @@
 /* Memory that is mapped once, for the life of a queue, and stashed between queues. */
 #include <linux/slab.h>
 
-#include "internal.h"
+#include "buffer.h"
 
 static_assert(BIT(RBLK_CHUNK_SHIFT) == RBLK_CHUNK_SIZE);
 
@@ -15,13 +15,13 @@ static unsigned int rblk_buffer_shift(u32 size)
 /* Either way it is aligned to its size, which a disk's DMA needs. */
 static void *rblk_memory_alloc(struct rblk_queue *queue, unsigned int shift)
 {
-	struct page *block;
+	struct page *page;
 
 	if (shift <= PAGE_SHIFT)
 		return kzalloc_node(BIT(shift), GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN,
 				    rblk_qp_group_node(queue->group));
-	block = rblk_block_alloc(queue, shift - PAGE_SHIFT);
-	return block ? page_address(block) : NULL;
+	page = rblk_block_alloc(queue, shift - PAGE_SHIFT);
+	return page ? page_address(page) : NULL;
 }
 
 static void rblk_memory_free(void *memory, unsigned int shift)

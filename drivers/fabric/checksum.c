@@ -5,7 +5,7 @@
  */
 #include <crypto/hash.h>
 
-#include "internal.h"
+#include "checksum.h"
 
 /* Set once, and freed when the module is unloaded. */
 static struct crypto_shash *rblk_crc32c;

@@ -3,7 +3,8 @@
 #include <net/net_namespace.h>
 #include <rdma/ib_cm.h>
 
-#include "internal.h"
+#include "adapter.h"
+#include "queue.h"
 
 #define RBLK_RETRY_COUNT	7
 

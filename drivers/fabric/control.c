@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The control queue, whose shape is fixed and the same at both ends. */
-#include "internal.h"
+#include <rblk/fabric.h>
 
 void rblk_control_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		       const struct rblk_queue_ops *ops,

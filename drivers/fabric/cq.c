@@ -9,7 +9,7 @@
  */
 #include <compat/workqueue.h>
 
-#include "internal.h"
+#include "cq.h"
 
 static struct workqueue_struct *rblk_spin_wq;
 

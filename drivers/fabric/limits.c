@@ -6,7 +6,7 @@
  * MR and transfer at once, and none of those is used again until a
  * completion has been polled that covers its work requests.
  */
-#include "internal.h"
+#include "limits.h"
 
 #define RBLK_DRAIN_WRS		1
 /* Where rdma_rw registers its side, it adds a LOCAL_INV and a REG_MR. */

@@ -6,7 +6,7 @@
 #include <net/net_namespace.h>
 #include <rdma/ib_cm.h>
 
-#include "internal.h"
+#include "queue.h"
 
 static void rblk_reject(struct rdma_cm_id *cm_id,
 			enum rblk_reject_reason reason)

@@ -7,7 +7,7 @@
  * MR's hold was released first: a peer could invalidate an rkey that it has
  * guessed while the REG_MR still waits in our send queue.
  */
-#include "internal.h"
+#include "send.h"
 
 int rblk_mr_create(struct rblk_queue *queue, struct rblk_mr *mr,
 		   u32 max_length)

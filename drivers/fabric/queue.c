@@ -9,14 +9,21 @@
  * MRs and transfers are undone between the first two. The last can wait
  * for a disk that still uses a buffer, without holding up the adapter.
  */
-#include "internal.h"
+#include "adapter.h"
+#include "cq.h"
+#include "limits.h"
+#include "pages.h"
+#include "queue.h"
+#include "recv.h"
+#include "send.h"
+#include "send-buf.h"
 
 void rblk_queue_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		     const struct rblk_queue_config *config)
 {
 	queue->group = group;
 	queue->config = *config;
-	queue->patience = RBLK_BLOCK_PATIENCE;
+	queue->patience = RBLK_PAGES_PATIENCE;
 }
 EXPORT_SYMBOL_GPL(rblk_queue_init);
 
@@ -139,7 +146,7 @@ int rblk_queue_create(struct rblk_queue *queue)
 	struct rblk_qp_group *group = queue->group;
 	int err;
 
-	err = rblk_qp_group_bind(group, queue->cm_id->device);
+	err = rblk_adapter_bind(group, queue->cm_id->device);
 	if (err)
 		return err;
 

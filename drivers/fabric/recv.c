@@ -7,7 +7,11 @@
  */
 #include <linux/slab.h>
 
-#include "internal.h"
+#include "buffer.h"
+#include "checksum.h"
+#include "limits.h"
+#include "queue.h"
+#include "recv.h"
 
 enum rblk_recv_part {
 	RBLK_RECV_PAYLOAD,

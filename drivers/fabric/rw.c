@@ -3,7 +3,7 @@
  * RDMA READ and WRITE through rdma_rw, which may sleep. The owner sets the
  * scatterlist and the hold's release(), and unmaps from there.
  */
-#include "internal.h"
+#include "send.h"
 
 static int rblk_rw_chain(struct rblk_queue *queue,
 			 struct rblk_rw *rw, u64 address,

@@ -7,8 +7,10 @@
 #include <linux/bitmap.h>
 #include <linux/slab.h>
 
-#include "internal.h"
+#include "buffer.h"
+#include "send-buf.h"
 
+#define RBLK_SEND_BUF_UNIT	SZ_4K
 #define RBLK_UNITS_PER_CHUNK	(RBLK_CHUNK_SIZE / RBLK_SEND_BUF_UNIT)
 #define RBLK_UNITS_PER_SEND_BUF	(RBLK_MAX_SEND_BUF / RBLK_SEND_BUF_UNIT)
 

@@ -11,7 +11,12 @@
  */
 #include <linux/slab.h>
 
-#include "internal.h"
+#include "buffer.h"
+#include "checksum.h"
+#include "limits.h"
+#include "queue.h"
+#include "send.h"
+#include "send-buf.h"
 
 struct rblk_message {
 	struct rblk_send_ctx ctx;

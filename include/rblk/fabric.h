@@ -18,6 +18,7 @@
 
 #include <linux/llist.h>
 #include <linux/sizes.h>
+#include <linux/sunrpc/addr.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_cm.h>
 #include <rdma/rw.h>
@@ -258,14 +259,26 @@ static inline unsigned int rblk_ms_since(unsigned long then)
 	return jiffies_to_msecs(clamp_t(long, (long)(jiffies - then), 0, 20L * 24 * 3600 * HZ));
 }
 
+/* adapter.c */
+void rblk_qp_group_release(struct rblk_qp_group *group);
+u64 rblk_first_guid(void);
+
 /* address.c */
 int rblk_address_from_endpoint(struct sockaddr_storage *address,
 			       const struct rblk_endpoint *endpoint,
 			       struct rblk_reason *why);
-u16 rblk_address_port(const struct sockaddr_storage *address);
-void rblk_address_set_port(struct sockaddr_storage *address, u16 port);
 
-/* block.c */
+static inline u16 rblk_address_port(const struct sockaddr_storage *address)
+{
+	return rpc_get_port((const struct sockaddr *)address);
+}
+
+static inline void rblk_address_set_port(struct sockaddr_storage *address, u16 port)
+{
+	rpc_set_port((struct sockaddr *)address, port);
+}
+
+/* pages.c */
 struct page *rblk_block_alloc(struct rblk_queue *queue, unsigned int order);
 
 /* buffer.c */
@@ -286,7 +299,6 @@ int rblk_queue_poll(struct rblk_queue *queue);
 /* qp-group.c */
 void rblk_qp_group_init(struct rblk_qp_group *group,
 			void (*on_failure)(struct rblk_qp_group *group));
-void rblk_qp_group_release(struct rblk_qp_group *group);
 __printf(4, 5)
 int rblk_qp_group_fail_as(struct rblk_qp_group *group, enum rblk_reason_code code, int err,
 			  const char *fmt, ...);
@@ -294,7 +306,6 @@ int rblk_qp_group_fail_as(struct rblk_qp_group *group, enum rblk_reason_code cod
 int rblk_qp_group_wait(struct rblk_qp_group *group, const bool *done,
 		       unsigned long deadline);
 void rblk_qp_group_signal(struct rblk_qp_group *group, bool *done);
-u64 rblk_first_guid(void);
 
 static inline int rblk_qp_group_error(const struct rblk_qp_group *group)
 {

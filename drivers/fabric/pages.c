@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Blocks of several pages. Queues are built in a NOIO scope, where the page
- * allocator may not compact, so a block that is not free already is fetched by a
- * worker. That worker can end up waiting for our own I/O, so each queue waits
- * only so long for all of its blocks.
+ * Compound pages. Queues are built in a NOIO scope, where the page allocator may
+ * not compact, so one that is not free already is fetched by a worker. That
+ * worker can end up waiting for our own I/O, so each queue waits only so long
+ * for all of its pages.
  */
 #include <linux/slab.h>
 
-#include "internal.h"
+#include <rblk/fabric.h>
 
-#define RBLK_BLOCK_GFP		(GFP_KERNEL | __GFP_COMP | __GFP_ZERO | __GFP_NOWARN)
+#include "pages.h"
+
+#define RBLK_PAGES_GFP		(GFP_KERNEL | __GFP_COMP | __GFP_ZERO | __GFP_NOWARN)
 
 /* Freed by the worker or by whoever sent it, whichever is the later. */
 struct rblk_errand {
@@ -18,7 +20,7 @@ struct rblk_errand {
 	struct kref kref;
 	int node;
 	unsigned int order;
-	struct page *block;
+	struct page *page;
 };
 
 static struct workqueue_struct *rblk_errand_wq;
@@ -27,8 +29,8 @@ static void rblk_errand_release(struct kref *kref)
 {
 	struct rblk_errand *errand = container_of(kref, struct rblk_errand, kref);
 
-	if (errand->block)
-		__free_pages(errand->block, errand->order);
+	if (errand->page)
+		__free_pages(errand->page, errand->order);
 	kfree(errand);
 }
 
@@ -36,16 +38,16 @@ static void rblk_errand_work(struct work_struct *work)
 {
 	struct rblk_errand *errand = container_of(work, struct rblk_errand, work);
 
-	errand->block = alloc_pages_node(errand->node, RBLK_BLOCK_GFP | __GFP_RETRY_MAYFAIL,
-					 errand->order);
+	errand->page = alloc_pages_node(errand->node, RBLK_PAGES_GFP | __GFP_RETRY_MAYFAIL,
+					errand->order);
 	complete(&errand->done);
 	kref_put(&errand->kref, rblk_errand_release);
 }
 
-static struct page *rblk_send_for_block(struct rblk_queue *queue, unsigned int order)
+static struct page *rblk_pages_from_worker(struct rblk_queue *queue, unsigned int order)
 {
 	struct rblk_errand *errand = kzalloc(sizeof(*errand), GFP_KERNEL);
-	struct page *block = NULL;
+	struct page *page = NULL;
 
 	if (!errand)
 		return NULL;
@@ -59,9 +61,9 @@ static struct page *rblk_send_for_block(struct rblk_queue *queue, unsigned int o
 	queue_work(rblk_errand_wq, &errand->work);
 	queue->patience = wait_for_completion_timeout(&errand->done, queue->patience);
 	if (queue->patience)
-		swap(block, errand->block);
+		swap(page, errand->page);
 	kref_put(&errand->kref, rblk_errand_release);
-	return block;
+	return page;
 }
 
 /* Returns a zeroed compound page, or NULL. */
@@ -69,18 +71,18 @@ struct page *rblk_block_alloc(struct rblk_queue *queue, unsigned int order)
 {
 	int node = rblk_qp_group_node(queue->group);
 
-	return alloc_pages_node(node, RBLK_BLOCK_GFP | __GFP_NORETRY, order) ?:
-	       rblk_send_for_block(queue, order);
+	return alloc_pages_node(node, RBLK_PAGES_GFP | __GFP_NORETRY, order) ?:
+	       rblk_pages_from_worker(queue, order);
 }
 EXPORT_SYMBOL_GPL(rblk_block_alloc);
 
-int rblk_block_init(void)
+int rblk_pages_init(void)
 {
 	rblk_errand_wq = alloc_workqueue("rblk_errand", WQ_UNBOUND, 0);
 	return rblk_errand_wq ? 0 : -ENOMEM;
 }
 
-void rblk_block_exit(void)
+void rblk_pages_exit(void)
 {
 	destroy_workqueue(rblk_errand_wq);
 }

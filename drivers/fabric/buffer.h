@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RBLK_FABRIC_BUFFER_H
+#define RBLK_FABRIC_BUFFER_H
+
+#include <rblk/fabric.h>
+
+int rblk_buffer_create(struct rblk_queue *queue, struct rblk_buffer *buffer,
+		       u32 size, enum dma_data_direction direction);
+void rblk_buffer_unmap(struct rblk_qp_group *group, struct rblk_buffer *buffer);
+void rblk_buffer_free(struct rblk_queue *queue, struct rblk_buffer *buffer);
+
+static inline void rblk_buffer_for_cpu(struct rblk_qp_group *group,
+				       const struct rblk_buffer *buffer,
+				       u32 offset, u32 length)
+{
+	ib_dma_sync_single_for_cpu(group->device, buffer->dma + offset,
+				   length, buffer->direction);
+}
+
+static inline void rblk_buffer_for_device(struct rblk_qp_group *group,
+					  const struct rblk_buffer *buffer,
+					  u32 offset, u32 length)
+{
+	ib_dma_sync_single_for_device(group->device, buffer->dma + offset,
+				      length, buffer->direction);
+}
+
+#endif

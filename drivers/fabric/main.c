@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/module.h>
+
+#include <rblk/release.h>
+
+#include "adapter.h"
+#include "checksum.h"
+#include "cq.h"
+#include "pages.h"
+
+static int __init rblk_fabric_init(void)
+{
+	int err = rblk_cq_init();
+
+	if (err)
+		return err;
+	err = rblk_pages_init();
+	if (err)
+		goto exit_cq;
+	err = rblk_adapters_init();
+	if (err)
+		goto exit_pages;
+	return 0;
+
+exit_pages:
+	rblk_pages_exit();
+exit_cq:
+	rblk_cq_exit();
+	return err;
+}
+module_init(rblk_fabric_init);
+
+static void __exit rblk_fabric_exit(void)
+{
+	rblk_adapters_exit();
+	rblk_pages_exit();
+	rblk_cq_exit();
+	rblk_checksum_exit();
+}
+module_exit(rblk_fabric_exit);
+
+MODULE_DESCRIPTION("RDMA block device: fabric layer");
+MODULE_VERSION(RBLK_RELEASE);
+MODULE_LICENSE("GPL");

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RBLK_FABRIC_PAGES_H
+#define RBLK_FABRIC_PAGES_H
+
+#include <linux/jiffies.h>
+
+/* How long one queue may wait for all of its pages. */
+#define RBLK_PAGES_PATIENCE	(2UL * HZ)
+
+int rblk_pages_init(void);
+void rblk_pages_exit(void);
+
+#endif
