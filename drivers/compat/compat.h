@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* With the headers that it includes, all that differs between the kernels that rblk builds on. */
+/* With claim.h and workqueue.h, all that differs between the kernels that rblk builds on. */
 #ifndef RBLK_COMPAT_H
 #define RBLK_COMPAT_H
 

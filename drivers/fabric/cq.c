@@ -7,6 +7,7 @@
  *   our spinner  for IB_POLL_DIRECT with spin_ns. It asks for an interrupt only
  *                after that long with nothing to do
  */
+#include <compat/cq.h>
 #include <compat/workqueue.h>
 
 #include "cq.h"
@@ -72,7 +73,7 @@ int rblk_cq_create(struct rblk_queue *queue, unsigned int nr_cqes)
 	INIT_WORK(&queue->spinner.work, rblk_spinner_work);
 	/* An adapter that resets calls even an unarmed CQ's handler, while the owner may poll. */
 	queue->spinner.stopped = !queue->config.spin_ns;
-	cq->comp_handler = rblk_spinner_wake;
+	rblk_cq_set_direct_handler(cq, rblk_spinner_wake);
 	if (queue->config.spin_ns)
 		ib_req_notify_cq(cq, IB_CQ_NEXT_COMP);
 	return 0;
@@ -102,26 +103,17 @@ void rblk_cq_drain(struct rblk_queue *queue)
 		rblk_spinner_start(&queue->spinner);
 	ib_drain_qp(queue->qp);
 
-	if (queue->config.poll_context == IB_POLL_DIRECT) {
+	if (queue->config.poll_context == IB_POLL_DIRECT)
 		rblk_spinner_stop(&queue->spinner);
-	} else if (queue->config.poll_context == IB_POLL_SOFTIRQ) {
-		irq_poll_disable(&queue->cq->iop);
-		queue->last_poll = get_state_synchronize_rcu();
-	}
+	else if (queue->config.poll_context == IB_POLL_SOFTIRQ)
+		queue->last_poll = rblk_cq_softirq_stop(queue->cq);
 }
 
-/*
- * ib_core's softirq handler rearms its CQ after it has let ib_free_cq() go on,
- * and so can find it freed. Only a grace period shows that it has returned. One
- * serves all the queues that were drained together.
- */
 void rblk_cq_free(struct rblk_queue *queue)
 {
-	if (queue->qp && queue->config.poll_context == IB_POLL_SOFTIRQ) {
-		cond_synchronize_rcu(queue->last_poll);
-		/* ib_free_cq() would wait for ever to disable it again. */
-		irq_poll_enable(&queue->cq->iop);
-	}
+	/* A queue that never had a QP was not drained, and has had no completion. */
+	if (queue->qp && queue->config.poll_context == IB_POLL_SOFTIRQ)
+		rblk_cq_softirq_wait(queue->cq, queue->last_poll);
 	ib_free_cq(queue->cq);
 }
 

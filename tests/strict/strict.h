@@ -83,6 +83,7 @@ struct strict_queue {
 	unsigned long drained_at;	/* a cookie of RCU's */
 	bool drained;
 	u32 nr_cqes;
+	enum ib_poll_context poll_context;
 	struct strict_ring send;
 	struct strict_ring recv;
 };

@@ -75,7 +75,8 @@ struct ib_mr *strict_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 pages)
 	return ib_alloc_mr(pd, type, pages);
 }
 
-static int strict_queue_create(const struct ib_cq *cq, u32 nr_cqes)
+static int strict_queue_create(const struct ib_cq *cq, u32 nr_cqes,
+			       enum ib_poll_context poll_context)
 {
 	struct strict_queue *queue = kzalloc(sizeof(*queue), GFP_KERNEL);
 	int err;
@@ -83,6 +84,7 @@ static int strict_queue_create(const struct ib_cq *cq, u32 nr_cqes)
 	if (!queue)
 		return -ENOMEM;
 	queue->nr_cqes = nr_cqes;
+	queue->poll_context = poll_context;
 	err = xa_insert(&strict_queues, (unsigned long)cq, queue, GFP_KERNEL);
 	if (err)
 		kfree(queue);
@@ -109,7 +111,7 @@ struct ib_cq *strict_alloc_cq(struct ib_device *device, void *context, int nr_cq
 	cq = ib_alloc_cq(device, context, nr_cqes, vector, poll_context);
 	if (IS_ERR(cq))
 		return cq;
-	err = strict_queue_create(cq, nr_cqes);
+	err = strict_queue_create(cq, nr_cqes, poll_context);
 	if (err) {
 		ib_free_cq(cq);
 		return ERR_PTR(err);
@@ -121,7 +123,7 @@ void strict_free_cq(struct ib_cq *cq)
 {
 	struct strict_queue *queue = xa_erase(&strict_queues, (unsigned long)cq);
 
-	strict_broken(cq->poll_ctx != IB_POLL_SOFTIRQ || !queue->drained ||
+	strict_broken(queue->poll_context != IB_POLL_SOFTIRQ || !queue->drained ||
 		      poll_state_synchronize_rcu(queue->drained_at),
 		      "a CQ is freed while its handler may still be rearming it");
 	ib_free_cq(cq);
