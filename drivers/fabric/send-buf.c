@@ -1,27 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The area that outgoing payloads are sent from. It is mapped once, and handed
- * out in units. Send buffers taken one after another are mostly adjacent, so a batch
- * usually needs a single SGE.
- */
+/* The area that outgoing payloads are sent from: mapped once, and shared out by its map. */
 #include <linux/bitmap.h>
 #include <linux/slab.h>
 
 #include "buffer.h"
 #include "send-buf.h"
 
-#define RBLK_SEND_BUF_UNIT	SZ_4K
-#define RBLK_UNITS_PER_CHUNK	(RBLK_CHUNK_SIZE / RBLK_SEND_BUF_UNIT)
-#define RBLK_UNITS_PER_SEND_BUF	(RBLK_MAX_SEND_BUF / RBLK_SEND_BUF_UNIT)
-
-static unsigned int rblk_send_buf_units(u32 length)
-{
-	return DIV_ROUND_UP(length, RBLK_SEND_BUF_UNIT);
-}
-
 static unsigned int rblk_area_chunks(const struct rblk_send_buf_area *area)
 {
-	return DIV_ROUND_UP(area->nr_units, RBLK_UNITS_PER_CHUNK);
+	return DIV_ROUND_UP(area->map.nr_units, RBLK_UNITS_PER_CHUNK);
 }
 
 static struct rblk_buffer *rblk_send_buf_chunk(struct rblk_send_buf_area *area,
@@ -36,18 +23,13 @@ static struct rblk_buffer *rblk_send_buf_chunk(struct rblk_send_buf_area *area,
  */
 struct rblk_send_buf *rblk_send_buf_get(struct rblk_queue *queue, u32 length)
 {
-	unsigned int units = rblk_send_buf_units(length);
 	struct rblk_send_buf_area *area = &queue->area;
 	struct rblk_buffer *chunk;
 	struct rblk_send_buf *send_buf;
 	unsigned long first;
 
-	/* Natural alignment keeps a send buffer within its chunk. */
-	first = bitmap_find_next_zero_area(area->busy, area->nr_units, 0, units,
-					   roundup_pow_of_two(units) - 1);
-	if (first >= area->nr_units)
+	if (!rblk_send_map_take(&area->map, length, &first))
 		return NULL;
-	bitmap_set(area->busy, first, units);
 
 	send_buf = &area->send_bufs[first];
 	send_buf->length = length;
@@ -61,8 +43,8 @@ EXPORT_SYMBOL_GPL(rblk_send_buf_get);
 /* Gives back a send buffer that will not be sent. */
 void rblk_send_buf_put(struct rblk_queue *queue, struct rblk_send_buf *send_buf)
 {
-	bitmap_clear(queue->area.busy, send_buf - queue->area.send_bufs,
-		     rblk_send_buf_units(send_buf->length));
+	rblk_send_map_give_back(&queue->area.map, send_buf - queue->area.send_bufs,
+				send_buf->length);
 }
 EXPORT_SYMBOL_GPL(rblk_send_buf_put);
 
@@ -78,18 +60,8 @@ u64 rblk_send_buf_hand_over(struct rblk_queue *queue, struct rblk_send_buf *send
 	u32 offset = send_buf->data - chunk->data;
 
 	rblk_buffer_for_device(queue->group, chunk, offset, send_buf->length);
-	queue->area.nr_unsignalled += rblk_send_buf_units(send_buf->length);
+	rblk_send_map_sent(&queue->area.map, send_buf->length);
 	return chunk->dma + offset;
-}
-
-/*
- * Each busy unit can spoil one aligned place for a largest send buffer. Holding fewer
- * units than there are places therefore always leaves one free.
- */
-bool rblk_area_needs_signal(const struct rblk_send_buf_area *area)
-{
-	return area->nr_unsignalled &&
-	       area->nr_unsignalled >= area->nr_units / RBLK_UNITS_PER_SEND_BUF;
 }
 
 int rblk_area_create(struct rblk_queue *queue)
@@ -102,16 +74,15 @@ int rblk_area_create(struct rblk_queue *queue)
 	if (!config->shape.max_payload)
 		return 0;
 
-	/* In whole places for a largest send buffer. */
-	units = round_up(rblk_send_buf_units(config->send_buf_room), RBLK_UNITS_PER_SEND_BUF);
-	area->busy = bitmap_zalloc_node(units, GFP_KERNEL, node);
+	units = rblk_send_map_size(config->send_buf_room);
+	area->map.busy = bitmap_zalloc_node(units, GFP_KERNEL, node);
 	area->send_bufs = kvzalloc_node(array_size(units, sizeof(*area->send_bufs)),
 					GFP_KERNEL, node);
 	area->chunks = kcalloc_node(DIV_ROUND_UP(units, RBLK_UNITS_PER_CHUNK),
 				    sizeof(*area->chunks), GFP_KERNEL, node);
-	if (!area->busy || !area->send_bufs || !area->chunks)
+	if (!area->map.busy || !area->send_bufs || !area->chunks)
 		return -ENOMEM;
-	area->nr_units = units;
+	area->map.nr_units = units;
 
 	for (i = 0; i < rblk_area_chunks(area); i++) {
 		u32 left = units * RBLK_SEND_BUF_UNIT - i * RBLK_CHUNK_SIZE;
@@ -148,5 +119,5 @@ void rblk_area_free(struct rblk_queue *queue)
 		rblk_buffer_free(queue, &area->chunks[i]);
 	kfree(area->chunks);
 	kvfree(area->send_bufs);
-	bitmap_free(area->busy);
+	bitmap_free(area->map.busy);
 }

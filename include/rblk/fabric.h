@@ -26,16 +26,13 @@
 #include <common/endpoint.h>
 #include <common/frame.h>
 #include <common/reason.h>
+#include <common/send-map.h>
 
-/* The largest allocation that the page allocator does not count as costly. */
-#define RBLK_CHUNK_SIZE		SZ_32K
-#define RBLK_CHUNK_SHIFT	15
 #define RBLK_MAX_QUEUES		64
 #define RBLK_MAX_DEPTH		256
 #define RBLK_MAX_IO		SZ_1M
 #define RBLK_MAX_CHUNKS		(RBLK_MAX_IO / RBLK_CHUNK_SIZE)
 #define RBLK_MAX_PAYLOAD	RBLK_CHUNK_SIZE
-#define RBLK_MAX_SEND_BUF		SZ_16K
 /* Enough for each tag to fill 4 KiB while its last 4 KiB is being sent. */
 #define RBLK_SEND_BUF_ROOM_PER_TAG	SZ_8K
 #define RBLK_MR_PAGE	SZ_4K
@@ -198,9 +195,7 @@ struct rblk_send_side {
 struct rblk_send_buf_area {
 	struct rblk_buffer *chunks;
 	struct rblk_send_buf *send_bufs;	/* indexed by first unit */
-	unsigned long *busy;
-	unsigned int nr_units;
-	unsigned int nr_unsignalled;	/* units */
+	struct rblk_send_map map;
 };
 
 struct rblk_recv_side {
