@@ -153,11 +153,11 @@ EXPORT_SYMBOL_GPL(rblk_signed_by);
 
 /* With a @key, to have overheard the grant or another queue's proof is no help. */
 void rblk_queue_proof(const struct rblk_key *key, const struct rblk_greeting *greeting,
-		      __le16 index, const u8 *granted, u8 *proof)
+		      __le16 index, const u8 *issued, u8 *proof)
 {
 	if (key)
-		rblk_mac(key, RBLK_PURPOSE_QUEUE, greeting, &index, sizeof(index), granted, proof);
+		rblk_mac(key, RBLK_PURPOSE_QUEUE, greeting, &index, sizeof(index), issued, proof);
 	else
-		memcpy(proof, granted, RBLK_PROOF_SIZE);
+		memcpy(proof, issued, RBLK_PROOF_SIZE);
 }
 EXPORT_SYMBOL_GPL(rblk_queue_proof);

@@ -42,7 +42,7 @@ void rblk_sign(const struct rblk_key *key, const struct rblk_greeting *greeting,
 bool rblk_signed_by(const struct rblk_key *key, const struct rblk_greeting *greeting,
 		    const struct rblk_wire_control *entry, const u8 *request_signature);
 void rblk_queue_proof(const struct rblk_key *key, const struct rblk_greeting *greeting,
-		      __le16 index, const u8 *granted, u8 *proof);
+		      __le16 index, const u8 *issued, u8 *proof);
 
 /* Here and in rblk_key_put() and rblk_key_same(), NULL stands for no key. */
 static inline struct rblk_key *rblk_key_get(struct rblk_key *key)

@@ -12,7 +12,7 @@ static unsigned int rblk_buffer_shift(u32 size)
 	return order_base_2(max_t(u32, size, sizeof(struct llist_node)));
 }
 
-/* Either way it is aligned to its size, which a disk's DMA needs. */
+/* Either way it is aligned to its size, so that the owner can use it for DMA too. */
 static void *rblk_memory_alloc(struct rblk_queue *queue, unsigned int shift)
 {
 	struct page *page;
@@ -32,7 +32,7 @@ static void rblk_memory_free(void *memory, unsigned int shift)
 		__free_pages(virt_to_page(memory), shift - PAGE_SHIFT);
 }
 
-/* A stashed buffer holds its own link. */
+/* A stashed buffer starts with its own link. */
 static void *rblk_stash_take(struct rblk_stash *stash, unsigned int shift)
 {
 	struct llist_node *link = llist_del_first(&stash->buffers[shift]);

@@ -56,8 +56,8 @@ static int rblk_route_failed(struct rblk_queue *queue, int err)
 {
 	return rblk_qp_group_fail_as(queue->group, RBLK_REASON_NO_FABRIC_PATH, -ENETUNREACH,
 				     "the fabric has no path from %s (%s) to %pISc: %pe",
-				     dev_name(&queue->cm_id->device->dev), rblk_transport(queue->cm_id),
-				     rblk_peer(queue), ERR_PTR(err));
+				     dev_name(&queue->cm_id->device->dev),
+				     rblk_transport(queue->cm_id), rblk_peer(queue), ERR_PTR(err));
 }
 
 static int rblk_connect_unanswered(struct rblk_queue *queue)

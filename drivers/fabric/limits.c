@@ -2,9 +2,9 @@
 /*
  * What an adapter can do, and how large a queue must be on it.
  *
- * The send queue cannot overflow, because it is sized for every message,
- * MR and transfer at once, and none of those is used again until a
- * completion has been polled that covers its work requests.
+ * The send queue cannot overflow, because it is sized for every message, MR and
+ * rw at once, and none of those is used again until a completion has been
+ * polled that covers its work requests.
  */
 #include "limits.h"
 
@@ -51,7 +51,7 @@ unsigned int rblk_send_sges(const struct rblk_queue *queue)
 	return queue->config.nr_rws ? most : min(most, queue->config.shape.max_entries + 1);
 }
 
-/* READs or WRITEs in the largest transfer, if it is not registered. */
+/* READs or WRITEs in the largest rw, if rdma_rw does not register it. */
 static unsigned int rblk_rw_wrs(const struct ib_device *device)
 {
 	unsigned int sges = rblk_max_send_sges(device);
@@ -76,7 +76,7 @@ unsigned int rblk_recv_ring_size(unsigned int depth)
 static unsigned int rblk_adapter_max_depth(const struct ib_device *device)
 {
 	int room = min(device->attrs.max_qp_wr, device->attrs.max_cqe);
-	/* A tag may need a message, a receive and a transfer. */
+	/* A tag may need a message, a receive and an rw. */
 	int per_tag = 2 + (int)rblk_rw_wrs(device) + RBLK_RW_MR_WRS;
 	int fixed = (int)(rblk_send_ring_size(0) + rblk_recv_ring_size(0)) +
 		    2 * RBLK_DRAIN_WRS;
@@ -121,7 +121,7 @@ void rblk_queue_size(const struct rblk_queue *queue, struct ib_qp_cap *cap,
 	const struct rblk_queue_config *config = &queue->config;
 	const struct ib_device *device = queue->group->device;
 
-	/* For each context the core adds one slot, and those for its MR. */
+	/* For each rw the core adds one slot, and those for its MR. */
 	cap->max_rdma_ctxs = config->nr_rws;
 	cap->max_send_wr = rblk_send_ring_size(config->depth) +
 			   config->nr_mrs + RBLK_DRAIN_WRS +

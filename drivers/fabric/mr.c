@@ -4,13 +4,12 @@
  *
  * The pages are safe from the peer again once the rkey has been invalidated
  * after the REG_MR has run. The peer's invalidation proves that only if the
- * MR's hold was released first: a peer could invalidate an rkey that it has
- * guessed while the REG_MR still waits in our send queue.
+ * MR's send context was released first: a peer could invalidate an rkey that it
+ * has guessed while the REG_MR still waits in our send queue.
  */
 #include "send.h"
 
-int rblk_mr_create(struct rblk_queue *queue, struct rblk_mr *mr,
-		   u32 max_length)
+int rblk_mr_create(struct rblk_queue *queue, struct rblk_mr *mr, u32 max_length)
 {
 	struct ib_mr *ib_mr = ib_alloc_mr(queue->group->pd, IB_MR_TYPE_MEM_REG,
 					  rblk_mr_pages(max_length));
@@ -65,7 +64,7 @@ int rblk_mr_expose(struct rblk_queue *queue, struct rblk_mr *mr,
 			IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE;
 	mr->wr.wr.next = NULL;
 	rblk_send_chain(queue, &mr->wr.wr);
-	rblk_send_ctx_briefly(queue, &mr->ctx);
+	rblk_send_signal_with_message(queue, &mr->ctx);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(rblk_mr_expose);

@@ -6,8 +6,8 @@
  *   rblk_queue_close()  the adapter is let go
  *   rblk_queue_free()   the memory is let go
  *
- * MRs and transfers are undone between the first two. The last can wait
- * for a disk that still uses a buffer, without holding up the adapter.
+ * MRs and rws are undone between the first two. The owner can put off the last
+ * while it still uses a buffer, without delaying the adapter's removal.
  */
 #include "adapter.h"
 #include "cq.h"

@@ -2,8 +2,8 @@
 /*
  * Receives. Each is a payload buffer followed by a small one, so that a full
  * payload and its entries need no allocation larger than a chunk. The payload
- * comes first and is therefore aligned for a disk; the entries land wherever
- * it ends, and are copied out before anything looks at them.
+ * comes first and is therefore aligned for the owner's DMA; the entries land
+ * wherever it ends, and are copied out before anything looks at them.
  */
 #include <linux/slab.h>
 

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * RDMA READ and WRITE through rdma_rw, which may sleep. The owner sets the
- * scatterlist and the hold's release(), and unmaps from there.
- */
+/* RDMA READ and WRITE, through rdma_rw. */
 #include "send.h"
 
 static int rblk_rw_chain(struct rblk_queue *queue,
@@ -31,11 +28,9 @@ bool rblk_rw_may_work_later(int err)
 EXPORT_SYMBOL_GPL(rblk_rw_may_work_later);
 
 /* Fetches the peer's data. The hold is released when it has arrived. */
-int rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw,
-		 u64 address, u32 rkey)
+int rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey)
 {
-	int err = rblk_rw_chain(queue, rw, address, rkey,
-				DMA_FROM_DEVICE);
+	int err = rblk_rw_chain(queue, rw, address, rkey, DMA_FROM_DEVICE);
 
 	/* siw completes a later SEND while a READ still awaits its data. */
 	if (!err)
@@ -45,20 +40,17 @@ int rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw,
 EXPORT_SYMBOL_GPL(rblk_rw_pull);
 
 /* Places data at the peer ahead of the prepared entry. */
-int rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw,
-		 u64 address, u32 rkey)
+int rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey)
 {
-	int err = rblk_rw_chain(queue, rw, address, rkey,
-				DMA_TO_DEVICE);
+	int err = rblk_rw_chain(queue, rw, address, rkey, DMA_TO_DEVICE);
 
 	if (!err)
-		rblk_send_ctx_briefly(queue, &rw->ctx);
+		rblk_send_signal_with_message(queue, &rw->ctx);
 	return err;
 }
 EXPORT_SYMBOL_GPL(rblk_rw_push);
 
-void rblk_rw_unmap(struct rblk_queue *queue,
-		   struct rblk_rw *rw)
+void rblk_rw_unmap(struct rblk_queue *queue, struct rblk_rw *rw)
 {
 	if (rw->mapped)
 		rdma_rw_ctx_destroy(&rw->core, queue->qp,

@@ -3,11 +3,11 @@
  * Sends. Entries gather in the open message, messages and other work requests
  * gather in a chain, and rblk_send_flush() rings the doorbell once for all.
  *
- * Most messages are not signalled. What they use stays on the list of holds
- * until a later completion shows that the adapter is done with it: a reply
- * does not show that, since a lost ACK makes the adapter send again. A message
- * is signalled before the unsignalled ones hold so much that the next could
- * not be built, so whoever finds no room is sure to get a sent() callback.
+ * Most messages are not signalled. Their send contexts stay on a list until a
+ * later completion shows that the adapter is done with them: a reply does not
+ * show that, since a lost ACK makes the adapter send again. A message is
+ * signalled before the unsignalled ones use so much that the next could not be
+ * built, so whoever finds no room is sure to get a sent() callback.
  */
 #include <linux/slab.h>
 
@@ -49,8 +49,7 @@ void rblk_send_retire(struct rblk_queue *queue, struct rblk_send_ctx *last)
 		return;
 	}
 	do {
-		ctx = list_first_entry(&queue->send.ctxs, struct rblk_send_ctx,
-				       entry);
+		ctx = list_first_entry(&queue->send.ctxs, struct rblk_send_ctx, entry);
 		list_del(&ctx->entry);
 		ctx->release(queue, ctx);
 	} while (ctx != last);
@@ -92,15 +91,14 @@ void rblk_send_signal(struct rblk_queue *queue, struct rblk_send_ctx *ctx)
 	list_add_tail(&ctx->entry, &queue->send.ctxs);
 }
 
-/* Releases @ctx as soon as the open message has been sent. */
-void rblk_send_ctx_briefly(struct rblk_queue *queue, struct rblk_send_ctx *ctx)
+/* Has the open message signalled, so that its completion releases @ctx. */
+void rblk_send_signal_with_message(struct rblk_queue *queue, struct rblk_send_ctx *ctx)
 {
 	list_add_tail(&ctx->entry, &queue->send.open_ctxs);
 	queue->send.must_signal = true;
 }
 
-static void rblk_message_release(struct rblk_queue *queue,
-				 struct rblk_send_ctx *ctx)
+static void rblk_message_release(struct rblk_queue *queue, struct rblk_send_ctx *ctx)
 {
 	queue->send.nr_free++;
 }

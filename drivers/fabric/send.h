@@ -11,6 +11,6 @@ void rblk_send_free(struct rblk_queue *queue);
 void rblk_send_chain(struct rblk_queue *queue, struct ib_send_wr *wr);
 void rblk_send_signal_alone(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
 void rblk_send_signal(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
-void rblk_send_ctx_briefly(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
+void rblk_send_signal_with_message(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
 
 #endif

@@ -354,8 +354,7 @@ struct rblk_send_buf *rblk_send_buf_get(struct rblk_queue *queue, u32 length);
 void rblk_send_buf_put(struct rblk_queue *queue, struct rblk_send_buf *send_buf);
 
 /* mr.c */
-int rblk_mr_create(struct rblk_queue *queue, struct rblk_mr *mr,
-		   u32 max_length);
+int rblk_mr_create(struct rblk_queue *queue, struct rblk_mr *mr, u32 max_length);
 void rblk_mr_destroy(struct rblk_queue *queue, struct rblk_mr *mr);
 int rblk_mr_expose(struct rblk_queue *queue, struct rblk_mr *mr,
 		   struct scatterlist *sg, int nents,
@@ -371,12 +370,9 @@ static inline unsigned int rblk_mr_pages(u32 length)
 
 /* rw.c */
 bool rblk_rw_may_work_later(int err);
-int rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw,
-		 u64 address, u32 rkey);
-int rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw,
-		 u64 address, u32 rkey);
-void rblk_rw_unmap(struct rblk_queue *queue,
-		   struct rblk_rw *rw);
+int rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey);
+int rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey);
+void rblk_rw_unmap(struct rblk_queue *queue, struct rblk_rw *rw);
 
 /* control.c */
 void rblk_control_init(struct rblk_queue *queue, struct rblk_qp_group *group,

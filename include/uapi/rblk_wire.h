@@ -132,7 +132,7 @@ struct rblk_wire_hello {
 	__u8	nonce[RBLK_NONCE_SIZE];
 };
 
-/* What the initiator asks for, and what the target grants: never more. */
+/* What the initiator asks for, and what the target agrees to: never more. */
 struct rblk_wire_limits {
 	__le16	queues;
 	__le16	depth;
@@ -254,7 +254,7 @@ struct rblk_wire_control {
 		struct rblk_wire_attach		attach;
 		struct rblk_wire_attached	attached;
 		struct rblk_wire_held		held;
-		struct rblk_wire_ping_reply		ping_reply;
+		struct rblk_wire_ping_reply	ping_reply;
 		struct rblk_wire_fence		fence;
 		struct rblk_wire_listing	listing;
 	};

@@ -84,7 +84,7 @@ MODULE_PARM_DESC(fail_post_send, "Refuse a work request on a send queue, even wi
 module_param_cb(fail_post_recv, &strict_fault_ops, &strict_fail_post_recv, 0644);
 MODULE_PARM_DESC(fail_post_recv, "Refuse a receive, even within a chain");
 module_param_cb(flip_data, &strict_fault_ops, &strict_flip_data, 0644);
-MODULE_PARM_DESC(flip_data, "Flip a bit of the data that leaves this host, keyed or not");
+MODULE_PARM_DESC(flip_data, "Flip a bit of the data that leaves this host, registered or not");
 module_param_cb(flip_entry, &strict_fault_ops, &strict_flip_entry, 0644);
 MODULE_PARM_DESC(flip_entry, "Flip a bit of the entries or trailer that leave on an I/O queue");
 module_param_cb(merge, &strict_fault_ops, &strict_merge, 0644);
