@@ -20,6 +20,12 @@ static void rblk_key_release(struct kref *kref)
 	kfree_sensitive(key);
 }
 
+/**
+ * rblk_key_put() - drop a reference; the last wipes and frees the key
+ * @key: or NULL, for no key
+ *
+ * Context: Process context.
+ */
 void rblk_key_put(struct rblk_key *key)
 {
 	if (key)
@@ -27,7 +33,17 @@ void rblk_key_put(struct rblk_key *key)
 }
 EXPORT_SYMBOL_GPL(rblk_key_put);
 
-/* @secret is RBLK_KEY_SIZE bytes. */
+/**
+ * rblk_key_create() - make a key from its bytes
+ * @name: copied
+ * @secret: RBLK_KEY_SIZE bytes, which the caller may wipe afterwards
+ * @why: filled in on failure
+ *
+ * Context: Process context. May load modules, and waits until the kernel's random
+ *	numbers are ready, so it is for whoever configures.
+ * Return: a key with one reference, or an ERR_PTR() of -EINTR, -ENOMEM, -EOPNOTSUPP or
+ *	-EINVAL.
+ */
 struct rblk_key *rblk_key_create(const char *name, const u8 *secret, struct rblk_reason *why)
 {
 	struct rblk_key *key;
@@ -70,7 +86,16 @@ static struct rblk_key *rblk_key_take(const char *name, struct key *source, stru
 	return rblk_key_create(name, (const u8 *)payload->data, why);
 }
 
-/* Looks in the keyrings of the calling process. */
+/**
+ * rblk_key_load() - copy a logon key from the calling process's keyrings
+ * @name: its description, without RBLK_KEY_PREFIX
+ * @why: filled in on failure
+ *
+ * What happens to the keyring afterwards does not affect the copy.
+ *
+ * Context: As for rblk_key_create(). A worker would search the wrong keyrings.
+ * Return: as for rblk_key_create(), or an ERR_PTR() of -ENOKEY.
+ */
 struct rblk_key *rblk_key_load(const char *name, struct rblk_reason *why)
 {
 	char description[sizeof(RBLK_KEY_PREFIX) + RBLK_NAME_SIZE];
@@ -94,7 +119,14 @@ struct rblk_key *rblk_key_load(const char *name, struct rblk_reason *why)
 }
 EXPORT_SYMBOL_GPL(rblk_key_load);
 
-/* By their secrets, since a name can be given to another key. */
+/**
+ * rblk_key_same() - compare keys by their secrets, since a name can be reused
+ * @a: a key, or NULL for none
+ * @b: likewise
+ *
+ * Context: Any context.
+ * Return: whether both have one secret, or both are NULL.
+ */
 bool rblk_key_same(const struct rblk_key *a, const struct rblk_key *b)
 {
 	return a && b ? !crypto_memneq(a->fingerprint, b->fingerprint, RBLK_PROOF_SIZE) : a == b;
@@ -128,7 +160,18 @@ static void rblk_signature(const struct rblk_key *key, const struct rblk_greetin
 		 request_signature ?: rblk_no_signature, signature);
 }
 
-/* @request_signature is NULL if @entry is a request. Its tag must be set. */
+/**
+ * rblk_sign() - mark a control entry as signed, and sign it
+ * @key: not NULL
+ * @greeting: the connection's
+ * @entry: complete, with its tag
+ * @request_signature: that of the request which @entry answers, or NULL if @entry is a
+ *	request
+ *
+ * Should hashing fail, the signature matches nothing.
+ *
+ * Context: Process or softirq context.
+ */
 void rblk_sign(const struct rblk_key *key, const struct rblk_greeting *greeting,
 	       struct rblk_wire_control *entry, const u8 *request_signature)
 {
@@ -137,7 +180,16 @@ void rblk_sign(const struct rblk_key *key, const struct rblk_greeting *greeting,
 }
 EXPORT_SYMBOL_GPL(rblk_sign);
 
-/* With a NULL @key, returns whether @entry is not signed at all. */
+/**
+ * rblk_signed_by() - check a control entry's signature, in constant time
+ * @key: or NULL, to ask that there be no signature
+ * @greeting: the connection's
+ * @entry: as received
+ * @request_signature: as for rblk_sign()
+ *
+ * Context: Process or softirq context.
+ * Return: whether @entry is signed with @key, or with no key, whether it is unsigned.
+ */
 bool rblk_signed_by(const struct rblk_key *key, const struct rblk_greeting *greeting,
 		    const struct rblk_wire_control *entry, const u8 *request_signature)
 {
@@ -151,7 +203,19 @@ bool rblk_signed_by(const struct rblk_key *key, const struct rblk_greeting *gree
 }
 EXPORT_SYMBOL_GPL(rblk_signed_by);
 
-/* With a @key, to have overheard the grant or another queue's proof is no help. */
+/**
+ * rblk_queue_proof() - compute what shows that an I/O queue belongs to a connection
+ * @key: the connection's, or NULL
+ * @greeting: the connection's
+ * @index: the queue's
+ * @issued: the proof in the answer to ATTACH
+ * @proof: gets RBLK_PROOF_SIZE bytes; compare them with crypto_memneq()
+ *
+ * With a key, to have overheard that answer or another queue's proof is no help.
+ * Without one, @proof is just @issued.
+ *
+ * Context: Process or softirq context.
+ */
 void rblk_queue_proof(const struct rblk_key *key, const struct rblk_greeting *greeting,
 		      __le16 index, const u8 *issued, u8 *proof)
 {

@@ -10,21 +10,38 @@
 
 struct crypto_shash;
 
-/* A connection's first HELLO and its answer, which every signature covers. */
+/**
+ * struct rblk_greeting - what every signature of a connection covers
+ * @request: its first HELLO, with the initiator's nonce
+ * @answer: the answer to that, with the target's
+ */
 struct rblk_greeting {
 	struct rblk_wire_control request;
 	struct rblk_wire_control answer;
 };
 
-/* Constant, and freed with its last reference. */
+/**
+ * struct rblk_key - a shared secret
+ * @name: for messages, and not an identity; see rblk_key_same()
+ *
+ * It is constant, so any number of users may share it with no lock. It is freed with
+ * its last reference.
+ */
 struct rblk_key {
+	/* private: */
 	struct kref kref;
 	struct crypto_shash *hmac;
 	u8 fingerprint[RBLK_PROOF_SIZE];
+	/* public: */
 	char name[RBLK_NAME_SIZE];
 };
 
-/* What stands for a uuid where that must stay secret. */
+/**
+ * rblk_uuid_hint() - what stands for a uuid where that must stay secret
+ * @uuid: an attachment's
+ *
+ * Return: its first four bytes.
+ */
 static inline __le32 rblk_uuid_hint(const uuid_t *uuid)
 {
 	__le32 hint;
@@ -44,7 +61,12 @@ bool rblk_signed_by(const struct rblk_key *key, const struct rblk_greeting *gree
 void rblk_queue_proof(const struct rblk_key *key, const struct rblk_greeting *greeting,
 		      __le16 index, const u8 *issued, u8 *proof);
 
-/* Here and in rblk_key_put() and rblk_key_same(), NULL stands for no key. */
+/**
+ * rblk_key_get() - take another reference, in any context
+ * @key: the caller has a reference; or NULL, for no key
+ *
+ * Return: @key.
+ */
 static inline struct rblk_key *rblk_key_get(struct rblk_key *key)
 {
 	if (key)

@@ -5,7 +5,15 @@
 #include <common/text.h>
 #include <core/uevent.h>
 
-/* @fmt makes KEY=VALUE words, separated by spaces. */
+/**
+ * rblk_uevent() - send a "change" event, unless memory is short
+ * @dev: registered
+ * @fmt: makes NAME=VALUE words, separated by spaces, in less than RBLK_REASON_SIZE
+ *	bytes
+ * @...: its arguments
+ *
+ * Context: Process context.
+ */
 void rblk_uevent(struct device *dev, const char *fmt, ...)
 {
 	char text[RBLK_REASON_SIZE];

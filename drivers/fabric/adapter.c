@@ -34,7 +34,12 @@ static bool rblk_adapter_lasting(struct ib_device *device)
 	return parent && dev_is_pci(parent) && !to_pci_dev(parent)->is_virtfn;
 }
 
-/* The lowest GUID of this host's cards, or failing those of any adapter, or 0. */
+/**
+ * rblk_first_guid() - a number that identifies this host across boots
+ *
+ * Context: Process context. Takes the fabric's mutex.
+ * Return: the lowest GUID of this host's cards, or failing those of any adapter, or 0.
+ */
 u64 rblk_first_guid(void)
 {
 	const struct rblk_adapter *adapter;
@@ -108,7 +113,15 @@ int rblk_adapter_bind(struct rblk_qp_group *group, struct ib_device *device)
 	return err;
 }
 
-/* Called once all of the QP group's queues are closed. */
+/**
+ * rblk_qp_group_release() - free the protection domain, and let go of the adapter
+ * @group: its queues are closed and its MRs destroyed; it may never have had an
+ *	adapter, or have been released before
+ *
+ * An adapter's removal waits for this.
+ *
+ * Context: Process context. Takes the fabric's mutex.
+ */
 void rblk_qp_group_release(struct rblk_qp_group *group)
 {
 	if (!group->device)

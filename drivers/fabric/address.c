@@ -5,6 +5,15 @@
 
 #include <rblk/fabric.h>
 
+/**
+ * rblk_address_from_endpoint() - convert a numeric address and a port
+ * @address: overwritten, even on failure
+ * @endpoint: an IPv6 scope is looked up in the initial network namespace
+ * @why: filled in on failure
+ *
+ * Context: Process context.
+ * Return: 0 or -EINVAL.
+ */
 int rblk_address_from_endpoint(struct sockaddr_storage *address,
 			       const struct rblk_endpoint *endpoint,
 			       struct rblk_reason *why)

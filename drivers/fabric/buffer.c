@@ -40,6 +40,12 @@ static void *rblk_stash_take(struct rblk_stash *stash, unsigned int shift)
 	return link ? memset(link, 0, sizeof(*link)) : NULL;
 }
 
+/**
+ * rblk_stash_empty() - free the buffers that no queue has taken
+ * @stash: no queue is being built from it or freed into it; it can be used again
+ *
+ * Context: Process context.
+ */
 void rblk_stash_empty(struct rblk_stash *stash)
 {
 	unsigned int shift;

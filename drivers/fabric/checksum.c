@@ -10,7 +10,14 @@
 /* Set once, and freed when the module is unloaded. */
 static struct crypto_shash *rblk_crc32c;
 
-/* May load a module, so it is for whoever configures, not for a reconnect. */
+/**
+ * rblk_checksum_prepare() - make CRC32C available until the fabric is unloaded
+ * @why: filled in on failure
+ *
+ * Context: Process context. May load a module, so it is for whoever configures, and not
+ *	for a reconnect. Needs no lock, and may be repeated.
+ * Return: 0 or -EOPNOTSUPP.
+ */
 int rblk_checksum_prepare(struct rblk_reason *why)
 {
 	struct crypto_shash *crc32c = crypto_alloc_shash("crc32c", 0, 0);
@@ -29,6 +36,14 @@ void rblk_checksum_exit(void)
 	crypto_free_shash(rblk_crc32c);
 }
 
+/**
+ * rblk_checksum() - the CRC32C of a buffer, once rblk_checksum_prepare() has succeeded
+ * @data: owned by the CPU
+ * @length: in bytes
+ *
+ * Context: Process or softirq context.
+ * Return: the checksum, as it goes on the wire.
+ */
 __le32 rblk_checksum(const void *data, u32 length)
 {
 	__le32 checksum;
@@ -38,6 +53,14 @@ __le32 rblk_checksum(const void *data, u32 length)
 }
 EXPORT_SYMBOL_GPL(rblk_checksum);
 
+/**
+ * rblk_checksum_sg() - rblk_checksum() of a scatterlist
+ * @sg: owned by the CPU: not yet mapped for DMA, or no longer
+ * @nents: entries in @sg
+ *
+ * Context: Process or softirq context.
+ * Return: the checksum, as it goes on the wire.
+ */
 __le32 rblk_checksum_sg(struct scatterlist *sg, unsigned int nents)
 {
 	SHASH_DESC_ON_STACK(desc, rblk_crc32c);

@@ -230,14 +230,20 @@ static int rblk_establish(struct rblk_queue *queue,
 }
 
 /**
- * rblk_queue_connect() - connect a queue to a target
+ * rblk_queue_connect() - build a queue and connect it to a listener
  * @queue: as rblk_queue_init() left it
  * @source: the local address to use, or NULL to follow the route
  * @target: where the target listens
- * @request: filled in from its kind onwards
+ * @request: filled in from its kind onwards; the rest is set here
  * @deadline: in jiffies
  *
- * Return: 0, or the error that has failed the queue's QP group.
+ * The first queue of a QP group chooses the adapter, and the group fails if another is
+ * routed elsewhere. Whatever the result, the owner must end the queue.
+ *
+ * Context: Process context, for one queue of a group at a time. Allocates with
+ *	GFP_KERNEL, so a caller on the I/O path needs a NOIO scope. A fatal signal ends
+ *	its waits.
+ * Return: 0, or the error that has failed the QP group.
  */
 int rblk_queue_connect(struct rblk_queue *queue,
 		       const struct sockaddr_storage *source,

@@ -2,6 +2,13 @@
 /* The control queue, whose shape is fixed and the same at both ends. */
 #include <rblk/fabric.h>
 
+/**
+ * rblk_control_init() - rblk_queue_init() for a control queue
+ * @queue: zeroed
+ * @group: must outlive the queue
+ * @ops: likewise; each message has one &struct rblk_wire_control
+ * @poll_context: where @ops run
+ */
 void rblk_control_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		       const struct rblk_queue_ops *ops,
 		       enum ib_poll_context poll_context)
@@ -20,9 +27,17 @@ void rblk_control_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 }
 EXPORT_SYMBOL_GPL(rblk_control_init);
 
-/*
- * Sends @entry at once, after @padding zero bytes of payload. So little is
- * ever outstanding that to find no room means the peer is not acknowledging.
+/**
+ * rblk_control_send() - send one control entry at once
+ * @queue: a connected control queue
+ * @entry: copied
+ * @padding: bytes of zeroes to send as payload, at most RBLK_CONTROL_PAYLOAD
+ *
+ * So little is ever outstanding that finding no room means that the peer is not
+ * acknowledging. That fails the QP group.
+ *
+ * Context: The send side.
+ * Return: 0, or the error that has failed the QP group.
  */
 int rblk_control_send(struct rblk_queue *queue,
 		      const struct rblk_wire_control *entry, u32 padding)

@@ -14,7 +14,14 @@
 
 static struct workqueue_struct *rblk_spin_wq;
 
-/* Returns the number of completions. The owner serialises this, and ends it before the stop. */
+/**
+ * rblk_queue_poll() - run the callbacks for up to RBLK_POLL_BUDGET completions
+ * @queue: connected, with IB_POLL_DIRECT and no spin_ns
+ *
+ * Context: Any in which the callbacks may run. The owner serialises its polls, and ends
+ *	them before rblk_queue_stop().
+ * Return: the number of completions.
+ */
 int rblk_queue_poll(struct rblk_queue *queue)
 {
 	if (WARN_ON_ONCE(queue->config.poll_context != IB_POLL_DIRECT))

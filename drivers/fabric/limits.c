@@ -84,7 +84,12 @@ static unsigned int rblk_adapter_max_depth(const struct ib_device *device)
 	return clamp((room - fixed) / per_tag, 1, RBLK_MAX_DEPTH);
 }
 
-/* The most that I/O queues can do on the QP group's adapter. */
+/**
+ * rblk_qp_group_limits() - the most that I/O queues can do on an adapter
+ * @group: has an adapter
+ *
+ * Return: limits that the owner must keep its queues' configuration within.
+ */
 struct rblk_limits rblk_qp_group_limits(const struct rblk_qp_group *group)
 {
 	return (struct rblk_limits) {
@@ -97,7 +102,12 @@ struct rblk_limits rblk_qp_group_limits(const struct rblk_qp_group *group)
 }
 EXPORT_SYMBOL_GPL(rblk_qp_group_limits);
 
-/* About how much memory a queue takes, in bytes. */
+/**
+ * rblk_queue_footprint() - estimate a queue's memory, before it is built
+ * @config: as for rblk_queue_init()
+ *
+ * Return: bytes, with a generous guess at the adapter's own rings and MRs.
+ */
 size_t rblk_queue_footprint(const struct rblk_queue_config *config)
 {
 	const struct rblk_frame_shape *shape = &config->shape;

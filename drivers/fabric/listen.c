@@ -61,7 +61,16 @@ static int rblk_listener_event(struct rdma_cm_id *cm_id,
 	return -ECONNREFUSED;
 }
 
-/* The queue takes the request's id, even if this fails its QP group. */
+/**
+ * rblk_queue_accept() - build a queue and accept a peer's request with it
+ * @queue: as rblk_queue_init() left it
+ * @request: its id now belongs to the queue, whatever happens
+ *
+ * An error fails the QP group, so on_request() returns 0 in any case. A message can
+ * arrive before this returns.
+ *
+ * Context: Only from on_request(). Allocates with GFP_KERNEL.
+ */
 void rblk_queue_accept(struct rblk_queue *queue,
 		       const struct rblk_connect_request *request)
 {
@@ -93,6 +102,15 @@ void rblk_queue_accept(struct rblk_queue *queue,
 }
 EXPORT_SYMBOL_GPL(rblk_queue_accept);
 
+/**
+ * rblk_listen() - take requests on every address of a family, in the initial namespace
+ * @listener: its on_request() is set, and can be called before this returns
+ * @family: AF_INET or AF_INET6; neither covers the other
+ * @port: in the CPU's byte order
+ *
+ * Context: Process context.
+ * Return: 0, -EADDRINUSE if the port is taken, or another error of rdma_cm's.
+ */
 int rblk_listen(struct rblk_listener *listener, sa_family_t family, u16 port)
 {
 	struct sockaddr_storage any = { .ss_family = family };
@@ -118,7 +136,13 @@ int rblk_listen(struct rblk_listener *listener, sa_family_t family, u16 port)
 }
 EXPORT_SYMBOL_GPL(rblk_listen);
 
-/* Waits for on_request(), so no lock that it takes may be held. */
+/**
+ * rblk_unlisten() - stop taking requests; accepted queues live on
+ * @listener: listening; it may be freed afterwards
+ *
+ * Context: Process context. Waits for on_request(), so no lock that it takes may be
+ *	held.
+ */
 void rblk_unlisten(struct rblk_listener *listener)
 {
 	rdma_destroy_id(listener->cm_id);

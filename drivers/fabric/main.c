@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* rblk_fabric.ko, which also carries what both ends use of core/ and common/. */
 #include <linux/module.h>
 
 #include <rblk/release.h>

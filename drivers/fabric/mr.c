@@ -9,6 +9,16 @@
  */
 #include "send.h"
 
+/**
+ * rblk_mr_create() - allocate the adapter's MR, to be used for one request after
+ *	another
+ * @queue: its QP group has an adapter; it need not be connected
+ * @mr: zeroed or destroyed, apart from its release()
+ * @max_length: bytes in the largest request
+ *
+ * Context: Process context.
+ * Return: 0, or the error of ib_alloc_mr().
+ */
 int rblk_mr_create(struct rblk_queue *queue, struct rblk_mr *mr, u32 max_length)
 {
 	struct ib_mr *ib_mr = ib_alloc_mr(queue->group->pd, IB_MR_TYPE_MEM_REG,
@@ -22,7 +32,13 @@ int rblk_mr_create(struct rblk_queue *queue, struct rblk_mr *mr, u32 max_length)
 }
 EXPORT_SYMBOL_GPL(rblk_mr_create);
 
-/* Called once the queue has stopped. */
+/**
+ * rblk_mr_destroy() - end the rkey for certain, and unmap the pages
+ * @queue: stopped, or never connected; its QP group is not yet released
+ * @mr: in any state, even zeroed
+ *
+ * Context: Process context.
+ */
 void rblk_mr_destroy(struct rblk_queue *queue, struct rblk_mr *mr)
 {
 	if (mr->wr.mr)
@@ -32,10 +48,19 @@ void rblk_mr_destroy(struct rblk_queue *queue, struct rblk_mr *mr)
 }
 EXPORT_SYMBOL_GPL(rblk_mr_destroy);
 
-/*
- * Opens @sg to the peer under a fresh rkey, ahead of the prepared entry. The
- * list may have no gap within a RBLK_MR_PAGE. Returns -ENOMEM if mapping
- * may work later, and -EINVAL if the list does not fit.
+/**
+ * rblk_mr_expose() - map pages and open them to the peer under a fresh rkey
+ * @queue: has a prepared entry, which the registration goes ahead of
+ * @mr: created, unmapped, and with its last rkey invalid
+ * @sg: has no gap within a RBLK_MR_PAGE; must last until rblk_mr_unmap()
+ * @nents: entries in @sg
+ * @direction: DMA_TO_DEVICE lets the peer only read, and DMA_FROM_DEVICE only write
+ *
+ * The context is released when the entry's message has been sent.
+ *
+ * Context: The send side.
+ * Return: 0, -ENOMEM if mapping may work later, or -EINVAL if the list does not fit.
+ *	After an error nothing is mapped or chained.
  */
 int rblk_mr_expose(struct rblk_queue *queue, struct rblk_mr *mr,
 		   struct scatterlist *sg, int nents,
@@ -69,7 +94,14 @@ int rblk_mr_expose(struct rblk_queue *queue, struct rblk_mr *mr,
 }
 EXPORT_SYMBOL_GPL(rblk_mr_expose);
 
-/* Invalidates the rkey from this side, and releases the hold once more. */
+/**
+ * rblk_mr_invalidate() - invalidate the rkey from this side
+ * @queue: the next rblk_send_flush() posts the work request
+ * @mr: its context has been released since rblk_mr_expose(), and is released once more
+ *	when the rkey is invalid
+ *
+ * Context: The send side.
+ */
 void rblk_mr_invalidate(struct rblk_queue *queue, struct rblk_mr *mr)
 {
 	mr->invalidate_wr = (struct ib_send_wr) {
@@ -81,6 +113,13 @@ void rblk_mr_invalidate(struct rblk_queue *queue, struct rblk_mr *mr)
 }
 EXPORT_SYMBOL_GPL(rblk_mr_invalidate);
 
+/**
+ * rblk_mr_unmap() - give the pages back to the CPU, if they are mapped
+ * @queue: its QP group is not yet released
+ * @mr: its rkey is invalid, by the rule at the top of mr.c
+ *
+ * Context: Any context. Touches only @mr, so it needs no lock of the send side's.
+ */
 void rblk_mr_unmap(struct rblk_queue *queue, struct rblk_mr *mr)
 {
 	if (mr->sg)

@@ -66,7 +66,14 @@ static struct page *rblk_pages_from_worker(struct rblk_queue *queue, unsigned in
 	return page;
 }
 
-/* Returns a zeroed compound page, or NULL. */
+/**
+ * rblk_block_alloc() - allocate contiguous pages near the adapter, even in a NOIO scope
+ * @queue: its QP group has an adapter; its calls wait at most 2 seconds in all
+ * @order: at most that of RBLK_CHUNK_SIZE
+ *
+ * Context: Process context, by whoever builds the queue.
+ * Return: a zeroed compound page, for the caller to free with __free_pages(), or NULL.
+ */
 struct page *rblk_block_alloc(struct rblk_queue *queue, unsigned int order)
 {
 	int node = rblk_qp_group_node(queue->group);

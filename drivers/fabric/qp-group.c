@@ -2,6 +2,11 @@
 /* The fate that a connection's queues share, and waits that a failure cuts short. */
 #include <rblk/fabric.h>
 
+/**
+ * rblk_qp_group_init() - prepare a QP group, which has no adapter until its first queue
+ * @group: zeroed; the owner may set its tos and on_removal afterwards
+ * @on_failure: see &struct rblk_qp_group
+ */
 void rblk_qp_group_init(struct rblk_qp_group *group,
 			void (*on_failure)(struct rblk_qp_group *group))
 {
@@ -12,7 +17,20 @@ void rblk_qp_group_init(struct rblk_qp_group *group,
 }
 EXPORT_SYMBOL_GPL(rblk_qp_group_init);
 
-/* Fails @group unless it has failed before. Returns its first error. */
+/**
+ * rblk_qp_group_fail_as() - end a connection: the one way down
+ * @group: if it has failed before, nothing changes
+ * @code: tells a program what @err does not
+ * @err: a negative errno
+ * @fmt: one line for a person, without a final period
+ * @...: its arguments
+ *
+ * Wakes the waiters and calls on_failure(). From then on nothing is posted and no
+ * completion is acted upon, though calls that are under way may finish.
+ *
+ * Context: Any context but on_failure(). Takes the group's lock.
+ * Return: the group's first error, which need not be @err.
+ */
 int rblk_qp_group_fail_as(struct rblk_qp_group *group, enum rblk_reason_code code, int err,
 			  const char *fmt, ...)
 {
@@ -37,6 +55,13 @@ int rblk_qp_group_fail_as(struct rblk_qp_group *group, enum rblk_reason_code cod
 }
 EXPORT_SYMBOL_GPL(rblk_qp_group_fail_as);
 
+/**
+ * rblk_qp_group_signal() - end a rblk_qp_group_wait()
+ * @group: the one that is waited on
+ * @done: set to true; the waiter sees whatever was written before
+ *
+ * Context: Any context.
+ */
 void rblk_qp_group_signal(struct rblk_qp_group *group, bool *done)
 {
 	/* Pairs with rblk_signalled(). */
@@ -51,9 +76,15 @@ static bool rblk_signalled(const bool *done)
 	return smp_load_acquire(done);
 }
 
-/*
- * Waits for @done to be signalled. Otherwise returns -ETIME at @deadline, for
- * the caller to explain, or the error that has failed @group.
+/**
+ * rblk_qp_group_wait() - wait for rblk_qp_group_signal(), a failure or a deadline
+ * @group: a fatal signal to the caller fails it with -EINTR
+ * @done: cleared by the caller before the event could happen
+ * @deadline: in jiffies
+ *
+ * Context: Process context.
+ * Return: 0 if @done is set, even in a failed group; else the group's error; else
+ *	-ETIME, which leaves it to the caller to fail the group and say why.
  */
 int rblk_qp_group_wait(struct rblk_qp_group *group, const bool *done,
 		       unsigned long deadline)

@@ -18,6 +18,14 @@
 #include "send.h"
 #include "send-buf.h"
 
+/**
+ * rblk_queue_init() - prepare a queue for rblk_queue_connect() or rblk_queue_accept()
+ * @queue: zeroed
+ * @group: must outlive the queue
+ * @config: copied
+ *
+ * Nothing is allocated yet.
+ */
 void rblk_queue_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		     const struct rblk_queue_config *config)
 {
@@ -160,9 +168,16 @@ int rblk_queue_create(struct rblk_queue *queue)
 	return 0;
 }
 
-/*
- * The QP group must have failed, and the owner must have seen out any call of
- * its own that could still post.
+/**
+ * rblk_queue_stop() - disconnect and drain: the first step of a queue's end
+ * @queue: its QP group has failed, and the owner has seen out any call of its own that
+ *	could still post or poll
+ *
+ * Afterwards no callback runs, and the peer can reach nothing. Send contexts that were
+ * in flight are not released: the owner undoes its MRs and rws itself.
+ *
+ * Context: Process context, once for each queue. Waits for the callbacks, so no lock
+ *	that they take may be held.
  */
 void rblk_queue_stop(struct rblk_queue *queue)
 {
@@ -173,7 +188,15 @@ void rblk_queue_stop(struct rblk_queue *queue)
 }
 EXPORT_SYMBOL_GPL(rblk_queue_stop);
 
-/* To do it again does nothing. */
+/**
+ * rblk_queue_close() - free what the queue has of the adapter: the second step
+ * @queue: stopped, with its rws unmapped and its QP group not yet released
+ *
+ * To close it again does nothing.
+ *
+ * Context: Process context, but not a handler of rdma_cm's. May wait for an RCU grace
+ *	period, which serves all the queues that were stopped before it.
+ */
 void rblk_queue_close(struct rblk_queue *queue)
 {
 	if (queue->qp)
@@ -191,6 +214,12 @@ void rblk_queue_close(struct rblk_queue *queue)
 }
 EXPORT_SYMBOL_GPL(rblk_queue_close);
 
+/**
+ * rblk_queue_free() - free or stash the queue's buffers: the last step
+ * @queue: closed; nothing uses a payload or a send buffer of it any more
+ *
+ * Context: Process context, once for each queue. The QP group may have been released.
+ */
 void rblk_queue_free(struct rblk_queue *queue)
 {
 	rblk_recv_free(queue);

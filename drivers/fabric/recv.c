@@ -44,12 +44,25 @@ static void rblk_recv_chain(struct rblk_queue *queue, struct rblk_recv *recv)
 	queue->recv.nr_unposted++;
 }
 
+/**
+ * rblk_recv_get() - keep a message's payload beyond the owner's first reference
+ * @recv: the caller has a reference
+ *
+ * Context: The receive side.
+ */
 void rblk_recv_get(struct rblk_recv *recv)
 {
 	recv->users++;
 }
 EXPORT_SYMBOL_GPL(rblk_recv_get);
 
+/**
+ * rblk_recv_put() - drop a reference; the last returns the receive to the adapter
+ * @queue: the one that received it; an error in posting fails its QP group
+ * @recv: put before the peer can learn that any of its entries' tags is free
+ *
+ * Context: The receive side.
+ */
 void rblk_recv_put(struct rblk_queue *queue, struct rblk_recv *recv)
 {
 	int part, err;

@@ -20,14 +20,28 @@ static int rblk_rw_chain(struct rblk_queue *queue,
 	return 0;
 }
 
-/* Whether a pull or push lacked memory, an MR, or room in a bounce buffer. */
+/**
+ * rblk_rw_may_work_later() - tell a shortage from a fault
+ * @err: from rblk_rw_pull() or rblk_rw_push()
+ *
+ * Return: whether it lacked memory, an MR, or room in a bounce buffer.
+ */
 bool rblk_rw_may_work_later(int err)
 {
 	return err == -ENOMEM || err == -EAGAIN || err == -EIO;
 }
 EXPORT_SYMBOL_GPL(rblk_rw_may_work_later);
 
-/* Fetches the peer's data. The hold is released when it has arrived. */
+/**
+ * rblk_rw_pull() - fetch the peer's data by RDMA READ
+ * @queue: the next rblk_send_flush() posts the work requests
+ * @rw: unmapped; its context is released when the data has arrived
+ * @address: in the peer's MR
+ * @rkey: of that MR
+ *
+ * Context: The send side. May sleep, and allocates with GFP_KERNEL.
+ * Return: 0, or an error for rblk_rw_may_work_later(), with nothing mapped or chained.
+ */
 int rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey)
 {
 	int err = rblk_rw_chain(queue, rw, address, rkey, DMA_FROM_DEVICE);
@@ -39,7 +53,16 @@ int rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 
 }
 EXPORT_SYMBOL_GPL(rblk_rw_pull);
 
-/* Places data at the peer ahead of the prepared entry. */
+/**
+ * rblk_rw_push() - place data at the peer by RDMA WRITE
+ * @queue: has a prepared entry, which the data goes ahead of
+ * @rw: unmapped; its context is released when the entry's message has been sent
+ * @address: in the peer's MR
+ * @rkey: of that MR
+ *
+ * Context: The send side. May sleep, and allocates with GFP_KERNEL.
+ * Return: 0, or an error for rblk_rw_may_work_later(), with nothing mapped or chained.
+ */
 int rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey)
 {
 	int err = rblk_rw_chain(queue, rw, address, rkey, DMA_TO_DEVICE);
@@ -50,6 +73,13 @@ int rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 
 }
 EXPORT_SYMBOL_GPL(rblk_rw_push);
 
+/**
+ * rblk_rw_unmap() - give the pages back to the CPU, if they are mapped
+ * @queue: not yet closed
+ * @rw: its context has been released, or the queue has stopped
+ *
+ * Context: The send side.
+ */
 void rblk_rw_unmap(struct rblk_queue *queue, struct rblk_rw *rw)
 {
 	if (rw->mapped)

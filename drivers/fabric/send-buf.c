@@ -17,9 +17,15 @@ static struct rblk_buffer *rblk_send_buf_chunk(struct rblk_send_buf_area *area,
 	return &area->chunks[(size_t)(send_buf - area->send_bufs) / RBLK_UNITS_PER_CHUNK];
 }
 
-/*
- * Takes room for @length bytes, at most RBLK_MAX_SEND_BUF. On NULL, flush and try
- * again after the next sent() or rblk_send_buf_put().
+/**
+ * rblk_send_buf_get() - take room for a payload
+ * @queue: has a payload in its shape
+ * @length: from 1 to RBLK_MAX_SEND_BUF bytes
+ *
+ * Context: The send side.
+ * Return: a buffer with stale contents, to be passed to rblk_send_add_buf() or
+ *	rblk_send_buf_put(). On NULL, flush and try again after the next sent() or
+ *	rblk_send_buf_put().
  */
 struct rblk_send_buf *rblk_send_buf_get(struct rblk_queue *queue, u32 length)
 {
@@ -34,13 +40,18 @@ struct rblk_send_buf *rblk_send_buf_get(struct rblk_queue *queue, u32 length)
 	send_buf = &area->send_bufs[first];
 	send_buf->length = length;
 	chunk = rblk_send_buf_chunk(area, send_buf);
-	rblk_buffer_for_cpu(queue->group, chunk, send_buf->data - chunk->data,
-			    length);
+	rblk_buffer_for_cpu(queue->group, chunk, send_buf->data - chunk->data, length);
 	return send_buf;
 }
 EXPORT_SYMBOL_GPL(rblk_send_buf_get);
 
-/* Gives back a send buffer that will not be sent. */
+/**
+ * rblk_send_buf_put() - give back a send buffer that will not be sent
+ * @queue: the one that it came from
+ * @send_buf: not passed to rblk_send_add_buf()
+ *
+ * Context: The send side.
+ */
 void rblk_send_buf_put(struct rblk_queue *queue, struct rblk_send_buf *send_buf)
 {
 	rblk_send_map_give_back(&queue->area.map, send_buf - queue->area.send_bufs,
@@ -97,7 +108,7 @@ int rblk_area_create(struct rblk_queue *queue)
 
 		send_buf->ctx.release = rblk_send_buf_release;
 		send_buf->data = rblk_send_buf_chunk(area, send_buf)->data +
-			     (size_t)(i % RBLK_UNITS_PER_CHUNK) * RBLK_SEND_BUF_UNIT;
+				 (size_t)(i % RBLK_UNITS_PER_CHUNK) * RBLK_SEND_BUF_UNIT;
 	}
 	return 0;
 }

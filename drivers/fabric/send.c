@@ -39,7 +39,15 @@ static void rblk_signalled_done(struct ib_cq *cq, struct ib_wc *wc)
 		queue->config.ops->sent(queue, ctx);
 }
 
-/* Releases @last, and every hold before it if it is on the list. */
+/**
+ * rblk_send_retire() - release the send contexts that a completion covers
+ * @queue: as passed to sent()
+ * @last: likewise. All that were posted before it are released first, unless it is that
+ *	of an RDMA READ, which stands alone
+ *
+ * Context: The send side, from sent(). Each release() runs under the caller's lock, and
+ *	may send.
+ */
 void rblk_send_retire(struct rblk_queue *queue, struct rblk_send_ctx *last)
 {
 	struct rblk_send_ctx *ctx;
@@ -186,9 +194,16 @@ static bool rblk_message_has_room(const struct rblk_queue *queue,
 	       side->payload_length + payload_length <= queue->config.shape.max_payload;
 }
 
-/*
- * Makes room for one entry and its payload. Nothing is committed until
- * rblk_send_entry(). On false, flush and try again after the next sent().
+/**
+ * rblk_send_prepare() - make room in a message for one entry and its payload
+ * @queue: connected
+ * @payload_length: bytes, within the queue's shape, or 0
+ *
+ * Nothing is committed until a call that adds the entry or its data, so the caller may
+ * still give up.
+ *
+ * Context: The send side.
+ * Return: false if there is no room. Then flush, and try again after the next sent().
  */
 bool rblk_send_prepare(struct rblk_queue *queue, u32 payload_length)
 {
@@ -201,7 +216,14 @@ bool rblk_send_prepare(struct rblk_queue *queue, u32 payload_length)
 }
 EXPORT_SYMBOL_GPL(rblk_send_prepare);
 
-/* Returns the prepared entry, for the caller to fill in completely. */
+/**
+ * rblk_send_entry() - add the prepared entry to its message
+ * @queue: rblk_send_prepare() has just succeeded
+ *
+ * Context: The send side.
+ * Return: send_size bytes with stale contents, which the caller must fill in completely
+ *	before the next prepare, invalidate or flush.
+ */
 void *rblk_send_entry(struct rblk_queue *queue)
 {
 	size_t index = queue->send.nr_entries++;
@@ -210,7 +232,13 @@ void *rblk_send_entry(struct rblk_queue *queue)
 }
 EXPORT_SYMBOL_GPL(rblk_send_entry);
 
-/* Adds the prepared entry's payload. */
+/**
+ * rblk_send_add_buf() - add the prepared entry's payload
+ * @queue: rblk_send_prepare() has just succeeded, for this buffer's length
+ * @send_buf: filled; it is the fabric's from here on
+ *
+ * Context: The send side.
+ */
 void rblk_send_add_buf(struct rblk_queue *queue, struct rblk_send_buf *send_buf)
 {
 	rblk_message_gather(queue, rblk_send_buf_hand_over(queue, send_buf),
@@ -220,7 +248,14 @@ void rblk_send_add_buf(struct rblk_queue *queue, struct rblk_send_buf *send_buf)
 }
 EXPORT_SYMBOL_GPL(rblk_send_add_buf);
 
-/* Has the open message invalidate @rkey, and ends it: it can carry only one. */
+/**
+ * rblk_send_invalidate() - have the last entry's message invalidate an rkey of the
+ *	peer's
+ * @queue: that entry is filled in, and not yet flushed
+ * @rkey: a message can carry only one, so the next entry starts another
+ *
+ * Context: The send side.
+ */
 void rblk_send_invalidate(struct rblk_queue *queue, u32 rkey)
 {
 	queue->send.open->wr.opcode = IB_WR_SEND_WITH_INV;
@@ -229,6 +264,14 @@ void rblk_send_invalidate(struct rblk_queue *queue, u32 rkey)
 }
 EXPORT_SYMBOL_GPL(rblk_send_invalidate);
 
+/**
+ * rblk_send_flush() - post all that has gathered, with one doorbell
+ * @queue: may have nothing to send
+ *
+ * Does nothing in a failed QP group. An error in posting fails the group.
+ *
+ * Context: The send side.
+ */
 void rblk_send_flush(struct rblk_queue *queue)
 {
 	struct rblk_send_side *side = &queue->send;

@@ -3,15 +3,26 @@
  * The fabric layer: connections, queues, credits and DMA.
  *
  * A QP group is the queues of one connection to one peer. They share a
- * protection domain and a fate: the first error on any of them fails it.
+ * protection domain and a fate: the first error on any of them fails the group.
  *
  * A queue carries messages of fixed-size entries with an optional payload.
  * It has a receive posted for each of the @depth entries that the peer may
  * have outstanding, so its owner returns a credit by calling rblk_recv_put()
  * before it lets the entry's tag be used again.
  *
- * The owner serialises all rblk_send_*(), rblk_send_buf_*(), rblk_mr_*() and
- * rblk_rw_*() calls on a queue, and likewise rblk_recv_*() calls.
+ * The data path takes no lock. A function's context may be a queue's "send side"
+ * or its "receive side", and the owner serialises the calls of each side. They do
+ * not sleep unless they say so. On a queue with checksums the send side uses the
+ * crypto API, and so is not for hard interrupts.
+ *
+ * To send an entry:
+ *
+ *   rblk_send_prepare()
+ *   rblk_send_add_buf(), rblk_mr_expose() or rblk_rw_push(), if it has data
+ *   rblk_send_entry(), and fill it in
+ *   rblk_send_flush(), after the last of a batch
+ *
+ * Each exported function is described where it is defined, in drivers/fabric/.
  */
 #ifndef RBLK_FABRIC_H
 #define RBLK_FABRIC_H
@@ -33,9 +44,10 @@
 #define RBLK_MAX_IO		SZ_1M
 #define RBLK_MAX_CHUNKS		(RBLK_MAX_IO / RBLK_CHUNK_SIZE)
 #define RBLK_MAX_PAYLOAD	RBLK_CHUNK_SIZE
+#define RBLK_MR_PAGE		SZ_4K
+
 /* Enough for each tag to fill 4 KiB while its last 4 KiB is being sent. */
 #define RBLK_SEND_BUF_ROOM_PER_TAG	SZ_8K
-#define RBLK_MR_PAGE	SZ_4K
 
 /*
  * An adapter gives up after eight of these. A lost heartbeat is sent again in
@@ -52,18 +64,20 @@ struct rblk_recv;
 /**
  * struct rblk_qp_group - the queues of one connection
  * @device: the adapter, from the first queue until rblk_qp_group_release()
- * @pd: private to this peer, so that no other can use its keys
+ * @pd: private to this peer, so that no other can use its rkeys
  * @entry: in the adapter's list, under the fabric's mutex
  * @tos: for the connecting end to set, or RBLK_DEFAULT_TOS
- * @on_failure: called once, in any context and under @lock; must only
- *	schedule the teardown
- * @on_removal: for an owner that keeps a failed QP group, or NULL; must only
- *	schedule its release
- * @adapter_leaving: set before that is called
+ * @on_failure: called once, in any context and under @lock; must only schedule the
+ *	teardown
+ * @on_removal: NULL, or for an owner that keeps a failed group: called under the
+ *	fabric's mutex when the adapter is leaving, and must only schedule the release
+ * @adapter_leaving: set before @on_removal is called
  * @lock: elects the first failure
- * @error: zero, or that failure's errno
- * @reason: that failure's text; only the owner may change it after that
+ * @error: zero, or that failure's errno; read it with rblk_qp_group_error()
+ * @reason: that failure's text; only the owner may change it afterwards
  * @wait: woken by a failure and by rblk_qp_group_signal()
+ *
+ * Embedded in its owner, who may free it after rblk_qp_group_release().
  */
 struct rblk_qp_group {
 	struct ib_device *device;
@@ -79,16 +93,22 @@ struct rblk_qp_group {
 	wait_queue_head_t wait;
 };
 
-/*
- * Buffers that queues have left, for those that take their place. It starts as all
- * zeroes, has one owner at a time, and is moved by assignment.
+/**
+ * struct rblk_stash - buffers that queues have left, for those that take their place
+ *
+ * It starts as all zeroes, has one user at a time, and is moved by assignment. Its last
+ * owner calls rblk_stash_empty().
  */
 struct rblk_stash {
+	/* private: */
 	struct llist_head buffers[RBLK_CHUNK_SHIFT + 1];	/* by size */
 };
 
-/* Memory that stays mapped for the life of its queue. */
+/**
+ * struct rblk_buffer - memory that stays mapped for the life of its queue
+ */
 struct rblk_buffer {
+	/* private: */
 	void *data;
 	u64 dma;
 	u32 size;
@@ -96,80 +116,150 @@ struct rblk_buffer {
 	bool mapped;
 };
 
-/*
- * Something that the adapter may still be using. An adapter frees send queue
- * slots only when a later completion is polled, so each work request belongs
- * to a hold, and the send queue has room for every hold at once.
+/**
+ * struct rblk_send_ctx - a send context: something that the adapter may still be using
+ * @release: called by rblk_send_retire() when the adapter is done with it, and never
+ *	for a completion that follows the QP group's failure
+ *
+ * An adapter frees send queue slots only when a later completion is polled. So each
+ * work request belongs to a send context, and the send queue has room for the work
+ * requests of all contexts at once.
  */
 struct rblk_send_ctx {
+	/* private: */
 	struct list_head entry;
 	struct ib_cqe cqe;
+	/* public: */
 	void (*release)(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
 };
 
-/* Room for one entry's outgoing payload. Sending it gives it back. */
+/**
+ * struct rblk_send_buf - mapped room for one entry's outgoing payload
+ * @ctx: the fabric's, which takes the buffer back once it has been sent
+ * @data: aligned to 4 KiB; the owner's to fill until rblk_send_add_buf()
+ * @length: as given to rblk_send_buf_get()
+ */
 struct rblk_send_buf {
 	struct rblk_send_ctx ctx;
 	void *data;
 	u32 length;
 };
 
-/* Local pages opened to the peer, in one direction, for one request. */
+/**
+ * struct rblk_mr - local pages opened to the peer, in one direction, for one request
+ * @ctx: the owner sets its release(), which is called after each rblk_mr_expose() and
+ *	each rblk_mr_invalidate() has run
+ * @wr: its key and mr->iova are the rkey and address to tell the peer; its mr is NULL
+ *	unless the MR has been created
+ * @invalidate_wr: the LOCAL_INV
+ * @sg: the pages, or NULL unless they are mapped
+ * @nents: entries in @sg
+ * @direction: of the mapping
+ *
+ * Embedded in its owner, and zeroed at first.
+ */
 struct rblk_mr {
 	struct rblk_send_ctx ctx;
 	struct ib_reg_wr wr;
 	struct ib_send_wr invalidate_wr;
-	struct scatterlist *sg;	/* NULL unless mapped */
+	struct scatterlist *sg;
 	int nents;
 	enum dma_data_direction direction;
 };
 
-/* An RDMA READ or WRITE between local pages and an MR of the peer's. */
+/**
+ * struct rblk_rw - an RDMA READ or WRITE between local pages and an MR of the peer's
+ * @ctx: the owner sets its release(), and calls rblk_rw_unmap() from there
+ * @sg: the local pages, which the owner sets and keeps until then
+ * @nents: entries in @sg
+ *
+ * Embedded in its owner, and zeroed at first.
+ */
 struct rblk_rw {
 	struct rblk_send_ctx ctx;
 	struct scatterlist sg[RBLK_MAX_CHUNKS];
 	unsigned int nents;
+	/* private: */
 	struct rdma_rw_ctx core;
 	enum dma_data_direction direction;
 	bool mapped;
 };
 
-/* A received message whose lengths add up. */
+/**
+ * struct rblk_frame - a received message whose lengths add up
+ * @recv: one reference, for the owner to put
+ * @payload: valid until the last reference to @recv is put
+ * @payload_length: in bytes, and within the queue's shape
+ * @entries: a copy that the peer cannot change, valid during the callback; their
+ *	contents are unchecked
+ * @nr_entries: at least one, and within the queue's shape
+ * @invalidated: whether the message invalidated an rkey of ours
+ * @invalidated_rkey: which, if so; the peer chose it, so the owner must check it
+ */
 struct rblk_frame {
-	struct rblk_recv *recv;	/* one reference, for the owner to put */
-	void *payload;		/* valid until the last reference is put */
+	struct rblk_recv *recv;
+	void *payload;
 	u32 payload_length;
-	const void *entries;	/* valid during the callback */
+	const void *entries;
 	unsigned int nr_entries;
 	bool invalidated;
 	u32 invalidated_rkey;
 };
 
-/* Both are called by the queue's completion handler, never at once. */
+/**
+ * struct rblk_queue_ops - a queue's completions
+ * @received: a message has come
+ * @sent: a signalled work request has completed; must pass the context to
+ *	rblk_send_retire(), and may then retry whatever found no room
+ *
+ * They run where the CQ is polled, one at a time, and with no lock of the fabric's
+ * held. No new call starts once the QP group has failed.
+ */
 struct rblk_queue_ops {
 	void (*received)(struct rblk_queue *queue,
 			 const struct rblk_frame *frame);
-	/* Must pass @ctx to rblk_send_retire(). */
 	void (*sent)(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
 };
 
+/**
+ * struct rblk_queue_config - what the owner asks of a queue
+ * @ops: must outlive the queue
+ * @poll_context: where @ops run; with IB_POLL_DIRECT, see rblk_queue_poll()
+ * @spin_ns: with IB_POLL_DIRECT, has a worker poll in the owner's place, and wait for
+ *	an interrupt after this long with nothing to do
+ * @vector: any number; neighbours get different CPUs near the adapter
+ * @depth: entries that may be outstanding
+ * @send_size: bytes in an entry that it sends
+ * @shape: of what it receives; the limits apply to sends too
+ * @checksum: whether entries carry one; needs rblk_checksum_prepare()
+ * @ack_timeout: 4.096 us << this
+ * @send_buf_room: bytes, for all send buffers together
+ * @nr_mrs: the most &struct rblk_mr in use at once
+ * @nr_rws: the most &struct rblk_rw in use at once
+ * @stash: where its buffers come from and go, or NULL; may be changed before the queue
+ *	connects, and before it is freed
+ */
 struct rblk_queue_config {
 	const struct rblk_queue_ops *ops;
 	enum ib_poll_context poll_context;
-	unsigned int spin_ns;		/* with IB_POLL_DIRECT; see cq.c */
-	unsigned int vector;		/* any number; neighbours get different CPUs */
+	unsigned int spin_ns;
+	unsigned int vector;
 	unsigned int depth;
-	unsigned int send_size;		/* of an entry */
-	struct rblk_frame_shape shape;	/* of what it receives; the limits hold for sends too */
-	bool checksum;			/* of entries; needs rblk_checksum_prepare() */
-	u8 ack_timeout;			/* 4.096 us << this */
-	unsigned int send_buf_room;		/* bytes, for all send buffers together */
+	unsigned int send_size;
+	struct rblk_frame_shape shape;
+	bool checksum;
+	u8 ack_timeout;
+	unsigned int send_buf_room;
 	unsigned int nr_mrs;
 	unsigned int nr_rws;
-	struct rblk_stash *stash;	/* where its buffers come from and go, or NULL */
+	struct rblk_stash *stash;
 };
 
+/**
+ * struct rblk_send_side - the messages and work requests that a queue is sending
+ */
 struct rblk_send_side {
+	/* private: */
 	struct rblk_message *ring;
 	unsigned int ring_size;
 	unsigned int next;
@@ -180,7 +270,7 @@ struct rblk_send_side {
 	struct rblk_message *open;
 	unsigned int nr_entries;
 	u32 payload_length;
-	struct list_head open_ctxs;
+	struct list_head open_ctxs;	/* join ctxs when it is closed */
 	bool must_signal;
 
 	/* Work requests that await the doorbell. */
@@ -192,13 +282,21 @@ struct rblk_send_side {
 	struct ib_cqe unsignalled_cqe;
 };
 
+/**
+ * struct rblk_send_buf_area - the memory that a queue's send buffers come from
+ */
 struct rblk_send_buf_area {
+	/* private: */
 	struct rblk_buffer *chunks;
 	struct rblk_send_buf *send_bufs;	/* indexed by first unit */
 	struct rblk_send_map map;
 };
 
+/**
+ * struct rblk_recv_side - a queue's receives
+ */
 struct rblk_recv_side {
+	/* private: */
 	struct rblk_recv *ring;
 	unsigned int ring_size;
 	struct ib_recv_wr *unposted;
@@ -206,16 +304,27 @@ struct rblk_recv_side {
 	void *scratch;
 };
 
+/**
+ * struct rblk_spinner - the worker that polls an IB_POLL_DIRECT queue, and drains it
+ */
 struct rblk_spinner {
+	/* private: */
 	struct work_struct work;
 	u64 until_ns;			/* @work's own */
 	spinlock_t lock;		/* keeps @work from being queued while @stopped */
 	bool stopped;
 };
 
-/*
- * Embedded in its owner, who ends it with rblk_queue_stop(),
- * rblk_queue_close() and rblk_queue_free(), however far it got.
+/**
+ * struct rblk_queue - one reliable connection, with its QP, CQ and buffers
+ * @group: whose fate it shares
+ * @config: a copy of what rblk_queue_init() was given
+ * @cm_id: from the start of a connect or accept until rblk_queue_close()
+ * @cq: for sends and receives alike
+ * @qp: NULL if the queue did not get that far, or has been closed
+ *
+ * Embedded in its owner, who ends it with rblk_queue_stop(), rblk_queue_close() and
+ * rblk_queue_free(), however far it got.
  */
 struct rblk_queue {
 	struct rblk_qp_group *group;
@@ -223,7 +332,8 @@ struct rblk_queue {
 	struct rdma_cm_id *cm_id;
 	struct ib_cq *cq;
 	struct ib_qp *qp;
-	unsigned long last_poll;	/* a cookie of RCU's */
+	/* private: */
+	unsigned long last_poll;	/* from rblk_cq_softirq_stop() */
 	unsigned long patience;		/* jiffies that it may yet wait for memory */
 	struct rblk_spinner spinner;
 	bool address_resolved;
@@ -234,7 +344,13 @@ struct rblk_queue {
 	struct rblk_recv_side recv;
 };
 
-/* A peer's connect request, whose magic and version have been checked. */
+/**
+ * struct rblk_connect_request - a peer's request, valid during on_request()
+ * @cm_id: a new id, whose route gives both addresses
+ * @wire: the private data; only its magic, versions and kind have been checked
+ * @version: the newest that both ends speak
+ * @read_depth: RDMA READs that we may have in flight
+ */
 struct rblk_connect_request {
 	struct rdma_cm_id *cm_id;
 	struct rblk_wire_connect wire;
@@ -242,13 +358,23 @@ struct rblk_connect_request {
 	u8 read_depth;
 };
 
+/**
+ * struct rblk_listener - a port, on every address of one family
+ * @cm_id: from rblk_listen() until rblk_unlisten()
+ * @on_request: set by the owner. Runs in rdma_cm's handler, and may sleep. Returns 0
+ *	having called rblk_queue_accept(), or else the reason to reject
+ */
 struct rblk_listener {
 	struct rdma_cm_id *cm_id;
-	/* Returns 0 having called rblk_queue_accept(), or why it has not. */
 	enum rblk_reject_reason (*on_request)(struct rblk_connect_request *req);
 };
 
-/* @then is in jiffies, and may have been read after jiffies was. */
+/**
+ * rblk_ms_since() - the age of a timestamp
+ * @then: in jiffies; another CPU may have set it after our reading of jiffies
+ *
+ * Return: milliseconds, from 0 to at most 20 days.
+ */
 static inline unsigned int rblk_ms_since(unsigned long then)
 {
 	return jiffies_to_msecs(clamp_t(long, (long)(jiffies - then), 0, 20L * 24 * 3600 * HZ));
@@ -263,18 +389,26 @@ int rblk_address_from_endpoint(struct sockaddr_storage *address,
 			       const struct rblk_endpoint *endpoint,
 			       struct rblk_reason *why);
 
+/**
+ * rblk_address_port() - rpc_get_port() for a &struct sockaddr_storage
+ * @address: IPv4 or IPv6
+ *
+ * Return: the port, in the CPU's byte order.
+ */
 static inline u16 rblk_address_port(const struct sockaddr_storage *address)
 {
 	return rpc_get_port((const struct sockaddr *)address);
 }
 
+/**
+ * rblk_address_set_port() - rpc_set_port() for a &struct sockaddr_storage
+ * @address: IPv4 or IPv6
+ * @port: in the CPU's byte order
+ */
 static inline void rblk_address_set_port(struct sockaddr_storage *address, u16 port)
 {
 	rpc_set_port((struct sockaddr *)address, port);
 }
-
-/* pages.c */
-struct page *rblk_block_alloc(struct rblk_queue *queue, unsigned int order);
 
 /* buffer.c */
 void rblk_stash_empty(struct rblk_stash *stash);
@@ -291,23 +425,43 @@ __le32 rblk_checksum_sg(struct scatterlist *sg, unsigned int nents);
 
 int rblk_queue_poll(struct rblk_queue *queue);
 
+/* pages.c */
+struct page *rblk_block_alloc(struct rblk_queue *queue, unsigned int order);
+
 /* qp-group.c */
 void rblk_qp_group_init(struct rblk_qp_group *group,
 			void (*on_failure)(struct rblk_qp_group *group));
 __printf(4, 5)
 int rblk_qp_group_fail_as(struct rblk_qp_group *group, enum rblk_reason_code code, int err,
 			  const char *fmt, ...);
-#define rblk_qp_group_fail(group, ...) rblk_qp_group_fail_as(group, RBLK_REASON_OTHER, __VA_ARGS__)
-int rblk_qp_group_wait(struct rblk_qp_group *group, const bool *done,
-		       unsigned long deadline);
+int rblk_qp_group_wait(struct rblk_qp_group *group, const bool *done, unsigned long deadline);
 void rblk_qp_group_signal(struct rblk_qp_group *group, bool *done);
 
+/**
+ * rblk_qp_group_fail() - rblk_qp_group_fail_as() with RBLK_REASON_OTHER
+ * @group: may have failed before
+ * @...: the errno, the format and its arguments
+ */
+#define rblk_qp_group_fail(group, ...) rblk_qp_group_fail_as(group, RBLK_REASON_OTHER, __VA_ARGS__)
+
+/**
+ * rblk_qp_group_error() - test for failure, in any context and with no lock
+ * @group: initialised
+ *
+ * Return: 0, or the first failure's errno; its reason can then be read.
+ */
 static inline int rblk_qp_group_error(const struct rblk_qp_group *group)
 {
-	/* Pairs with rblk_qp_group_fail(), so that the reason can be read. */
+	/* Pairs with rblk_qp_group_fail_as(), so that the reason can be read. */
 	return smp_load_acquire(&group->error);
 }
 
+/**
+ * rblk_qp_group_node() - where to allocate what the adapter will touch
+ * @group: has an adapter
+ *
+ * Return: the adapter's NUMA node, or NUMA_NO_NODE.
+ */
 static inline int rblk_qp_group_node(const struct rblk_qp_group *group)
 {
 	return ibdev_to_node(group->device);
@@ -362,7 +516,12 @@ int rblk_mr_expose(struct rblk_queue *queue, struct rblk_mr *mr,
 void rblk_mr_invalidate(struct rblk_queue *queue, struct rblk_mr *mr);
 void rblk_mr_unmap(struct rblk_queue *queue, struct rblk_mr *mr);
 
-/* A buffer that does not start on a page takes one page more. */
+/**
+ * rblk_mr_pages() - the pages that an MR needs, at any alignment
+ * @length: in bytes
+ *
+ * Return: a count of RBLK_MR_PAGE, with one to spare for an unaligned start.
+ */
 static inline unsigned int rblk_mr_pages(u32 length)
 {
 	return DIV_ROUND_UP(length, RBLK_MR_PAGE) + 1;
