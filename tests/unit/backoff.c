@@ -133,7 +133,7 @@ static void a_life_of_30_seconds_starts_the_count_again(void **state)
 	assert_int_equal(rblk_backoff_damping(&backoff), 2 * SECOND);
 }
 
-static void a_path_is_damped_once_for_each_fall(void **state)
+static void one_fall_is_damped_only_once(void **state)
 {
 	for (int i = 0; i < 3; i++)
 		live_for(SECOND);
@@ -161,7 +161,7 @@ int main(void)
 		cmocka_unit_test_setup(a_new_path_has_had_no_outage, add_path),
 		cmocka_unit_test_setup(a_third_short_life_is_damped_for_2_to_32_s, add_path),
 		cmocka_unit_test_setup(a_life_of_30_seconds_starts_the_count_again, add_path),
-		cmocka_unit_test_setup(a_path_is_damped_once_for_each_fall, add_path),
+		cmocka_unit_test_setup(one_fall_is_damped_only_once, add_path),
 		cmocka_unit_test_setup(connections_that_end_at_once_are_paced, add_path),
 	};
 
