@@ -1,124 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The files of the class. Reasons are kept by volume name, so
- * that attaches which run side by side can each find their own.
- */
-#include <linux/device.h>
+/* An administrator's requests, whether they come by the control device or by sysfs. */
 #include <linux/module.h>
-#include <linux/mutex.h>
-#include <linux/sizes.h>
-#include <linux/slab.h>
 #include <linux/spinlock.h>
-#include <linux/sysfs.h>
 
-#include <common/reason.h>
 #include <common/spec.h>
 #include <common/text.h>
-#include <common/wire.h>
-#include <compat/compat.h>
+#include <core/admin-device.h>
 
+#include "admin.h"
 #include "admission.h"
-#include "class.h"
 #include "discover.h"
 #include "path-table.h"
 #include "volume.h"
 #include "watch.h"
 
-#define RBLK_KEPT_FAILURES	12
-#define RBLK_NO_NAME		"-"
-
-struct rblk_failure {
-	char name[RBLK_NAME_SIZE];
-	struct rblk_reason why;
-};
-
-static_assert(RBLK_KEPT_FAILURES * (sizeof(struct rblk_failure) + 1) < SZ_4K);
-
-/* Oldest first. */
-static struct rblk_failure rblk_failures[RBLK_KEPT_FAILURES];
-static unsigned int rblk_nr_failures;
-static DEFINE_MUTEX(rblk_failures_lock);
-
-/* Until loading has succeeded, the list of volumes is the loader's alone. */
-static bool rblk_admin_ready;
-
-static void rblk_forget_failure(unsigned int index)
+static int rblk_do_attach(struct rblk_admin_job *job)
 {
-	rblk_nr_failures--;
-	memmove(&rblk_failures[index], &rblk_failures[index + 1],
-		(rblk_nr_failures - index) * sizeof(*rblk_failures));
-}
-
-static void rblk_record_outcome(const char *name, int err,
-				const struct rblk_reason *why)
-{
-	unsigned int i;
-
-	mutex_lock(&rblk_failures_lock);
-	for (i = 0; i < rblk_nr_failures; i++)
-		if (!strcmp(rblk_failures[i].name, name))
-			rblk_forget_failure(i);
-	if (err) {
-		if (rblk_nr_failures == RBLK_KEPT_FAILURES)
-			rblk_forget_failure(0);
-		i = rblk_nr_failures++;
-		strscpy(rblk_failures[i].name, name, RBLK_NAME_SIZE);
-		rblk_failures[i].why = *why;
-	}
-	mutex_unlock(&rblk_failures_lock);
-}
-
-static ssize_t errors_show(rblk_class_const struct class *class,
-			   rblk_class_const struct class_attribute *attr,
-			   char *buf)
-{
-	unsigned int i;
-	int length = 0;
-
-	mutex_lock(&rblk_failures_lock);
-	for (i = 0; i < rblk_nr_failures; i++)
-		length += sysfs_emit_at(buf, length, "%s: %s\n",
-					rblk_failures[i].name,
-					rblk_failures[i].why.text);
-	mutex_unlock(&rblk_failures_lock);
-	return length;
-}
-
-/* A command sets @name as soon as it knows which volume is meant. */
-static int rblk_do_attach(char *text, char *name, struct rblk_reason *why)
-{
-	const char *spec = strsep(&text, " \t");
+	const char *spec = strsep(&job->text, " \t");
 	struct rblk_volume *volume;
 
-	if (text && strcmp(skip_spaces(text), "takeover"))
-		return rblk_explain(why, -EINVAL, "only 'takeover' may follow the SPEC");
-	volume = rblk_volume_connect(spec, text ? RBLK_ATTACH_BY_FORCE : RBLK_ATTACH_NOW,
-				     name, why);
-	return PTR_ERR_OR_ZERO(volume) ?: rblk_volume_publish(volume, why);
+	if (job->text && strcmp(skip_spaces(job->text), "takeover"))
+		return rblk_explain(job->why, -EINVAL, "only 'takeover' may follow the SPEC");
+	volume = rblk_volume_connect(spec, job->text ? RBLK_ATTACH_BY_FORCE : RBLK_ATTACH_NOW,
+				     job->name, job->why);
+	return PTR_ERR_OR_ZERO(volume) ?: rblk_volume_publish(volume, job->why);
 }
 
-/* Leaves in *@text what follows the name, or NULL. */
-static int rblk_take_name(char **text, char *name, struct rblk_reason *why)
+/* Leaves in the job's text what follows the name, or NULL. */
+static int rblk_take_name(struct rblk_admin_job *job)
 {
-	const char *first = strsep(text, " \t");
-	int err = rblk_name_check(first, why);
+	const char *first = strsep(&job->text, " \t");
+	int err = rblk_name_check(first, job->why);
 
 	if (!err)
-		strscpy(name, first, RBLK_NAME_SIZE);
-	if (*text)
-		*text = skip_spaces(*text);
+		strscpy(job->name, first, sizeof(job->name));
+	if (job->text)
+		job->text = skip_spaces(job->text);
 	return err;
 }
 
-static int rblk_do_detach(char *text, char *name, struct rblk_reason *why)
+static int rblk_do_detach(struct rblk_admin_job *job)
 {
-	int err = rblk_take_name(&text, name, why);
+	int err = rblk_take_name(job);
 
 	if (err)
 		return err;
-	if (text && strcmp(text, "force"))
-		return rblk_explain(why, -EINVAL, "only 'force' may follow the name");
-	return rblk_volume_detach(name, text ? RBLK_DETACH_FORCE : RBLK_DETACH_IF_CLOSED, why);
+	if (job->text && strcmp(job->text, "force"))
+		return rblk_explain(job->why, -EINVAL, "only 'force' may follow the name");
+	return rblk_volume_detach(job->name, job->text ? RBLK_DETACH_FORCE : RBLK_DETACH_IF_CLOSED,
+				  job->why);
 }
 
 static int rblk_set_policy(struct rblk_volume *volume, const char *text,
@@ -137,125 +67,87 @@ static int rblk_set_policy(struct rblk_volume *volume, const char *text,
 	return 0;
 }
 
-static int rblk_set_path(struct rblk_volume *volume, const char *text,
-			 int (*change)(struct rblk_volume *, const struct rblk_path_spec *,
-				       struct rblk_reason *),
-			 struct rblk_reason *why)
+static int rblk_set_option(struct rblk_volume *volume, const char *text, struct rblk_reason *why)
 {
+	const char *equals = strchr(text, '=');
 	struct rblk_path_spec path;
 
-	return rblk_spec_parse_path(strchr(text, '=') + 1, &path, why) ?:
-	       change(volume, &path, why);
+	if (equals && rblk_spec_names_option(text, "add_path"))
+		return rblk_spec_parse_path(equals + 1, &path, why) ?:
+		       rblk_path_add(volume, &path, why);
+	if (equals && rblk_spec_names_option(text, "remove_path"))
+		return rblk_spec_parse_path(equals + 1, &path, why) ?:
+		       rblk_path_remove(volume, &path, why);
+	return rblk_set_policy(volume, text, why);
 }
 
-static int rblk_do_set(char *text, char *name, struct rblk_reason *why)
+static int rblk_do_set(struct rblk_admin_job *job)
 {
-	int err = rblk_take_name(&text, name, why);
+	int err = rblk_take_name(job);
 	struct rblk_volume *volume;
 
 	if (err)
 		return err;
-	if (!text)
-		return rblk_explain(why, -EINVAL, "OPTION=VALUE must follow the name");
-	volume = rblk_volume_lock(name, why);
+	if (!job->text)
+		return rblk_explain(job->why, -EINVAL, "OPTION=VALUE must follow the name");
+	volume = rblk_volume_lock(job->name, job->why);
 	if (IS_ERR(volume))
 		return PTR_ERR(volume);
-
-	if (strstarts(text, "add_path=") || strstarts(text, "add-path="))
-		err = rblk_set_path(volume, text, rblk_path_add, why);
-	else if (strstarts(text, "remove_path=") || strstarts(text, "remove-path="))
-		err = rblk_set_path(volume, text, rblk_path_remove, why);
-	else
-		err = rblk_set_policy(volume, text, why);
+	err = rblk_set_option(volume, job->text, job->why);
 	rblk_volume_unlock();
 	return err;
 }
 
-static int rblk_do_discover(char *text, char *name, struct rblk_reason *why)
+static int rblk_do_discover(struct rblk_admin_job *job)
 {
-	return rblk_discover(text, why);
+	return rblk_discover(job->text, job->answer, job->why);
 }
 
-static ssize_t rblk_run(int (*command)(char *, char *, struct rblk_reason *),
-			const char *buf, size_t count)
-{
-	char name[RBLK_NAME_SIZE] = RBLK_NO_NAME;
-	struct rblk_reason why;
-	char *text;
-	int err;
-
-	/* The reference has rmmod refused, where it would wait unkillably. */
-	if (!READ_ONCE(rblk_admin_ready) || !try_module_get(THIS_MODULE))
-		return -EAGAIN;
-
-	text = kmemdup_nul(buf, count, GFP_KERNEL);
-	if (text)
-		err = command(strim(text), name, &why);
-	else
-		err = rblk_explain(&why, -ENOMEM, "out of memory");
-	rblk_record_outcome(name, err, &why);
-	kfree(text);
-	module_put(THIS_MODULE);
-	return err ?: (ssize_t)count;
-}
-
-static ssize_t attach_store(rblk_class_const struct class *class,
-			    rblk_class_const struct class_attribute *attr,
-			    const char *buf, size_t count)
-{
-	return rblk_run(rblk_do_attach, buf, count);
-}
-
-static ssize_t detach_store(rblk_class_const struct class *class,
-			    rblk_class_const struct class_attribute *attr,
-			    const char *buf, size_t count)
-{
-	return rblk_run(rblk_do_detach, buf, count);
-}
-
-static ssize_t set_store(rblk_class_const struct class *class,
-			 rblk_class_const struct class_attribute *attr,
-			 const char *buf, size_t count)
-{
-	return rblk_run(rblk_do_set, buf, count);
-}
-
-static ssize_t discover_store(rblk_class_const struct class *class,
-			      rblk_class_const struct class_attribute *attr,
-			      const char *buf, size_t count)
-{
-	return rblk_run(rblk_do_discover, buf, count);
-}
-
-static ssize_t discover_show(rblk_class_const struct class *class,
-			     rblk_class_const struct class_attribute *attr,
-			     char *buf)
-{
-	return rblk_discovered_show(buf);
-}
-
-static CLASS_ATTR_WO(attach);
-static CLASS_ATTR_WO(detach);
-static CLASS_ATTR_WO(set);
-static CLASS_ATTR_RO(errors);
-static struct class_attribute class_attr_discover = __ATTR_RW_MODE(discover, 0600);
-
-static struct attribute *rblk_admin_attrs[] = {
-	&class_attr_attach.attr,
-	&class_attr_detach.attr,
-	&class_attr_set.attr,
-	&class_attr_errors.attr,
-	&class_attr_discover.attr,
-	NULL,
-};
-ATTRIBUTE_GROUPS(rblk_admin);
-
-struct class rblk_class = {
-	.name		= "rblk",
-	.class_groups	= rblk_admin_groups,
+static const struct {
+	const char *file;
+	int (*run)(struct rblk_admin_job *job);
+} rblk_admin_requests[] = {
+	{ "attach",	rblk_do_attach },
+	{ "detach",	rblk_do_detach },
+	{ "set",	rblk_do_set },
+	{ "discover",	rblk_do_discover },
 };
 
-void rblk_admin_start(void)
+/* Does what a write to @file asks for. The caller keeps the module loaded. */
+int rblk_admin_run(const char *file, struct rblk_admin_job *job)
 {
-	WRITE_ONCE(rblk_admin_ready, true);
+	job->text = strim(job->text);
+	for (size_t i = 0; i < ARRAY_SIZE(rblk_admin_requests); i++)
+		if (!strcmp(file, rblk_admin_requests[i].file))
+			return rblk_admin_requests[i].run(job);
+	return rblk_explain(job->why, -ENOENT, "there is no request '%s'", file);
+}
+
+static int rblk_admin_serve(struct rblk_admin_request *request, char *answer,
+			    struct rblk_reason *why)
+{
+	struct rblk_admin_job job = { .text = request->text, .answer = answer, .why = why };
+
+	if (request->export_name[0])
+		return rblk_explain(why, -EINVAL, "only a target has exports");
+	return rblk_admin_run(request->file, &job);
+}
+
+static const struct file_operations rblk_admin_fops = RBLK_ADMIN_FOPS;
+
+static struct rblk_admin_device rblk_admin_device = {
+	.serve		= rblk_admin_serve,
+	.misc.minor	= MISC_DYNAMIC_MINOR,
+	.misc.name	= RBLK_INITIATOR_DEVICE,
+	.misc.fops	= &rblk_admin_fops,
+};
+
+int rblk_admin_init(void)
+{
+	return misc_register(&rblk_admin_device.misc);
+}
+
+void rblk_admin_exit(void)
+{
+	misc_deregister(&rblk_admin_device.misc);
 }

@@ -6,6 +6,7 @@
 
 extern struct class rblk_class;
 
-void rblk_admin_start(void);
+/* Its files refuse every write until this. */
+void rblk_class_open(void);
 
 #endif

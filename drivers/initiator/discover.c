@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Asking a target what it offers this host, over a control queue made for that. */
 #include <linux/jiffies.h>
-#include <linux/mutex.h>
 #include <linux/sched/mm.h>
-#include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/sysfs.h>
 
 #include <common/attached.h>
 #include <common/reason.h>
@@ -23,7 +20,7 @@
 #define RBLK_MAX_LISTED		40
 #define RBLK_LISTING_SIZE	(RBLK_NAME_SIZE + sizeof(" 18446744073709551615 rw"))
 
-static_assert(RBLK_MAX_LISTED * RBLK_LISTING_SIZE < SZ_4K);
+static_assert(RBLK_MAX_LISTED * RBLK_LISTING_SIZE < RBLK_ADMIN_TEXT_SIZE);
 
 /* Freed by rblk_discover(). */
 struct rblk_query {
@@ -33,11 +30,8 @@ struct rblk_query {
 	struct rblk_qp_group group;
 	struct rblk_control control;
 	char after[RBLK_NAME_SIZE];
-	char found[RBLK_MAX_LISTED * RBLK_LISTING_SIZE];
+	char *found;
 };
-
-static char rblk_discovered[sizeof_field(struct rblk_query, found)];
-static DEFINE_MUTEX(rblk_discovered_lock);
 
 /* The failure ends the wait of whoever asked, who then tears the queue down. */
 static void rblk_query_failed(struct rblk_qp_group *group)
@@ -57,7 +51,7 @@ static int rblk_query_add(struct rblk_query *query, const struct rblk_wire_listi
 					     "%pISpc lists an impossible export", &query->ends.target);
 
 	strscpy(query->after, name, sizeof(query->after));
-	snprintf(query->found + length, sizeof(query->found) - length, "%s %llu %s\n",
+	snprintf(query->found + length, RBLK_ADMIN_TEXT_SIZE - length, "%s %llu %s\n",
 		 name, sectors << SECTOR_SHIFT,
 		 le32_to_cpu(listing->flags) & RBLK_DISK_READ_ONLY ? "ro" : "rw");
 	return 0;
@@ -130,29 +124,17 @@ static int rblk_query_parse(struct rblk_query *query, char *text, struct rblk_re
 	return 0;
 }
 
-int rblk_discover(char *text, struct rblk_reason *why)
+/* Adds a line for each export to @found, which has RBLK_ADMIN_TEXT_SIZE bytes. */
+int rblk_discover(char *text, char *found, struct rblk_reason *why)
 {
 	struct rblk_query *query = kzalloc(sizeof(*query), GFP_KERNEL);
 	int err;
 
 	if (!query)
 		return rblk_explain(why, -ENOMEM, "out of memory");
+	query->found = found;
 	err = rblk_query_parse(query, text, why) ?: rblk_query_run(query, why);
-
-	mutex_lock(&rblk_discovered_lock);
-	strscpy(rblk_discovered, err ? "" : query->found, sizeof(rblk_discovered));
-	mutex_unlock(&rblk_discovered_lock);
 	rblk_key_put(query->key);
 	kfree(query);
 	return err;
-}
-
-int rblk_discovered_show(char *buf)
-{
-	int length;
-
-	mutex_lock(&rblk_discovered_lock);
-	length = sysfs_emit(buf, "%s", rblk_discovered);
-	mutex_unlock(&rblk_discovered_lock);
-	return length;
 }

@@ -4,7 +4,6 @@
 
 struct rblk_reason;
 
-int rblk_discover(char *text, struct rblk_reason *why);
-int rblk_discovered_show(char *buf);
+int rblk_discover(char *text, char *found, struct rblk_reason *why);
 
 #endif

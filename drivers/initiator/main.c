@@ -9,6 +9,7 @@
 #include <common/wire.h>
 #include <rblk/release.h>
 
+#include "admin.h"
 #include "admission.h"
 #include "class.h"
 #include "key-file.h"
@@ -86,12 +87,12 @@ static int __init rblk_init(void)
 	if (err)
 		goto destroy_watch_wq;
 
-	err = rblk_key_file_load() ?: rblk_attach_at_load();
+	err = rblk_key_file_load() ?: rblk_attach_at_load() ?: rblk_admin_init();
 	if (err) {
 		rblk_unload();
 		return err;
 	}
-	rblk_admin_start();
+	rblk_class_open();
 	return 0;
 
 destroy_watch_wq:
@@ -101,7 +102,13 @@ destroy_path_wq:
 	return err;
 }
 module_init(rblk_init);
-module_exit(rblk_unload);
+
+static void __exit rblk_exit(void)
+{
+	rblk_admin_exit();
+	rblk_unload();
+}
+module_exit(rblk_exit);
 
 MODULE_DESCRIPTION("RDMA block device: initiator");
 MODULE_VERSION(RBLK_RELEASE);

@@ -8,6 +8,7 @@
 #include <rblk/fabric.h>
 #include <rblk/release.h>
 
+#include "admin.h"
 #include "configfs.h"
 #include "conn.h"
 #include "locks.h"
@@ -67,8 +68,13 @@ static int __init rblkt_init(void)
 	err = rblkt_configfs_init();
 	if (err)
 		goto unregister_class;
+	err = rblkt_admin_init();
+	if (err)
+		goto exit_configfs;
 	return 0;
 
+exit_configfs:
+	rblkt_configfs_exit();
 unregister_class:
 	class_unregister(&rblkt_class);
 destroy_admin_wq:
@@ -84,6 +90,7 @@ module_init(rblkt_init);
 /* Exports pin the module, so only hosts that were never admitted are left. */
 static void __exit rblkt_exit(void)
 {
+	rblkt_admin_exit();
 	rblkt_conn_end_all();
 	destroy_workqueue(rblkt_end_wq);
 	destroy_workqueue(rblkt_admin_wq);

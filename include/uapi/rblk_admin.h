@@ -3,9 +3,18 @@
 #ifndef _UAPI_RBLK_ADMIN_H
 #define _UAPI_RBLK_ADMIN_H
 
+#include <linux/ioctl.h>
 #include <linux/types.h>
 
+#include "rblk_wire.h"
+
+/* In /dev */
+#define RBLK_INITIATOR_DEVICE	"rblk-control"
+#define RBLK_TARGET_DEVICE	"rblk-target-control"
+
 #define RBLK_REASON_SIZE	256
+#define RBLK_ADMIN_FILE_SIZE	32
+#define RBLK_ADMIN_TEXT_SIZE	4096
 
 /*
  * Tells apart the failures that share an errno, so that no program need read the
@@ -23,5 +32,25 @@ enum rblk_reason_code {
 	RBLK_REASON_EXPORT_HELD		= 8,	/* by another host */
 	RBLK_REASON_VOLUME_OPEN		= 9,
 };
+
+/* A write to one of the files in sysfs or configfs. Each string ends in a NUL. */
+struct rblk_admin_request {
+	char	export_name[RBLK_NAME_SIZE];	/* empty for the initiator */
+	char	file[RBLK_ADMIN_FILE_SIZE];
+	char	text[RBLK_ADMIN_TEXT_SIZE];
+};
+
+struct rblk_admin_reply {
+	__u32	code;				/* of a failure: enum rblk_reason_code */
+	char	reason[RBLK_REASON_SIZE];	/* of a failure, for a person; may be empty */
+	char	text[RBLK_ADMIN_TEXT_SIZE];	/* of a success: what discover has found */
+};
+
+struct rblk_admin_call {
+	struct rblk_admin_request request;
+	struct rblk_admin_reply reply;
+};
+
+#define RBLK_ADMIN_CALL		_IOWR(0xbd, 0x01, struct rblk_admin_call)
 
 #endif

@@ -21,6 +21,7 @@ static const struct attempt *read_attempt(void)
 		.lacks_cluster_key = sysfs_has(dir, "no_cluster_key"),
 		.obstacle = sysfs_has(dir, "not_root") ? NOT_ROOT :
 			    sysfs_has(dir, "no_module") ? NO_MODULE : NO_OBSTACLE,
+		.code = canned_number(dir, "code"),
 		.reason = sysfs_text(dir, "reason"),
 		.nr_exports = canned_number(dir, "exports"),
 		.nr_keyless = canned_number(dir, "keyless"),

@@ -10,7 +10,7 @@
 #			autoneg); pfc (a bitmap), delay, buffer; statistics/NAME
 #   routes/TO@FROM/	index, gateway, local
 #   attempt/		address, tos, key, not_root, no_module, an errno's name,
-#			reason, exports, keyless, no_cluster_key
+#			code, reason, exports, keyless, no_cluster_key
 #   volatile		a path that is on tmpfs
 #   active_mtu/ADAPTER	from libibverbs
 #   log			the kernel's

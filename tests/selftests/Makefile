@@ -18,6 +18,7 @@ TEST_PROGS := \
 	geometry.sh \
 	access.sh \
 	no-tool.sh \
+	replies.sh \
 	unload.sh \
 	enforce.sh \
 	reconnect.sh \

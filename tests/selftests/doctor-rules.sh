@@ -461,33 +461,34 @@ reaches_the_target()
 		'[1,"ok",{"address":"[2001:db8::1]:7340@[2001:db8::2]","failed_step":null}]'
 }
 
-# Each reason must still be in the modules' source, since the rules go by its words.
+# The sentence is shown, and decides nothing.
 names_the_step()
 {
-	local step errno reason
+	local step errno name code
 
 	route 192.0.2.1 2
-	while read -r step errno reason; do
-		grep -rqF "$reason" "$TESTS"/../drivers/{fabric,initiator} --include='*.c' ||
-			fail "no module says '$reason'"
-		attempt "$errno=" "reason=$reason"
-		stops_at "$step" error "$reason"
+	while read -r step errno name; do
+		code=$(awk -v name="RBLK_REASON_$name" '$1 == name { print $3 + 0 }' \
+			"$TOP/include/uapi/rblk_admin.h")
+		expect_match "the code $name" "$code" '^[0-9]+$'
+		attempt "$errno=" "code=$code" "reason=in other words"
+		stops_at "$step" error "in other words"
 	done <<-END
-		route ENETUNREACH this host has no route to
-		adapter ENODEV no RDMA device on this host leads to
-		neighbour EHOSTUNREACH nothing answers at
-		neighbour ENETUNREACH the fabric has no path from
-		rdma ETIMEDOUT does not answer RDMA connection requests
-		listener ECONNREFUSED no rblk target is listening on
-		listener EPROTO is not an rblk target
-		handshake EPROTONOSUPPORT speaks protocol versions
-		handshake ENOBUFS has no room for another connection
-		handshake ETIMEDOUT fell silent during the handshake
-		mtu ETIMEDOUT but full-size ones do not
-		mtu ECONNRESET but full-size ones do not
-		admission EPROTO refused to list its exports
-		admission EPROTO lists an impossible export
-		admission EKEYREJECTED cannot prove that it has the key
+		route ENETUNREACH OTHER
+		adapter ENODEV OTHER
+		neighbour EHOSTUNREACH OTHER
+		neighbour ENETUNREACH NO_FABRIC_PATH
+		rdma ETIMEDOUT RDMA_UNANSWERED
+		listener ECONNREFUSED OTHER
+		listener EPROTO NOT_A_TARGET
+		handshake EPROTO OTHER
+		handshake EPROTONOSUPPORT OTHER
+		handshake ENOBUFS OTHER
+		handshake ETIMEDOUT HANDSHAKE_SILENT
+		mtu ETIMEDOUT MTU
+		mtu ECONNRESET MTU
+		admission EPROTO BAD_LISTING
+		admission EKEYREJECTED IMPOSTOR
 	END
 	attempt exports=0
 	stops_at admission error "no export allows"
@@ -505,7 +506,7 @@ names_the_step()
 unanswered()
 {
 	route 192.0.2.1 2 "${@:2}"
-	attempt ETIMEDOUT= "reason=does not answer RDMA connection requests"
+	attempt ETIMEDOUT= code=2 "reason=does not answer RDMA connection requests"
 	stops_at rdma error "$1"
 }
 

@@ -103,6 +103,26 @@ node_is_upgraded_after_a_crash()
 	expect_working "$disk" "$backing"
 }
 
+# A package brings the new tool at once, but the old modules stay until they are reloaded.
+new_tool_takes_down_old_modules()
+{
+	local host sum
+
+	for host in target node; do
+		downgrade $host
+		mend "downgrade.$host"
+	done
+	export_disk data "${SCRATCH_DISKS[0]}"
+	expect_match "the listing" "$(on node rblk discover "${ADDR[target]}")" data
+	disk=$(attach data)
+	expect_failure "the reason is in /sys/class/rblk/errors" attach data,as=rival
+	sum=$(write_random node "$disk" 0 $((256 * KiB)))
+
+	on node rblk detach data
+	on target rblk unexport data
+	expect_data target "${SCRATCH_DISKS[0]}" 0 $((256 * KiB)) "$sum"
+}
+
 # Runs on a host. unpack FOLDER ARCHIVE
 unpack()
 {
@@ -200,6 +220,7 @@ run_cases \
 	"upgrade_under_a_mount old_node" \
 	"upgrade_under_a_mount new_node" \
 	node_is_upgraded_after_a_crash \
+	new_tool_takes_down_old_modules \
 	configuration_keeps_its_meaning \
 	"state_is_read suspended 4" \
 	"state_is_read crashed 0"

@@ -19,10 +19,11 @@ static struct {
 static int force_detach(const struct volume_state *volume)
 {
 	const char *name = volume->name;
-	int err = detach_by_force(name);
+	struct rblk_admin_reply reply;
+	int err = detach_by_force(name, &reply);
 
 	if (err)
-		return explain_volume_error(name, err);
+		return explain_reply(name, &reply);
 	if (volume->unflushed)
 		note("%s had writes that were not yet durable; they may be lost", name);
 	return EXIT_SUCCESS;

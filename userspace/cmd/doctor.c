@@ -19,7 +19,7 @@ static int try_address(const struct request *request, const char *text, void *co
 {
 	struct attempt *attempt = context;
 	struct offers offers = {};
-	char *reason = NULL;
+	struct rblk_admin_reply reply;
 
 	*attempt = (struct attempt) {
 		.address = pool_format("%.*s", (int)strcspn(text, ","), text),
@@ -34,8 +34,9 @@ static int try_address(const struct request *request, const char *text, void *co
 	if (attempt->obstacle != NO_OBSTACLE)
 		return -EPERM;
 
-	attempt->err = listing_fetch_quietly(text, &offers, &reason);
-	attempt->reason = pool_keep(reason);
+	attempt->err = listing_fetch_quietly(text, &offers, &reply);
+	attempt->code = reply.code;
+	attempt->reason = pool_format("%s", reply.reason);
 	attempt->nr_exports = offers.count;
 	offers_free(&offers);
 	if (!attempt->err && !attempt->nr_exports && attempt->has_key)

@@ -108,17 +108,16 @@ static int explain_ambiguity(const struct selection *selection)
 static int evict_each(const struct selection *selection)
 {
 	const char *name = selection->export->name;
-	char *dir = format(EXPORTS_DIR "/%s", name);
+	struct rblk_admin_reply reply;
 	int status = EXIT_SUCCESS;
 
 	for (const struct host_state *host = NULL; (host = next_host(selection, host));) {
-		int err = attr_write(dir, "evict", host->uuid);
+		int err = ask_export(name, "evict", host->uuid, &reply);
 
 		/* After ENOENT it has left by itself. */
 		if (err && err != -ENOENT)
-			status = explain_export_error(dir, name, err);
+			status = explain_reply(name, &reply);
 	}
-	free(dir);
 	return status;
 }
 

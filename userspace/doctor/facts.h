@@ -6,6 +6,8 @@
 #include <linux/dcbnl.h>
 #include <linux/pkt_sched.h>
 
+#include <uapi/rblk_admin.h>
+
 #include "doctor/pool.h"
 
 /* A number that could not be read. Such a string is NULL, and each "err" a negative errno. */
@@ -171,7 +173,8 @@ struct attempt {
 	bool lacks_cluster_key;
 	enum obstacle obstacle;		/* to asking at all */
 	int err;
-	const char *reason;
+	enum rblk_reason_code code;
+	const char *reason;		/* only to be shown */
 	size_t nr_exports;
 	size_t nr_keyless;		/* asked only if the key got none */
 };

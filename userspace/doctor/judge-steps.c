@@ -8,27 +8,26 @@
 
 enum step { ROUTE, ADAPTER, NEIGHBOUR, RDMA, LISTENER, HANDSHAKE, MTU, ADMISSION, NR_STEPS };
 
-/* The first row that fits decides. The words are the modules', where an errno has several uses. */
+/* The first row that fits decides, so those with a code come first. */
 static const struct {
-	int err;		/* 0 for any */
-	const char *words;
 	enum step step;
+	enum rblk_reason_code code;
+	int err;		/* of a row with no code */
 } failures[] = {
-	{ 0,			"full-size ones do not",		MTU },
-	{ -ENETUNREACH,		"the fabric has no path",		NEIGHBOUR },
-	{ -ENETUNREACH,		"",					ROUTE },
-	{ -ENODEV,		"",					ADAPTER },
-	{ -EHOSTUNREACH,	"",					NEIGHBOUR },
-	{ -ETIMEDOUT,		"does not answer RDMA connection",	RDMA },
-	{ -ECONNREFUSED,	"",					LISTENER },
-	{ -EPROTO,		"is not an rblk target",		LISTENER },
-	{ -EPROTO,		"refused to list its exports",		ADMISSION },
-	{ -EPROTO,		"lists an impossible export",		ADMISSION },
-	{ -EPROTO,		"",					HANDSHAKE },
-	{ -EPROTONOSUPPORT,	"",					HANDSHAKE },
-	{ -ENOBUFS,		"",					HANDSHAKE },
-	{ -ETIMEDOUT,		"fell silent during the handshake",	HANDSHAKE },
-	{ -EKEYREJECTED,	"cannot prove that it has the key",	ADMISSION },
+	{ NEIGHBOUR,	.code = RBLK_REASON_NO_FABRIC_PATH },
+	{ RDMA,		.code = RBLK_REASON_RDMA_UNANSWERED },
+	{ LISTENER,	.code = RBLK_REASON_NOT_A_TARGET },
+	{ HANDSHAKE,	.code = RBLK_REASON_HANDSHAKE_SILENT },
+	{ MTU,		.code = RBLK_REASON_MTU },
+	{ ADMISSION,	.code = RBLK_REASON_BAD_LISTING },
+	{ ADMISSION,	.code = RBLK_REASON_IMPOSTOR },
+	{ ROUTE,	.err = -ENETUNREACH },
+	{ ADAPTER,	.err = -ENODEV },
+	{ NEIGHBOUR,	.err = -EHOSTUNREACH },
+	{ LISTENER,	.err = -ECONNREFUSED },
+	{ HANDSHAKE,	.err = -EPROTO },
+	{ HANDSHAKE,	.err = -EPROTONOSUPPORT },
+	{ HANDSHAKE,	.err = -ENOBUFS },
 };
 
 /* Each explain_*() says why its step has failed. */
@@ -180,8 +179,8 @@ static int step_failed_in_module(const struct attempt *attempt)
 	if (!attempt->err)
 		return attempt->nr_exports ? NR_STEPS : ADMISSION;
 	for (size_t i = 0; i < ARRAY_SIZE(failures); i++)
-		if ((!failures[i].err || failures[i].err == attempt->err) &&
-		    strstr(attempt->reason, failures[i].words))
+		if (failures[i].code ? failures[i].code == attempt->code :
+				       failures[i].err == attempt->err)
 			return failures[i].step;
 	return UNKNOWN;
 }

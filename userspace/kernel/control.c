@@ -1,83 +1,121 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include "kernel/control.h"
 #include "util/format.h"
 #include "util/message.h"
 
-/* A write that never reached the module has an errno but no reason. */
-static int explain(const char *name, const char *reason, int err)
+/* Where requests of one kind go. */
+struct recipient {
+	const char *device;
+	const char *export_name;
+	const char *dir;	/* with the files that take the same requests, */
+	const char *reasons;	/* and the one that says why a write has failed */
+};
+
+#define FITS(field, text) (snprintf(field, sizeof(field), "%s", text) < (int)sizeof(field))
+
+static int call_device(int fd, const struct recipient *to, const char *file, const char *text,
+		struct rblk_admin_reply *reply)
 {
-	return fail("%s: %s", name, reason && *reason ? reason : strerror(-err));
+	struct rblk_admin_call call = {};
+	int err;
+
+	if (!FITS(call.request.export_name, to->export_name) || !FITS(call.request.file, file) ||
+	    !FITS(call.request.text, text))
+		return -E2BIG;
+	err = ioctl(fd, RBLK_ADMIN_CALL, &call) ? -errno : 0;
+	*reply = call.reply;
+	return err;
 }
 
-int explain_export_error(const char *dir, const char *export_name, int err)
+/*
+ * A container may lack the device, and so does a host between an upgrade and the
+ * reload of its modules. Its volumes must still be flushed and given back.
+ */
+static int write_file(const struct recipient *to, const char *file, const char *text,
+		      struct rblk_admin_reply *reply)
 {
-	char *reason = attr_read(dir, "error");
-	int status = explain(export_name, reason, err);
+	/* A write of no bytes would not reach the module. */
+	int err = attr_write(to->dir, file, *text ? text : "\n");
+	char *found = err || strcmp(file, "discover") ? NULL : attr_read(to->dir, file);
 
-	free(reason);
-	return status;
+	snprintf(reply->text, sizeof(reply->text), "%s", found ?: "");
+	free(found);
+	if (err)
+		snprintf(reply->reason, sizeof(reply->reason),
+			 "%s; without %s, the reason is in %s/%s",
+			 strerror(-err), to->device, to->dir, to->reasons);
+	return err;
 }
 
-/* @lines are "<name>: <reason>", and are cut up in the search. */
-static const char *find_reason(char *lines, const char *name)
+void reply_complete(struct rblk_admin_reply *reply, int err)
 {
-	size_t length = strlen(name);
-
-	while (lines) {
-		const char *line = strsep(&lines, "\n");
-
-		if (!strncmp(line, name, length) && !strncmp(line + length, ": ", 2))
-			return line + length + 2;
-	}
-	return NULL;
+	if (err && !*reply->reason)
+		snprintf(reply->reason, sizeof(reply->reason), "%s", strerror(-err));
 }
 
-char *describe_volume_error(const char *volume_name, int err)
+static int ask(const struct recipient *to, const char *file, const char *text,
+	       struct rblk_admin_reply *reply)
 {
-	char *lines = attr_read(INITIATOR_DIR, "errors");
-	const char *reason = find_reason(lines, volume_name);
-	char *text = format("%s", reason && *reason ? reason : strerror(-err));
+	int fd = open(to->device, O_RDWR | O_CLOEXEC);
+	int err;
 
-	free(lines);
-	return text;
+	*reply = (struct rblk_admin_reply) {};
+	if (fd < 0)
+		return write_file(to, file, text, reply);
+	err = call_device(fd, to, file, text, reply);
+	close(fd);
+	reply_complete(reply, err);
+	return err;
 }
 
-int explain_volume_error(const char *volume_name, int err)
+int ask_initiator(const char *file, const char *text, struct rblk_admin_reply *reply)
 {
-	char *reason = describe_volume_error(volume_name, err);
-	int status = explain(volume_name, reason, err);
+	static const struct recipient initiator = {
+		"/dev/" RBLK_INITIATOR_DEVICE, "", INITIATOR_DIR, "errors"
+	};
 
-	free(reason);
-	return status;
+	return ask(&initiator, file, text, reply);
+}
+
+int ask_export(const char *name, const char *file, const char *text,
+	       struct rblk_admin_reply *reply)
+{
+	char *dir = format(EXPORTS_DIR "/%s", name);
+	const struct recipient export = { "/dev/" RBLK_TARGET_DEVICE, name, dir, "error" };
+	int err = ask(&export, file, text, reply);
+
+	free(dir);
+	return err;
+}
+
+int explain_reply(const char *name, const struct rblk_admin_reply *reply)
+{
+	return fail("%s: %s", name, reply->reason);
 }
 
 int set_export_option(const char *name, const char *option, const char *text)
 {
-	char *dir = format(EXPORTS_DIR "/%s", name);
-	/* A write of no bytes would not reach the module. */
-	int err = attr_write(dir, option, *text ? text : "\n");
-	int status = err ? explain_export_error(dir, name, err) : EXIT_SUCCESS;
+	struct rblk_admin_reply reply;
 
-	free(dir);
-	return status;
+	return ask_export(name, option, text, &reply) ? explain_reply(name, &reply) : EXIT_SUCCESS;
 }
 
 int set_volume_option(const char *name, const char *option, const char *choices)
 {
 	char *copy = format("%s", choices), *rest = copy;
+	struct rblk_admin_reply reply;
 	int err;
 
 	do {
 		char *request = format("%s %s=%s", name, option, strsep(&rest, " "));
 
-		err = attr_write(INITIATOR_DIR, "set", request);
+		err = ask_initiator("set", request, &reply);
 		free(request);
 	} while (err && rest);
 	free(copy);
-	return err ? explain_volume_error(name, err) : EXIT_SUCCESS;
-}
-
-char *describe_discover_error(int err)
-{
-	return describe_volume_error("-", err);
+	return err ? explain_reply(name, &reply) : EXIT_SUCCESS;
 }

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The files of configfs and sysfs that Documentation/ABI/ describes. */
+/* Requests to the modules, and where their files are. See Documentation/ABI/. */
 #ifndef RBLK_TOOL_CONTROL_H
 #define RBLK_TOOL_CONTROL_H
+
+#include <uapi/rblk_admin.h>
 
 #include "util/attr.h"
 
@@ -10,16 +12,22 @@
 #define TARGET_DIR	"/sys/class/rblk_target"
 #define TARGET_PARAMS	"/sys/module/rblk_target/parameters"
 
-/* Prints the kernel's reason for the failed write @err. Returns EXIT_FAILURE. */
-int explain_export_error(const char *dir, const char *export_name, int err);
-int explain_volume_error(const char *volume_name, int err);
+/*
+ * Each does what writing @text to @file would, and returns 0 or a negative errno.
+ * A failure always leaves a reason in @reply.
+ */
+int ask_initiator(const char *file, const char *text, struct rblk_admin_reply *reply);
+int ask_export(const char *name, const char *file, const char *text,
+	       struct rblk_admin_reply *reply);
+
+/* A request that never reached the module has an errno, but no reason until this. */
+void reply_complete(struct rblk_admin_reply *reply, int err);
+
+/* Prints why a request about @name has failed. Returns EXIT_FAILURE. */
+int explain_reply(const char *name, const struct rblk_admin_reply *reply);
 
 /* Both return an exit status. The space-separated @choices are tried until one is taken. */
 int set_export_option(const char *name, const char *option, const char *text);
 int set_volume_option(const char *name, const char *option, const char *choices);
-
-/* Both return the kernel's reason for the failed write @err, for the caller to free. */
-char *describe_volume_error(const char *volume_name, int err);
-char *describe_discover_error(int err);
 
 #endif

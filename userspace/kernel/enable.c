@@ -5,16 +5,19 @@
  * its own, outlives both it and the command.
  */
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <common/shim.h>
 
+#include "kernel/control.h"
 #include "kernel/enable.h"
-#include "util/attr.h"
+#include "util/format.h"
+#include "util/message.h"
 
-typedef int (*task_fn)(const char *dir);
+typedef int (*task_fn)(const char *name, struct rblk_admin_reply *reply);
 
 /* A signal that is ignored, as under nohup, would still be queued while it is blocked. */
 static void fill_awaited(sigset_t *set)
@@ -49,7 +52,8 @@ static int await_child(pid_t child, int stop_signal)
 }
 
 /* The child gets @stop_signal if this process is told to end, or is killed. */
-static int run_in_child(task_fn task, const char *dir, int stop_signal)
+static int run_in_child(task_fn task, const char *name, struct rblk_admin_reply *reply,
+			int stop_signal)
 {
 	pid_t parent = getpid(), child;
 
@@ -61,17 +65,18 @@ static int run_in_child(task_fn task, const char *dir, int stop_signal)
 	prctl(PR_SET_PDEATHSIG, stop_signal);
 	if (getppid() != parent)
 		raise(stop_signal);
-	_exit(-task(dir));
+	_exit(-task(name, reply));
 }
 
-static int write_enable(const char *dir)
+static int write_enable(const char *name, struct rblk_admin_reply *reply)
 {
-	return attr_write(dir, "enable", "1");
+	return ask_export(name, "enable", "1", reply);
 }
 
 /* The rmdir would wait for the same thing as the start did, and takes effect even if killed. */
-static void remove_at_once(const char *dir)
+static void remove_at_once(const char *name)
 {
+	char *dir = format(EXPORTS_DIR "/%s", name);
 	sigset_t timer;
 
 	sigemptyset(&timer);
@@ -80,21 +85,31 @@ static void remove_at_once(const char *dir)
 	sigprocmask(SIG_UNBLOCK, &timer, NULL);
 	alarm(1);
 	rmdir(dir);
+	free(dir);
 }
 
-static int keep(const char *dir)
+static int keep(const char *name, struct rblk_admin_reply *reply)
 {
 	int err;
 
 	setsid();
 	signal(SIGTERM, SIG_DFL);
-	err = run_in_child(write_enable, dir, SIGKILL);
+	err = run_in_child(write_enable, name, reply, SIGKILL);
 	if (err == -EINTR)
-		remove_at_once(dir);
+		remove_at_once(name);
 	return err;
 }
 
-int enable_or_remove(const char *dir)
+int enable_or_remove(const char *name, struct rblk_admin_reply *reply)
 {
-	return run_in_child(keep, dir, SIGTERM);
+	struct rblk_admin_reply *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE,
+					       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int err;
+
+	or_exit(shared == MAP_FAILED ? NULL : shared);
+	err = run_in_child(keep, name, shared, SIGTERM);
+	*reply = *shared;
+	munmap(shared, sizeof(*shared));
+	reply_complete(reply, err);
+	return err;
 }

@@ -1,11 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include "kernel/control.h"
 #include "kernel/listing.h"
-#include "util/attr.h"
 #include "util/format.h"
 #include "util/list.h"
 #include "util/message.h"
@@ -34,35 +29,22 @@ static void add_offer(struct offers *offers, char *line)
 	offers->items[offers->count++] = offer;
 }
 
-static void read_answer(struct offers *offers)
-{
-	char *lines = attr_read(INITIATOR_DIR, "discover");
-
-	if (!lines)
-		exit(fail("cannot read " INITIATOR_DIR "/discover: %s", strerror(errno)));
-	for (char *rest = lines; rest && *rest;)
-		add_offer(offers, strsep(&rest, "\n"));
-	free(lines);
-}
-
 /* Adds the exports that follow the last of @offers. */
-static int list_page(const char *target, struct offers *offers, char **reason)
+static int list_page(const char *target, struct offers *offers, struct rblk_admin_reply *reply)
 {
 	char *question = format("%s", target);
 	int err;
 
 	if (offers->count)
 		append_word(&question, offers->items[offers->count - 1].name);
-	err = attr_write(INITIATOR_DIR, "discover", question);
+	err = ask_initiator("discover", question, reply);
 	free(question);
-	if (err)
-		*reason = describe_discover_error(err);
-	else
-		read_answer(offers);
+	for (char *rest = reply->text; !err && rest && *rest;)
+		add_offer(offers, strsep(&rest, "\n"));
 	return err;
 }
 
-static int list_pages(const char *target, struct offers *offers, char **reason)
+int listing_fetch_quietly(const char *target, struct offers *offers, struct rblk_admin_reply *reply)
 {
 	size_t before;
 	int err;
@@ -70,36 +52,22 @@ static int list_pages(const char *target, struct offers *offers, char **reason)
 	do {
 		before = offers->count;
 		if (before >= MAX_EXPORTS) {
-			*reason = format("the target lists %d exports or more; giving up",
-					 MAX_EXPORTS);
+			snprintf(reply->reason, sizeof(reply->reason),
+				 "the target lists %d exports or more; giving up", MAX_EXPORTS);
 			return -E2BIG;
 		}
-		err = list_page(target, offers, reason);
+		err = list_page(target, offers, reply);
 	} while (!err && offers->count - before == PAGE_EXPORTS);
-	return err;
-}
-
-int listing_fetch_quietly(const char *target, struct offers *offers, char **reason)
-{
-	int fd = open(INITIATOR_DIR "/discover", O_RDONLY | O_CLOEXEC);
-	int err;
-
-	/* The kernel keeps one answer, and one reason for a failure, for everybody. */
-	if (fd < 0 || flock(fd, LOCK_EX))
-		exit(fail("cannot lock " INITIATOR_DIR "/discover: %s", strerror(errno)));
-	err = list_pages(target, offers, reason);
-	close(fd);
 	return err;
 }
 
 int listing_fetch(const char *target, struct offers *offers)
 {
-	char *reason = NULL;
-	int err = listing_fetch_quietly(target, offers, &reason);
+	struct rblk_admin_reply reply;
+	int err = listing_fetch_quietly(target, offers, &reply);
 
 	if (err)
-		note("discover: %s", reason);
-	free(reason);
+		explain_reply("discover", &reply);
 	return err;
 }
 
@@ -115,13 +83,12 @@ size_t listing_count_keyless(const char *target, const char *export)
 {
 	struct offers offers = {};
 	char *path = or_exit(strndup(target, strcspn(target, "+/,")));
-	char *reason = NULL;
+	struct rblk_admin_reply reply;
 	size_t count = 0;
 
-	if (!listing_fetch_quietly(path, &offers, &reason))
+	if (!listing_fetch_quietly(path, &offers, &reply))
 		count = export ? is_offered(&offers, export) : offers.count;
 	offers_free(&offers);
-	free(reason);
 	free(path);
 	return count;
 }

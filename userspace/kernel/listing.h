@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include <uapi/rblk_admin.h>
+
 struct offer {
 	char *name;
 	unsigned long long size;
@@ -26,8 +28,8 @@ void offers_free(struct offers *offers);
  */
 int listing_fetch(const char *target, struct offers *offers);
 
-/* Likewise, but puts the explanation in *@reason, for the caller to free. */
-int listing_fetch_quietly(const char *target, struct offers *offers, char **reason);
+/* Likewise, but leaves the explanation in @reply. */
+int listing_fetch_quietly(const char *target, struct offers *offers, struct rblk_admin_reply *reply);
 
 /*
  * How many exports @target offers without a key: all, or those named @export.

@@ -3,17 +3,17 @@
 #include "kernel/control.h"
 #include "ops/attach.h"
 #include "ops/refusal.h"
-#include "util/attr.h"
 #include "util/format.h"
 #include "util/message.h"
 
 static int attach_at(const struct request *request, const char *text, void *unused)
 {
 	char *line = format("%s%s", text, request->takes_over ? " takeover" : "");
-	int err = attr_write(INITIATOR_DIR, "attach", line);
+	struct rblk_admin_reply reply;
+	int err = ask_initiator("attach", line, &reply);
 
 	if (err)
-		refusal_explain(request, text, err);
+		refusal_explain(request, text, err, &reply);
 	free(line);
 	return err;
 }

@@ -4,7 +4,6 @@
 #include "kernel/control.h"
 #include "ops/detach.h"
 #include "ops/holders.h"
-#include "util/attr.h"
 #include "util/format.h"
 #include "util/message.h"
 
@@ -12,24 +11,22 @@
 #define OPEN_POLLS	20
 
 /* udev opens a new or newly written disk for a moment, to probe it. */
-static int detach_once_closed(const char *name)
+static int detach_once_closed(const char *name, struct rblk_admin_reply *reply)
 {
 	int err = -EBUSY;
 
 	for (int i = 0; i < OPEN_POLLS && err == -EBUSY; i++) {
 		usleep(OPEN_POLL_US);
-		err = attr_write(INITIATOR_DIR, "detach", name);
+		err = ask_initiator("detach", name, reply);
 	}
 	return err;
 }
 
-static void explain_refusal(const char *name, const char *device, int err, bool is_claimed)
+static void explain_refusal(const char *name, const char *device, int err,
+			    const struct rblk_admin_reply *reply, bool is_claimed)
 {
-	char *reason = describe_volume_error(name, err);
-
-	note("%s: %s", name, reason);
-	/* EBUSY also means that another attach or detach is under way. */
-	if (err == -EBUSY && strstr(reason, "is open")) {
+	explain_reply(name, reply);
+	if (reply->code == RBLK_REASON_VOLUME_OPEN) {
 		if (!is_claimed && !holders_name_hidden(device))
 			note("no process in sight has it; look for %s",
 			     "a journal, log or cache on it, or ask from outside this container");
@@ -38,25 +35,25 @@ static void explain_refusal(const char *name, const char *device, int err, bool 
 	if (err == -EIO)
 		note("%s stays attached; 'rblk detach --force %s' accepts the loss of those writes",
 		     name, name);
-	free(reason);
 }
 
 int detach_unless_used(const char *name, const char *device)
 {
-	int err = attr_write(INITIATOR_DIR, "detach", name);
+	struct rblk_admin_reply reply;
+	int err = ask_initiator("detach", name, &reply);
 	bool is_claimed = err == -EBUSY && holders_name(device);
 
 	if (err == -EBUSY && !is_claimed)
-		err = detach_once_closed(name);
+		err = detach_once_closed(name, &reply);
 	if (err)
-		explain_refusal(name, device, err, is_claimed);
+		explain_refusal(name, device, err, &reply, is_claimed);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-int detach_by_force(const char *name)
+int detach_by_force(const char *name, struct rblk_admin_reply *reply)
 {
 	char *request = format("%s force", name);
-	int err = attr_write(INITIATOR_DIR, "detach", request);
+	int err = ask_initiator("detach", request, reply);
 
 	free(request);
 	return err;

@@ -15,24 +15,24 @@
 #include "ops/export.h"
 #include "ops/holders.h"
 #include "ops/shield.h"
-#include "util/attr.h"
 #include "util/format.h"
 #include "util/lock.h"
 #include "util/message.h"
 
 /* Returns 0 or a negative errno. */
-static int write_setting(const char *dir, const struct field *field,
-			 const struct export_settings *settings)
+static int write_setting(const char *name, const struct field *field,
+			 const struct export_settings *settings, struct rblk_admin_reply *reply)
 {
 	char *text = field_format(field, settings);
-	int err = text ? attr_write(dir, field_file(field), text) : 0;
+	int err = text ? ask_export(name, field_file(field), text, reply) : 0;
 
 	free(text);
 	/* Between an upgrade and the next reload, the module may not have the file. */
 	return err == -ENOENT && field->may_be_absent ? 0 : err;
 }
 
-static int configure(const char *dir, const struct export_settings *settings)
+static int configure(const char *name, const struct export_settings *settings,
+		     struct rblk_admin_reply *reply)
 {
 	const struct export_setting *setting;
 	struct export_settings whole = *settings;
@@ -40,7 +40,7 @@ static int configure(const char *dir, const struct export_settings *settings)
 
 	whole.disk_group = diskgroup_choose(settings->device);
 	for (setting = export_setting_table; setting->name && !err; setting++)
-		err = write_setting(dir, &setting->field, &whole);
+		err = write_setting(name, &setting->field, &whole, reply);
 	free(whole.disk_group);
 	return err;
 }
@@ -73,17 +73,19 @@ static void advise(const struct export_settings *settings, int refusal)
 static int create_export(const char *dir, const char *name,
 			 const struct export_settings *settings, int *refusal)
 {
+	struct rblk_admin_reply reply;
+
 	if (mkdir(dir, 0755)) {
 		if (errno == EEXIST)
 			return fail("an export named %s already exists", name);
 		return fail("cannot create %s: %s", dir, strerror(errno));
 	}
 	resume_cancel(name);
-	*refusal = configure(dir, settings) ?: enable_or_remove(dir);
+	*refusal = configure(name, settings, &reply) ?: enable_or_remove(name, &reply);
 	if (!*refusal)
 		return EXIT_SUCCESS;
 
-	explain_export_error(dir, name, *refusal);
+	explain_reply(name, &reply);
 	if (rmdir(dir) && errno != ENOENT)
 		note("cannot remove %s: %s", dir, strerror(errno));
 	return EXIT_FAILURE;

@@ -78,18 +78,11 @@ static void advise_unreachable(const char *text)
 	free(paths);
 }
 
-/* EBUSY also means that the target's disk is slow, which no takeover mends. */
-static bool is_taken(const char *reason)
+void refusal_explain(const struct request *request, const char *text, int err,
+		     const struct rblk_admin_reply *reply)
 {
-	return strstr(reason, "is attached read-");
-}
-
-void refusal_explain(const struct request *request, const char *text, int err)
-{
-	char *reason = describe_volume_error(request->spec.name, err);
-
-	note("%s: %s", request->spec.name, reason);
-	if (err == -EBUSY && is_taken(reason) && !request->takes_over)
+	explain_reply(request->spec.name, reply);
+	if (reply->code == RBLK_REASON_EXPORT_HELD && !request->takes_over)
 		note("detach it there first, or use --takeover to evict that host");
 	else if (err == -ENOKEY && !*request->spec.key)
 		advise_missing_key(request);
@@ -97,7 +90,6 @@ void refusal_explain(const struct request *request, const char *text, int err)
 		advise_rejected_key(request, text);
 	else if (err == -ENODEV || err == -EHOSTUNREACH || err == -ETIMEDOUT)
 		advise_unreachable(text);
-	free(reason);
 }
 
 static bool are_settled(const struct paths *paths)

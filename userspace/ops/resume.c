@@ -61,21 +61,17 @@ static int require_usable(const struct export_state *export, const char *device)
 
 static int restart(const char *name, const char *device)
 {
-	char *dir = format(EXPORTS_DIR "/%s", name);
 	char *group = diskgroup_choose(device);
-	int err = attr_write(dir, "suspend", "1");
-	int status = EXIT_SUCCESS;
+	struct rblk_admin_reply reply;
+	int err = ask_export(name, "suspend", "1", &reply);
 
 	/* After EIO it has stopped all the same, and its nodes will know of any loss. */
 	if (!err || err == -EIO)
-		err = attr_write(dir, "device", device) ?:
-		      attr_write(dir, "disk_group", group ?: "\n") ?:
-		      attr_write(dir, "enable", "1");
-	if (err)
-		status = explain_export_error(dir, name, err);
+		err = ask_export(name, "device", device, &reply) ?:
+		      ask_export(name, "disk_group", group ?: "", &reply) ?:
+		      ask_export(name, "enable", "1", &reply);
 	free(group);
-	free(dir);
-	return status;
+	return err ? explain_reply(name, &reply) : EXIT_SUCCESS;
 }
 
 int resume_export(const struct export_state *export, const char *device)

@@ -38,27 +38,32 @@ static bool would_strand_hosts(const struct export_state *export)
 }
 
 /* The first release's module, which an upgrade begins by suspending, would not refuse. */
-static int stop_export(const char *dir, const struct export_state *export, enum stop_mode mode)
+static int stop_export(const struct export_state *export, enum stop_mode mode,
+		       struct rblk_admin_reply *reply)
 {
+	const char *name = export->name;
 	int err;
 
 	if (mode == STOP_IF_UNUSED)
-		return attr_write(dir, "enable", "0");
+		return ask_export(name, "enable", "0", reply);
 	if (mode == STOP_FORCE)
-		return attr_write(dir, "force_stop", "1");
+		return ask_export(name, "force_stop", "1", reply);
 
-	err = would_strand_hosts(export) ? -EBUSY : attr_write(dir, "suspend", "1");
+	*reply = (struct rblk_admin_reply) {};
+	err = would_strand_hosts(export) ? -EBUSY : ask_export(name, "suspend", "1", reply);
+	reply_complete(reply, err);
 	if (err != -EBUSY || mode != STOP_SUSPEND_OR_FORCE)
 		return err;
-	note("%s has no lasting id, so its hosts cannot resume, and are evicted", export->name);
-	return attr_write(dir, "force_stop", "1");
+	note("%s has no lasting id, so its hosts cannot resume, and are evicted", name);
+	return ask_export(name, "force_stop", "1", reply);
 }
 
-static int explain_stop_error(const char *dir, const char *name, enum stop_mode mode, int err)
+static int explain_stop_error(const char *name, enum stop_mode mode, int err,
+			      const struct rblk_admin_reply *reply)
 {
 	/* The kernel's reason has room for only one of the hosts. */
 	if (err != -EBUSY || mode == STOP_FORCE || !name_hosts(name))
-		return explain_export_error(dir, name, err);
+		return explain_reply(name, reply);
 	if (mode == STOP_IF_UNUSED)
 		return fail("detach it there first, or use --suspend to make it wait %s, %s",
 			    "(the disk must not be written meanwhile)",
@@ -84,8 +89,9 @@ static int remove_state_file(const struct export_state *export, enum stop_mode m
 static int remove_export(const char *dir, const struct export_state *export, enum stop_mode mode)
 {
 	const char *name = export->name;
-	int err = stop_export(dir, export, mode);
-	int status = err ? explain_stop_error(dir, name, mode, err) : EXIT_SUCCESS;
+	struct rblk_admin_reply reply;
+	int err = stop_export(export, mode, &reply);
+	int status = err ? explain_stop_error(name, mode, err, &reply) : EXIT_SUCCESS;
 
 	/* After EIO the flush or the state file has failed, but the export has stopped. */
 	if (err && err != -EIO)

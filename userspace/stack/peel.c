@@ -55,10 +55,11 @@ static int write_out_device(const struct layer *device, int fd)
 
 void peel_by_force(const char *name)
 {
-	int err = detach_by_force(name);
+	struct rblk_admin_reply reply;
+	int err = detach_by_force(name, &reply);
 
 	if (err && err != -ENOENT)
-		explain_volume_error(name, err);
+		explain_reply(name, &reply);
 }
 
 /*
@@ -69,7 +70,8 @@ static int detach(const struct layer *volume)
 {
 	const char *name = volume->volume->name;
 	char *state = attr_read(volume->dir, "device/state");
-	int err = attr_write(INITIATOR_DIR, "detach", name);
+	struct rblk_admin_reply reply;
+	int err = ask_initiator("detach", name, &reply);
 	int status = EXIT_SUCCESS;
 
 	if (err != -EBUSY && state && strcmp(state, volume_phase_names[VOLUME_LIVE]) &&
@@ -79,7 +81,7 @@ static int detach(const struct layer *volume)
 	free(state);
 	if (!err || err == -EBUSY || err == -ENOENT)
 		return status;
-	explain_volume_error(name, err);
+	explain_reply(name, &reply);
 	peel_by_force(name);
 	return fail("%s is detached by force: WHAT WAS WRITTEN SINCE ITS LAST FLUSH MAY BE LOST",
 		    name);
