@@ -85,7 +85,7 @@ bool rblkt_policy_may_run(const struct rblkt_policy *policy, const struct rblkt_
 	if (!share->running || (!yields && contest->nr_flows == 1))
 		return true;
 	/* A rival with a shallow queue often has nothing running, but needs room. */
-	nr_rivals = max(contest->nr_running, min(contest->nr_flows, 2U));
+	nr_rivals = contest->nr_flows > 1 ? max(contest->nr_running, 2U) : 1;
 	window = max3(window, contest->done, contest->done_before);
 	return share->running + turn->cost <= min_t(u64, div_u64(window, nr_rivals),
 						    RBLKT_MAX_SHARE);
