@@ -21,7 +21,6 @@
 #include <linux/sizes.h>
 #include <linux/string.h>
 #include <linux/time64.h>
-#include <linux/time64.h>
 #include <net/ipv6.h>
 
 /* @text has room for INET6_ADDRSTRLEN bytes. */
