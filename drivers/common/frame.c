@@ -2,10 +2,10 @@
 /* Checks of a peer's private data and trailers. */
 #include <common/frame.h>
 
-static_assert(sizeof(struct rblk_wire_connect) == 56);
-static_assert(sizeof(struct rblk_wire_accept) == 8);
-static_assert(sizeof(struct rblk_wire_reject) == 12);
-static_assert(sizeof(struct rblk_wire_trailer) == 16);
+static_assert(sizeof(struct rblk_wire_connect) == 56, "fixed by the protocol");
+static_assert(sizeof(struct rblk_wire_accept) == 8, "fixed by the protocol");
+static_assert(sizeof(struct rblk_wire_reject) == 12, "fixed by the protocol");
+static_assert(sizeof(struct rblk_wire_trailer) == 16, "fixed by the protocol");
 
 /* Private data is padded, and starts with the magic. */
 static bool rblk_take_private(void *to, size_t size, const void *data, size_t length)

@@ -2,11 +2,11 @@
 /* Limits, statuses and health, as both ends read them. */
 #include <common/wire.h>
 
-static_assert(sizeof(struct rblk_wire_attach) == 380);
-static_assert(sizeof(struct rblk_wire_attached) == 320);
-static_assert(sizeof(struct rblk_wire_control) == 496);
-static_assert(sizeof(struct rblk_wire_command) == 40);
-static_assert(sizeof(struct rblk_wire_completion) == 24);
+static_assert(sizeof(struct rblk_wire_attach) == 380, "fixed by the protocol");
+static_assert(sizeof(struct rblk_wire_attached) == 320, "fixed by the protocol");
+static_assert(sizeof(struct rblk_wire_control) == 496, "fixed by the protocol");
+static_assert(sizeof(struct rblk_wire_command) == 40, "fixed by the protocol");
+static_assert(sizeof(struct rblk_wire_completion) == 24, "fixed by the protocol");
 
 struct rblk_limits rblk_limits_from_wire(const struct rblk_wire_limits *wire)
 {
