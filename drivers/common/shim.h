@@ -57,6 +57,7 @@ static inline bool rblk_inet_pton(int family, const char *text, int length, void
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 #define __printf(string, first)	__attribute__((__format__(printf, string, first)))
 #define __stringify_1(text)	#text
@@ -176,12 +177,7 @@ static inline int kstrtouint(const char *text, int base, unsigned int *result)
 
 static inline u32 crc32_le(u32 crc, const u8 *data, size_t length)
 {
-	for (size_t i = 0; i < length; i++) {
-		crc ^= data[i];
-		for (int bit = 0; bit < 8; bit++)
-			crc = crc >> 1 ^ (crc & 1 ? 0xedb88320 : 0);
-	}
-	return crc;
+	return ~crc32(~crc, data, length);
 }
 
 static inline void rblk_inet_ntop(int family, const void *address, char *text)

@@ -17,11 +17,11 @@ common := state-properties.c text-properties.c wire-properties.c \
 
 $(O)/rblk-properties: seeded.c $(common)
 	@mkdir -p $(@D)
-	$(CC) $(fuzz_cflags) $(sanitize) $(CFLAGS) -o $@ $(filter %.c,$^)
+	$(CC) $(fuzz_cflags) $(sanitize) $(CFLAGS) -o $@ $(filter %.c,$^) -lz
 
 $(O)/rblk-fuzzer: fuzzer.c $(common)
 	@mkdir -p $(@D)
-	clang $(fuzz_cflags) $(sanitize) -fsanitize=fuzzer $(CFLAGS) -o $@ $(filter %.c,$^)
+	clang $(fuzz_cflags) $(sanitize) -fsanitize=fuzzer $(CFLAGS) -o $@ $(filter %.c,$^) -lz
 
 fuzz: $(O)/rblk-fuzzer
 	$< -runs=$(RUNS) -seed=$(SEED) -max_len=1200 -len_control=0 -dict=words -artifact_prefix=$(O)/

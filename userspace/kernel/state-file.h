@@ -5,16 +5,13 @@
 
 #include <time.h>
 
-#include <uapi/rblk_state.h>
+#include <common/state-format.h>
 
 #define STATE_FILE_SUFFIX	".state"
 
-/* What format 1 lacks is zero. */
 struct state_file {
 	time_t written;
-	struct rblk_state_disk disk;
-	unsigned int nr_hosts;
-	struct rblk_state_host hosts[RBLK_STATE_MAX_HOSTS];
+	struct rblk_state record;
 };
 
 /* Returns it for the caller to free, or NULL if it is unreadable, damaged or too new. */

@@ -94,12 +94,12 @@ static void add_host(struct hosts *hosts, const struct rblk_state_host *record, 
 
 static void add_export(struct exports *suspended, const char *id, const struct state_file *file)
 {
-	char *disk_id = or_exit(strndup((const char *)file->disk.own_id, RBLK_ID_SIZE));
+	char *disk_id = or_exit(strndup((const char *)file->record.disk.own_id, RBLK_ID_SIZE));
 	struct export_state export = {
-		.name = format_name(file->disk.export_name),
+		.name = format_name(file->record.disk.export_name),
 		.settings = export_settings_blank(),
 		.state = format("%s", export_phase_names[EXPORT_SUSPENDED]),
-		.size = le64_to_cpu(file->disk.sectors) << SECTOR_SHIFT,
+		.size = le64_to_cpu(file->record.disk.sectors) << SECTOR_SHIFT,
 		.health = format("%s", rblk_health_names[RBLK_HEALTH_UNKNOWN]),
 	};
 	struct rblk_reason why;
@@ -107,8 +107,8 @@ static void add_export(struct exports *suspended, const char *id, const struct s
 	replace(&export.settings.id, id);
 	if (!rblk_id_check(disk_id, &why))
 		replace(&export.settings.disk_id, disk_id);
-	for (unsigned int i = 0; i < file->nr_hosts; i++)
-		add_host(&export.hosts, &file->hosts[i], file->written);
+	for (unsigned int i = 0; i < le32_to_cpu(file->record.head.nr_hosts); i++)
+		add_host(&export.hosts, &file->record.hosts[i], file->written);
 	exports_add(suspended, &export);
 	free(disk_id);
 }
@@ -153,7 +153,7 @@ struct exports suspended_read(const struct exports *exports)
 	for (size_t i = 0; i < ids.count; i++) {
 		struct state_file *file = read_file_of(ids.items[i]);
 
-		if (file && file->nr_hosts)
+		if (file && file->record.head.nr_hosts)
 			add_export(&suspended, ids.items[i], file);
 		free(file);
 	}
@@ -183,7 +183,7 @@ bool is_suspended(const char *name)
 static bool is_idle(const char *id)
 {
 	struct state_file *file = read_file_of(id);
-	bool idle = file && !file->nr_hosts;
+	bool idle = file && !file->record.head.nr_hosts;
 
 	free(file);
 	return idle;
