@@ -47,35 +47,6 @@ bool address_is_numeric(const char *host)
 	return address_bits(host, strcspn(host, "%"));
 }
 
-bool address_is_range(const char *text)
-{
-	size_t length = strcspn(text, "/");
-	unsigned int bits = address_bits(text, length);
-	const char *digits = text + length + 1;
-	unsigned int prefix;
-
-	if (!bits || !text[length])
-		return bits;
-	return !digits[strspn(digits, "0123456789")] &&
-	       !kstrtouint(digits, 10, &prefix) && prefix <= bits;
-}
-
-bool address_range_is_suspect(const char *text)
-{
-	size_t length = strcspn(text, "/");
-	struct in6_addr binary;
-	unsigned int bits = parse_address(text, length, &binary);
-	unsigned int prefix;
-
-	/* No site has more than a /8 of IPv4, or a /32 of IPv6. */
-	if (!text[length] || kstrtouint(text + length + 1, 10, &prefix) || prefix >= bits / 4)
-		return false;
-	for (unsigned int bit = prefix; bit < bits; bit++)
-		if (binary.s6_addr[bit / CHAR_BIT] & (0x80 >> bit % CHAR_BIT))
-			return true;
-	return false;
-}
-
 static struct in_addr ipv4_of(const struct sockaddr *address)
 {
 	return ((const struct sockaddr_in *)address)->sin_addr;

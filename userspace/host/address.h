@@ -10,15 +10,6 @@
 /* Is it an IPv4 address in dotted quads, or an IPv6 address? */
 bool address_is_numeric(const char *host);
 
-/* Is it a numeric address, with or without a /PREFIX that suits it? */
-bool address_is_range(const char *text);
-
-/*
- * Is the valid range @text far wider than its address suggests, as when a digit of
- * its prefix is lost? A host's own ADDR/PREFIX, as ip(8) shows it, is not.
- */
-bool address_range_is_suspect(const char *text);
-
 /* Are both numeric and the same, however they are spelled? Brackets and %scope are ignored. */
 bool address_texts_match(const char *a, const char *b);
 

@@ -3,28 +3,39 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "host/address.h"
+#include <common/acl.h>
+
 #include "host/key.h"
 #include "settings/access.h"
 #include "util/format.h"
 #include "util/list.h"
 #include "util/message.h"
 
-#define MAX_GRANTS	32
 #define KEY_OPTION	"+key="
 #define RO_OPTION	"+ro"
 
-static bool names_key(const char *grant, const char *name)
+/* @text is in the kernel's spelling. */
+static bool parse_grant(const char *text, struct rblk_grant *grant)
 {
-	const char *its = skip_prefix(strstr(grant, KEY_OPTION) ?: "", KEY_OPTION);
+	char *copy = format("%s", text);
+	struct rblk_reason why;
+	int err = rblk_grant_parse(grant, copy, &why);
 
-	return its && strcspn(its, "+") == strlen(name) && skip_prefix(its, name);
+	free(copy);
+	return !err;
+}
+
+static bool names_key(const char *text, const char *name)
+{
+	struct rblk_grant grant;
+
+	return parse_grant(text, &grant) && !strcmp(grant.key, name);
 }
 
 static bool has_key(const struct setting_input *input, const char *name)
 {
-	return words_have(input->running_allow ?: "", name, names_key) ||
-	       (*name && !strcmp(input->running_key ?: "", name));
+	return *name && (!strcmp(input->running_key ?: "", name) ||
+			 words_have(input->running_allow ?: "", name, names_key));
 }
 
 /* @given is a file, or the name of a key that the export has. */
@@ -129,14 +140,21 @@ static int add_options(const struct setting_input *input, char *options, char **
 	return status;
 }
 
+static bool parse_numeric_range(const char *text, struct rblk_range *range)
+{
+	return rblk_range_parse(range, text) && range->family != AF_UNSPEC;
+}
+
 static int add_range(const char *label, const char *range, char **text)
 {
-	if (strcmp(range, "any") && !address_is_range(range))
+	struct rblk_range parsed;
+
+	if (strcmp(range, "any") && !parse_numeric_range(range, &parsed))
 		return misuse("%s takes 'any', an IP address or ADDR/PREFIX, not '%s'",
 			      label, range);
 	append_word(text, range);
-	if (words_count(*text) > MAX_GRANTS)
-		return misuse("%s takes at most %d items", label, MAX_GRANTS);
+	if (words_count(*text) > RBLK_MAX_GRANTS)
+		return misuse("%s takes at most %d items", label, RBLK_MAX_GRANTS);
 	return EXIT_SUCCESS;
 }
 
@@ -151,12 +169,33 @@ static int add_grant(const struct setting_input *input, char *grant, char **text
 	return status;
 }
 
+/*
+ * Is it far wider than its address suggests, as when a digit of its prefix is lost?
+ * A host's own ADDR/PREFIX, as ip(8) shows it, is not.
+ */
+static bool is_suspect(const char *text)
+{
+	struct rblk_range range;
+	unsigned int bits;
+
+	if (!parse_numeric_range(text, &range))
+		return false;
+	bits = range.family == AF_INET ? 32 : 128;
+	/* No site has more than a /8 of IPv4, or a /32 of IPv6. */
+	if (range.prefix >= bits / 4)
+		return false;
+	for (unsigned int bit = range.prefix; bit < bits; bit++)
+		if (range.address.s6_addr[bit / CHAR_BIT] & (0x80 >> bit % CHAR_BIT))
+			return true;
+	return false;
+}
+
 static int refuse_slip(const char *label, const char *grant)
 {
 	char *range = or_exit(strndup(grant, strcspn(grant, "+")));
 	int status = EXIT_SUCCESS;
 
-	if (address_is_range(range) && address_range_is_suspect(range))
+	if (is_suspect(range))
 		status = misuse("%s: %s has bits beyond its prefix, and would admit %s", label,
 				range, "far more than one site; is a digit of the prefix missing?");
 	else if (!strcmp(range, "0.0.0.0") || !strcmp(range, "::"))
@@ -205,23 +244,10 @@ int access_parse_grants(const struct setting_input *input, const char *given, ch
 	return status;
 }
 
-static unsigned long prefix_length(const char *range)
-{
-	const char *slash = strchr(range, '/');
-
-	if (slash)
-		return strtoul(slash + 1, NULL, 10);
-	return strchr(range, ':') ? 128 : 32;
-}
-
 bool access_grants_match(const char *a, const char *b)
 {
-	char *address_a = or_exit(strndup(a, strcspn(a, "/+")));
-	char *address_b = or_exit(strndup(b, strcspn(b, "/+")));
-	bool same = address_texts_match(address_a, address_b) || !strcmp(address_a, address_b);
+	struct rblk_grant grant_a, grant_b;
 
-	free(address_a);
-	free(address_b);
-	return same && prefix_length(a) == prefix_length(b) &&
-	       !strcmp(strchrnul(a, '+'), strchrnul(b, '+'));
+	return parse_grant(a, &grant_a) && parse_grant(b, &grant_b) &&
+	       rblk_grant_same(&grant_a, &grant_b);
 }
