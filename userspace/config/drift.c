@@ -63,7 +63,7 @@ static void add(struct drifts *drifts, const struct about *about, enum drift_cau
 		.kind = copy_ascii(about->kind),
 		.name = copy_ascii(about->name),
 		.path = copy_ascii(about->path),
-		.state = copy_ascii(drift_cause_names[cause]),
+		.state = format("%s", drift_cause_names[cause]),
 		.message = copy_ascii(message),
 	};
 	free(message);

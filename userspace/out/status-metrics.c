@@ -158,10 +158,10 @@ static void enrol(struct population *population, const void *object, const char 
 
 	for (; *pairs; pairs += 2)
 		add_label(&labels, pairs[0], pairs[1]);
+	population->objects = grow(population->objects, population->labels.count, sizeof(object));
 	index = strings_find(&population->labels, labels ?: "");
 	if (index < 0) {
 		index = population->labels.count;
-		population->objects = grow(population->objects, index, sizeof(object));
 		strings_add(&population->labels, labels ?: "");
 	}
 	population->objects[index] = object;
