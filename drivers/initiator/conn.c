@@ -139,10 +139,7 @@ int rblk_conn_fail_shrunk(struct rblk_conn *conn, u64 sectors, u64 before)
 /* Gives the export back, for all paths, and fails the connection. */
 void rblk_conn_take_leave(struct rblk_conn *conn)
 {
-	struct rblk_wire_control detach = { .op = cpu_to_le16(RBLK_CONTROL_DETACH) };
-
-	/* The target answers by disconnecting. */
-	rblk_control_call(&conn->control, &detach, 0, jiffies + RBLK_DETACH_PATIENCE);
+	rblk_control_detach(&conn->control, jiffies + RBLK_DETACH_PATIENCE);
 	rblk_qp_group_fail(&conn->group, -ESHUTDOWN, "detached");
 }
 

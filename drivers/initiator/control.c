@@ -3,8 +3,8 @@
  * The control queue, of a connection or of a discovery: its greeting, and then one
  * call at a time, with one heartbeat beside it. It knows nothing of volumes.
  *
- * A new control message is a function in the part that needs it, which passes an entry
- * to rblk_control_call() from the path's worker. See rblk_fence_call() for one.
+ * Each message has its function here, as it has its handler in the target's control.c.
+ * Only the queue's owner may call those that wait for an answer.
  */
 #include <linux/random.h>
 #include <linux/spinlock.h>
@@ -78,8 +78,8 @@ static int rblk_control_ask(struct rblk_control *control,
  * Sends @entry and replaces it with the answer. Returns as rblk_qp_group_wait()
  * does; after -ETIME the caller must fail the QP group.
  */
-int rblk_control_call(struct rblk_control *control, struct rblk_wire_control *entry,
-		      u32 padding, unsigned long deadline)
+static int rblk_control_call(struct rblk_control *control, struct rblk_wire_control *entry,
+			     u32 padding, unsigned long deadline)
 {
 	int err;
 
@@ -199,8 +199,8 @@ static bool rblk_needs_no_signature(u16 status)
  * Like rblk_control_call(), but each end proves that it has the key, if there is one,
  * and an error fails the QP group.
  */
-int rblk_signed_call(struct rblk_control *control, struct rblk_wire_control *entry,
-		     unsigned long deadline)
+static int rblk_signed_call(struct rblk_control *control, struct rblk_wire_control *entry,
+			    unsigned long deadline)
 {
 	u8 signature[RBLK_PROOF_SIZE];
 	int err;
@@ -218,4 +218,49 @@ int rblk_signed_call(struct rblk_control *control, struct rblk_wire_control *ent
 	return rblk_qp_group_fail_as(control->fabric.group, RBLK_REASON_IMPOSTOR, -EKEYREJECTED,
 				     "%pISpc cannot prove that it has the key; it may be an impostor",
 				     &control->ends->target);
+}
+
+/* Replaces @entry, whose body is filled in, with the answer. An error fails the QP group. */
+int rblk_control_attach(struct rblk_control *control, struct rblk_wire_control *entry,
+			unsigned long deadline)
+{
+	entry->op = cpu_to_le16(RBLK_CONTROL_ATTACH);
+	return rblk_signed_call(control, entry, deadline);
+}
+
+/* The target answers by disconnecting. The caller must then fail the QP group. */
+void rblk_control_detach(struct rblk_control *control, unsigned long deadline)
+{
+	struct rblk_wire_control entry = { .op = cpu_to_le16(RBLK_CONTROL_DETACH) };
+
+	rblk_control_call(control, &entry, 0, deadline);
+}
+
+/* Returns whether it is done. If not, the disk is still at work or the QP group has failed. */
+bool rblk_control_fence(struct rblk_control *control, __le64 epoch, unsigned long deadline)
+{
+	struct rblk_wire_control entry = { .op = cpu_to_le16(RBLK_CONTROL_FENCE) };
+	struct rblk_qp_group *group = control->fabric.group;
+	u16 status;
+
+	entry.fence.epoch = epoch;
+	if (rblk_control_call(control, &entry, 0, deadline)) {
+		rblk_qp_group_fail(group, -ETIMEDOUT, "the target does not answer a fence");
+		return false;
+	}
+	status = le16_to_cpu(entry.status);
+	if (status != RBLK_CONTROL_OK && status != RBLK_CONTROL_TRY_AGAIN)
+		rblk_qp_group_fail(group, -EPROTO, "the target refused a fence, with status %u",
+				   status);
+	return status == RBLK_CONTROL_OK;
+}
+
+/* Asks for the export that follows @after. An error fails the QP group. */
+int rblk_control_discover(struct rblk_control *control, const char *after,
+			  struct rblk_wire_control *answer, unsigned long deadline)
+{
+	memset(answer, 0, sizeof(*answer));
+	answer->op = cpu_to_le16(RBLK_CONTROL_DISCOVER);
+	strscpy((char *)answer->listing.export_name, after, RBLK_NAME_SIZE);
+	return rblk_signed_call(control, answer, deadline);
 }

@@ -37,10 +37,12 @@ void rblk_control_setup(struct rblk_control *control, struct rblk_qp_group *grou
 			const struct rblk_path_ends *ends, const struct rblk_key *key);
 int rblk_greet(struct rblk_control *control, u64 features, unsigned long connect_deadline,
 	       unsigned long deadline);
-int rblk_control_call(struct rblk_control *control, struct rblk_wire_control *entry,
-		      u32 padding, unsigned long deadline);
-int rblk_signed_call(struct rblk_control *control, struct rblk_wire_control *entry,
-		     unsigned long deadline);
+int rblk_control_attach(struct rblk_control *control, struct rblk_wire_control *entry,
+			unsigned long deadline);
+void rblk_control_detach(struct rblk_control *control, unsigned long deadline);
+bool rblk_control_fence(struct rblk_control *control, __le64 epoch, unsigned long deadline);
+int rblk_control_discover(struct rblk_control *control, const char *after,
+			  struct rblk_wire_control *answer, unsigned long deadline);
 bool rblk_control_ping(struct rblk_control *control);
 
 #endif

@@ -63,10 +63,9 @@ static int rblk_query_list(struct rblk_query *query, unsigned long deadline)
 	int err = 0;
 
 	for (count = 0; count < RBLK_MAX_LISTED && !err; count++) {
-		struct rblk_wire_control entry = { .op = cpu_to_le16(RBLK_CONTROL_DISCOVER) };
+		struct rblk_wire_control entry;
 
-		strscpy((char *)entry.listing.export_name, query->after, RBLK_NAME_SIZE);
-		err = rblk_signed_call(&query->control, &entry, deadline);
+		err = rblk_control_discover(&query->control, query->after, &entry, deadline);
 		if (err || le16_to_cpu(entry.status) == RBLK_CONTROL_NO_EXPORT)
 			return err;
 		if (le16_to_cpu(entry.status) != RBLK_CONTROL_OK)

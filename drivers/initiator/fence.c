@@ -132,23 +132,9 @@ static bool rblk_fence_peek(struct rblk_volume *volume, unsigned int position,
 	return found;
 }
 
-/* Returns whether it is done. If not, the disk is still at work or the QP group has failed. */
-static bool rblk_fence_call(struct rblk_conn *conn, __le64 dead)
+static unsigned long rblk_fence_deadline(const struct rblk_conn *conn)
 {
-	struct rblk_wire_control entry = { .op = cpu_to_le16(RBLK_CONTROL_FENCE) };
-	unsigned long patience = msecs_to_jiffies(le32_to_cpu(conn->attached.silence_ms));
-	u16 status;
-
-	entry.fence.epoch = dead;
-	if (rblk_control_call(&conn->control, &entry, 0, jiffies + 2 * patience)) {
-		rblk_qp_group_fail(&conn->group, -ETIMEDOUT, "the target does not answer a fence");
-		return false;
-	}
-	status = le16_to_cpu(entry.status);
-	if (status != RBLK_CONTROL_OK && status != RBLK_CONTROL_TRY_AGAIN)
-		rblk_qp_group_fail(&conn->group, -EPROTO,
-				   "the target refused a fence, with status %u", status);
-	return status == RBLK_CONTROL_OK;
+	return jiffies + 2 * msecs_to_jiffies(le32_to_cpu(conn->attached.silence_ms));
 }
 
 /* Asks for every fence that is owed. Returns the jiffies until the next time, or 0. */
@@ -158,7 +144,7 @@ unsigned long rblk_fence_ask(struct rblk_conn *conn)
 	struct rblk_fence fence;
 
 	while (rblk_fence_peek(conn->volume, unfinished, &fence)) {
-		if (rblk_fence_call(conn, fence.epoch)) {
+		if (rblk_control_fence(&conn->control, fence.epoch, rblk_fence_deadline(conn))) {
 			rblk_fence_done(conn->volume, fence.epoch);
 			continue;
 		}

@@ -87,7 +87,6 @@ static void rblk_fill_attach(struct rblk_wire_control *entry,
 	}
 
 	memset(entry, 0, sizeof(*entry));
-	entry->op = cpu_to_le16(RBLK_CONTROL_ATTACH);
 	strscpy((char *)attach->export_name, volume->spec.export, RBLK_NAME_SIZE);
 	strscpy((char *)attach->host_name, init_utsname()->nodename, RBLK_NAME_SIZE);
 	strscpy((char *)attach->disk_id, id, RBLK_ID_SIZE);
@@ -262,7 +261,7 @@ int rblk_handshake_attach(struct rblk_conn *conn, unsigned long deadline)
 	for (;;) {
 		rblk_fill_attach(&entry, conn, &wanted);
 		asked = jiffies;
-		err = rblk_signed_call(&conn->control, &entry, deadline);
+		err = rblk_control_attach(&conn->control, &entry, deadline);
 		if (err)
 			return err;
 		if (le16_to_cpu(entry.status) == RBLK_CONTROL_OK)
