@@ -6,10 +6,14 @@
  * caller's keyrings. Generic netlink would hold its cb_lock all the while, and stall
  * every family on the host as soon as one was registered. Hence an ioctl.
  */
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include <core/admin-device.h>
+
+/* An ioctl's number has only 13 bits for the size on powerpc, among others. */
+static_assert(sizeof(struct rblk_admin_call) < SZ_8K);
 
 static bool rblk_request_terminated(const struct rblk_admin_request *request)
 {
@@ -28,6 +32,7 @@ static int rblk_admin_serve(struct rblk_admin_device *device, struct rblk_admin_
 	else
 		err = rblk_explain(&why, -EINVAL, "a string of the request has no end");
 	if (err) {
+		call->reply.text[0] = '\0';
 		call->reply.code = why.code;
 		strscpy_pad(call->reply.reason, why.text, sizeof(call->reply.reason));
 	}

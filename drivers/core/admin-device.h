@@ -11,7 +11,7 @@
  * struct rblk_admin_device - where one module takes an administrator's requests
  * @serve: carries out a request, whose strings are terminated, in the caller's
  *	context. Returns 0, having put any text for the reply in @answer, which has
- *	RBLK_ADMIN_TEXT_SIZE bytes; or a negative errno, which @why may explain
+ *	RBLK_ADMIN_ANSWER_SIZE bytes; or a negative errno, which @why may explain
  * @misc: with RBLK_ADMIN_FOPS. Registering it must be the last step of loading, since
  *	a module that fails to load is freed even under an open file
  */

@@ -28,7 +28,7 @@ static struct rblk_failure rblk_failures[RBLK_KEPT_FAILURES];
 static unsigned int rblk_nr_failures;
 static DEFINE_MUTEX(rblk_failures_lock);
 
-static char rblk_discovered[RBLK_ADMIN_TEXT_SIZE];
+static char rblk_discovered[RBLK_ADMIN_ANSWER_SIZE];
 static DEFINE_MUTEX(rblk_discovered_lock);
 
 /* Until loading has succeeded, the list of volumes is the loader's alone. */
@@ -108,7 +108,7 @@ static ssize_t discover_store(rblk_class_const struct class *class,
 			      const char *buf, size_t count)
 {
 	char *found = kzalloc(sizeof(rblk_discovered), GFP_KERNEL);
-	int err = found ? rblk_class_write(attr->attr.name, buf, count, found) : -ENOMEM;
+	int err = rblk_class_write(attr->attr.name, buf, count, found);
 
 	mutex_lock(&rblk_discovered_lock);
 	strscpy(rblk_discovered, err ? "" : found, sizeof(rblk_discovered));

@@ -20,7 +20,7 @@
 #define RBLK_MAX_LISTED		40
 #define RBLK_LISTING_SIZE	(RBLK_NAME_SIZE + sizeof(" 18446744073709551615 rw"))
 
-static_assert(RBLK_MAX_LISTED * RBLK_LISTING_SIZE < RBLK_ADMIN_TEXT_SIZE);
+static_assert(RBLK_MAX_LISTED * RBLK_LISTING_SIZE < RBLK_ADMIN_ANSWER_SIZE);
 
 /* Freed by rblk_discover(). */
 struct rblk_query {
@@ -51,7 +51,7 @@ static int rblk_query_add(struct rblk_query *query, const struct rblk_wire_listi
 					     "%pISpc lists an impossible export", &query->ends.target);
 
 	strscpy(query->after, name, sizeof(query->after));
-	snprintf(query->found + length, RBLK_ADMIN_TEXT_SIZE - length, "%s %llu %s\n",
+	snprintf(query->found + length, RBLK_ADMIN_ANSWER_SIZE - length, "%s %llu %s\n",
 		 name, sectors << SECTOR_SHIFT,
 		 le32_to_cpu(listing->flags) & RBLK_DISK_READ_ONLY ? "ro" : "rw");
 	return 0;
@@ -123,10 +123,13 @@ static int rblk_query_parse(struct rblk_query *query, char *text, struct rblk_re
 	return 0;
 }
 
-/* Adds a line for each export to @found, which has RBLK_ADMIN_TEXT_SIZE bytes. */
+/*
+ * Adds a line for each export to @found, which has RBLK_ADMIN_ANSWER_SIZE bytes, or is
+ * NULL if the caller found no memory for it.
+ */
 int rblk_discover(char *text, char *found, struct rblk_reason *why)
 {
-	struct rblk_query *query = kzalloc(sizeof(*query), GFP_KERNEL);
+	struct rblk_query *query = found ? kzalloc(sizeof(*query), GFP_KERNEL) : NULL;
 	int err;
 
 	if (!query)

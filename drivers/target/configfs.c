@@ -10,7 +10,7 @@
 #include "export-files.h"
 #include "keys.h"
 
-/* configfs holds up every other mkdir and rmdir meanwhile. */
+/* configfs holds up every other mkdir, rmdir and rblkt_export_pin() meanwhile. */
 #define RBLKT_RMDIR_PATIENCE	(5 * HZ)
 
 static void rblkt_export_release(struct config_item *item)
@@ -90,7 +90,7 @@ struct rblkt_export *rblkt_export_pin(const char *name, struct rblk_reason *why)
 	if (item && !configfs_depend_item(&rblkt_subsystem, item))
 		return rblkt_export_of(item);
 	config_item_put(item);
-	return ERR_PTR(rblk_explain(why, -ENOENT, "no export is named '%s'", name));
+	return ERR_PTR(rblk_explain(why, -ENODEV, "no export is named '%s'", name));
 }
 
 void rblkt_export_unpin(struct rblkt_export *export)

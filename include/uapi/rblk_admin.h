@@ -15,6 +15,7 @@
 #define RBLK_REASON_SIZE	256
 #define RBLK_ADMIN_FILE_SIZE	32
 #define RBLK_ADMIN_TEXT_SIZE	4096
+#define RBLK_ADMIN_ANSWER_SIZE	3584
 
 /*
  * Tells apart the failures that share an errno, so that no program need read the
@@ -43,7 +44,7 @@ struct rblk_admin_request {
 struct rblk_admin_reply {
 	__u32	code;				/* of a failure: enum rblk_reason_code */
 	char	reason[RBLK_REASON_SIZE];	/* of a failure, for a person; may be empty */
-	char	text[RBLK_ADMIN_TEXT_SIZE];	/* of a success: what discover has found */
+	char	text[RBLK_ADMIN_ANSWER_SIZE];	/* of a success: what discover has found */
 };
 
 struct rblk_admin_call {

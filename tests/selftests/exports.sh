@@ -230,7 +230,8 @@ frozen_state_folder()
 
 	# Another command on that name takes its turn.
 	in_background export on target rblk export data "$backing" --allow any --id selftest
-	wait_until 10 on target test -d "$EXPORTS/data"
+	wait_until 10 on target grep -qs starting "$EXPORTS/data/state"
+	expect_failure "resource busy" on target rmdir "$EXPORTS/data"
 	in_background unexport on_sh target "rblk unexport data 2>$WORK/said"
 	wait_until 10 on target grep -qs "busy with the export data" "$WORK/said"
 	expect_failure "Permission denied" on target setpriv --reuid=65534 --regid=65534 \

@@ -14,13 +14,13 @@ TARGET=/dev/rblk-target-control
 call()
 {
 	perl -e 'my ($device, $export, $file, $text, $mode) = @ARGV;
-		my $call = pack("a64 a32 a4096 x4356", $export, $file, $text);
+		my $call = pack("a64 a32 a4096 x3844", $export, $file, $text);
 		open(my $fd, $mode // "+<", $device) or die "$device: $!\n";
-		my $errno = ioctl($fd, 0xe164bd01, $call) ? 0 : $! + 0;
-		printf("%d %d %s|%s", $errno, unpack("x4192 L Z256 Z4096", $call))' "$@"
+		my $errno = ioctl($fd, 0xdf64bd01, $call) ? 0 : $! + 0;
+		printf("%d %d %s|%s", $errno, unpack("x4192 L Z256 Z3584", $call))' "$@"
 }
 
-ENOENT=2 EBADF=9 EBUSY=16 EINVAL=22
+ENOENT=2 EBADF=9 EBUSY=16 ENODEV=19 EINVAL=22
 
 # expect_reply REGEX HOST ARGUMENT...
 expect_reply()
@@ -51,7 +51,7 @@ codes_tell_causes_apart()
 		node $INITIATOR '' detach "$(printf '%4096s' data)"
 	expect_reply "$EBADF 0" node $INITIATOR '' detach 'data force' '<'
 	expect_reply "$ENOENT 0 there is no" target $TARGET data nonsense 1
-	expect_reply "$ENOENT 0 no export" target $TARGET other lease 9
+	expect_reply "$ENODEV 0 no export" target $TARGET other lease 9
 	expect_eq "the modes" "$(on node stat -c %a $INITIATOR) $(on target stat -c %a $TARGET)" \
 		"600 600"
 }

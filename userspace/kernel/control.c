@@ -7,12 +7,13 @@
 #include "util/format.h"
 #include "util/message.h"
 
+#define RMDIR_POLL_US	20000
+
 /* Where requests of one kind go. */
 struct recipient {
 	const char *device;
 	const char *export_name;
-	const char *dir;	/* with the files that take the same requests, */
-	const char *reasons;	/* and the one that says why a write has failed */
+	const char *dir;	/* with the files that take the same requests */
 };
 
 #define FITS(field, text) (snprintf(field, sizeof(field), "%s", text) < (int)sizeof(field))
@@ -31,6 +32,25 @@ static int call_device(int fd, const struct recipient *to, const char *file, con
 	return err;
 }
 
+/* Returns the errno that the device would have given. */
+static int explain_write(const struct recipient *to, int err, struct rblk_admin_reply *reply)
+{
+	char *reason;
+
+	if (!*to->export_name) {
+		snprintf(reply->reason, sizeof(reply->reason),
+			 "%s; without %s, the reason is in %s/errors",
+			 strerror(-err), to->device, to->dir);
+		return err;
+	}
+	reason = attr_read(to->dir, "error");
+	if (!reason && err == -ENOENT)
+		err = -ENODEV;
+	snprintf(reply->reason, sizeof(reply->reason), "%s", reason ?: "");
+	free(reason);
+	return err;
+}
+
 /*
  * A container may lack the device, and so does a host between an upgrade and the
  * reload of its modules. Its volumes must still be flushed and given back.
@@ -44,11 +64,7 @@ static int write_file(const struct recipient *to, const char *file, const char *
 
 	snprintf(reply->text, sizeof(reply->text), "%s", found ?: "");
 	free(found);
-	if (err)
-		snprintf(reply->reason, sizeof(reply->reason),
-			 "%s; without %s, the reason is in %s/%s",
-			 strerror(-err), to->device, to->dir, to->reasons);
-	return err;
+	return err ? explain_write(to, err, reply) : 0;
 }
 
 void reply_complete(struct rblk_admin_reply *reply, int err)
@@ -64,10 +80,12 @@ static int ask(const struct recipient *to, const char *file, const char *text,
 	int err;
 
 	*reply = (struct rblk_admin_reply) {};
-	if (fd < 0)
-		return write_file(to, file, text, reply);
-	err = call_device(fd, to, file, text, reply);
-	close(fd);
+	if (fd < 0) {
+		err = write_file(to, file, text, reply);
+	} else {
+		err = call_device(fd, to, file, text, reply);
+		close(fd);
+	}
 	reply_complete(reply, err);
 	return err;
 }
@@ -75,7 +93,7 @@ static int ask(const struct recipient *to, const char *file, const char *text,
 int ask_initiator(const char *file, const char *text, struct rblk_admin_reply *reply)
 {
 	static const struct recipient initiator = {
-		"/dev/" RBLK_INITIATOR_DEVICE, "", INITIATOR_DIR, "errors"
+		"/dev/" RBLK_INITIATOR_DEVICE, "", INITIATOR_DIR
 	};
 
 	return ask(&initiator, file, text, reply);
@@ -85,9 +103,20 @@ int ask_export(const char *name, const char *file, const char *text,
 	       struct rblk_admin_reply *reply)
 {
 	char *dir = format(EXPORTS_DIR "/%s", name);
-	const struct recipient export = { "/dev/" RBLK_TARGET_DEVICE, name, dir, "error" };
+	const struct recipient export = { "/dev/" RBLK_TARGET_DEVICE, name, dir };
 	int err = ask(&export, file, text, reply);
 
+	free(dir);
+	return err;
+}
+
+int export_rmdir(const char *name)
+{
+	char *dir = format(EXPORTS_DIR "/%s", name);
+	int err;
+
+	while ((err = rmdir(dir) ? -errno : 0) == -EBUSY)
+		usleep(RMDIR_POLL_US);
 	free(dir);
 	return err;
 }

@@ -20,6 +20,9 @@ int ask_initiator(const char *file, const char *text, struct rblk_admin_reply *r
 int ask_export(const char *name, const char *file, const char *text,
 	       struct rblk_admin_reply *reply);
 
+/* Waits out the requests that others have under way. Returns 0 or a negative errno. */
+int export_rmdir(const char *name);
+
 /* A request that never reached the module has an errno, but no reason until this. */
 void reply_complete(struct rblk_admin_reply *reply, int err);
 

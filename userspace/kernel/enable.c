@@ -14,7 +14,6 @@
 
 #include "kernel/control.h"
 #include "kernel/enable.h"
-#include "util/format.h"
 #include "util/message.h"
 
 typedef int (*task_fn)(const char *name, struct rblk_admin_reply *reply);
@@ -76,7 +75,6 @@ static int write_enable(const char *name, struct rblk_admin_reply *reply)
 /* The rmdir would wait for the same thing as the start did, and takes effect even if killed. */
 static void remove_at_once(const char *name)
 {
-	char *dir = format(EXPORTS_DIR "/%s", name);
 	sigset_t timer;
 
 	sigemptyset(&timer);
@@ -84,8 +82,7 @@ static void remove_at_once(const char *name)
 	signal(SIGALRM, SIG_DFL);
 	sigprocmask(SIG_UNBLOCK, &timer, NULL);
 	alarm(1);
-	rmdir(dir);
-	free(dir);
+	export_rmdir(name);
 }
 
 static int keep(const char *name, struct rblk_admin_reply *reply)

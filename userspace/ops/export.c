@@ -74,6 +74,7 @@ static int create_export(const char *dir, const char *name,
 			 const struct export_settings *settings, int *refusal)
 {
 	struct rblk_admin_reply reply;
+	int err;
 
 	if (mkdir(dir, 0755)) {
 		if (errno == EEXIST)
@@ -86,8 +87,9 @@ static int create_export(const char *dir, const char *name,
 		return EXIT_SUCCESS;
 
 	explain_reply(name, &reply);
-	if (rmdir(dir) && errno != ENOENT)
-		note("cannot remove %s: %s", dir, strerror(errno));
+	err = export_rmdir(name);
+	if (err && err != -ENOENT)
+		note("cannot remove %s: %s", dir, strerror(-err));
 	return EXIT_FAILURE;
 }
 

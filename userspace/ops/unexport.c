@@ -96,8 +96,9 @@ static int remove_export(const char *dir, const struct export_state *export, enu
 	/* After EIO the flush or the state file has failed, but the export has stopped. */
 	if (err && err != -EIO)
 		return status;
-	if (rmdir(dir))
-		return fail("cannot remove %s: %s", dir, strerror(errno));
+	err = export_rmdir(name);
+	if (err)
+		return fail("cannot remove %s: %s", dir, strerror(-err));
 	resume_cancel(name);
 	status = remove_state_file(export, mode) ?: status;
 	shield_refresh(export->settings.device);
