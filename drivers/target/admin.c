@@ -6,7 +6,7 @@
 
 #include "admin.h"
 #include "configfs.h"
-#include "export-files.h"
+#include "export-attrs.h"
 
 static int rblkt_admin_serve(struct rblk_admin_request *request, char *answer,
 			     struct rblk_reason *why)

@@ -7,7 +7,7 @@
 
 #include <linux/module.h>
 
-#include <common/check.h>
+#include <common/validate.h>
 #include <common/wire.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>

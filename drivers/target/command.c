@@ -12,7 +12,7 @@
  */
 #include <linux/blkdev.h>
 
-#include <common/check.h>
+#include <common/validate.h>
 #include <common/wire.h>
 #include <rblk/fabric.h>
 

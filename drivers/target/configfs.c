@@ -7,7 +7,7 @@
 
 #include "configfs.h"
 #include "export.h"
-#include "export-files.h"
+#include "export-attrs.h"
 #include "keys.h"
 
 /* configfs holds up every other mkdir, rmdir and rblkt_export_pin() meanwhile. */

@@ -5,7 +5,7 @@
 
 #include <linux/workqueue.h>
 
-#include <common/check.h>
+#include <common/validate.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>
 

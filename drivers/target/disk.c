@@ -7,7 +7,7 @@
 
 #include <linux/blkdev.h>
 
-#include <common/check.h>
+#include <common/validate.h>
 #include <common/wire.h>
 #include <compat/compat.h>
 

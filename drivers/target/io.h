@@ -9,7 +9,7 @@
 #include <linux/lockdep.h>
 #include <linux/mutex.h>
 
-#include <common/check.h>
+#include <common/validate.h>
 #include <rblk/fabric.h>
 
 #include "conn.h"

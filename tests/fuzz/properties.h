@@ -5,7 +5,7 @@
 
 #include <common/acl.h>
 #include <common/attached.h>
-#include <common/check.h>
+#include <common/validate.h>
 #include <common/spec.h>
 #include <uapi/rblk_state.h>
 

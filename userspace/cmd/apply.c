@@ -12,9 +12,9 @@
 #include "config/stray.h"
 #include "host/key.h"
 #include "host/system.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/exports.h"
-#include "kernel/resuming.h"
+#include "kernel/gone-disk.h"
 #include "ops/attach.h"
 #include "ops/cutoff.h"
 #include "ops/detach.h"
@@ -114,7 +114,7 @@ static int resume(struct round *round, const struct step *step)
 	int status = EXIT_SUCCESS;
 
 	/* The monitor may have been quicker. */
-	if (export && resume_is_due(export))
+	if (export && gone_disk_is_awaited(export))
 		status = resume_export(export, step->entry->found.device);
 	if (status)
 		round->worth_repeating = true;

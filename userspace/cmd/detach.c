@@ -4,7 +4,7 @@
 #include "config/persist.h"
 #include "config/running.h"
 #include "host/system.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/volumes.h"
 #include "ops/detach.h"
 #include "ops/volume.h"

@@ -4,7 +4,7 @@
 #include "cmd/command.h"
 #include "host/address.h"
 #include "host/system.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/exports.h"
 #include "kernel/suspended.h"
 #include "util/attr.h"

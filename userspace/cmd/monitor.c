@@ -14,9 +14,9 @@
 #include "host/blockdev.h"
 #include "host/locate.h"
 #include "host/system.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/exports.h"
-#include "kernel/resuming.h"
+#include "kernel/gone-disk.h"
 #include "ops/resume.h"
 #include "util/attr.h"
 #include "util/format.h"
@@ -88,7 +88,7 @@ static void resume_if_back(const struct export_state *export, unsigned long long
 	int status;
 
 	notes_keep();
-	status = locate_disk(resume_disk_id(export), newer_than, &device);
+	status = locate_disk(gone_disk_id(export), newer_than, &device);
 	if (device && blockdev_is_removable(device))
 		status = fail("%s is back, but may hold another medium", device);
 	else if (device)
@@ -116,7 +116,7 @@ static int resume_in_turn(const char *name, unsigned long long newer_than)
 		return EXIT_FAILURE;
 	exports = exports_read();
 	export = exports_find(&exports, name);
-	if (export && resume_is_due(export) && resume_disk_id(export))
+	if (export && gone_disk_is_awaited(export) && gone_disk_id(export))
 		resume_if_back(export, newer_than);
 	exports_free(&exports);
 	lock_release(&lock);
@@ -136,14 +136,14 @@ static void start_resuming(struct watched *watched)
 static void tend(struct watched *watched, const struct export_state *export,
 		 unsigned long long newest)
 {
-	if (resume_is_due(export)) {
-		if (resume_disk_id(export))
+	if (gone_disk_is_awaited(export)) {
+		if (gone_disk_id(export))
 			start_resuming(watched);
 	} else if (export_is(export, EXPORT_RUNNING)) {
 		if (!access(export->settings.device, F_OK))
 			watched->newest_disk = newest;
 		/* An attempt may have been killed just as it succeeded. */
-		resume_cancel(watched->name);
+		gone_disk_forget(watched->name);
 		report_health(export);
 	}
 }

@@ -6,7 +6,7 @@
 #include "config/origin.h"
 #include "config/running.h"
 #include "host/system.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/exports.h"
 #include "ops/cutoff.h"
 #include "settings/export.h"

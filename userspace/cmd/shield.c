@@ -9,7 +9,7 @@
 #include "host/locate.h"
 #include "host/system.h"
 #include "kernel/exports.h"
-#include "kernel/resuming.h"
+#include "kernel/gone-disk.h"
 #include "kernel/suspended.h"
 #include "stack/unstack.h"
 #include "util/folders.h"
@@ -124,8 +124,8 @@ static bool is_disk_of(const struct export_state *export, const struct disk *dis
 	/* A state file of format 1 has no disk_id, and may be years out of use. */
 	if (export_is(export, EXPORT_SUSPENDED))
 		return disk->id && !strcmp(export->settings.disk_id, disk->id);
-	if (resume_is_due(export))
-		return disk->id && !strcmp(resume_disk_id(export) ?: "", disk->id);
+	if (gone_disk_is_awaited(export))
+		return disk->id && !strcmp(gone_disk_id(export) ?: "", disk->id);
 	return !export_is(export, EXPORT_STOPPED) &&
 	       blockdev_number(export->settings.device) == blockdev_number(disk->node);
 }

@@ -6,7 +6,7 @@
 
 #include "cmd/command.h"
 #include "host/system.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/exports.h"
 #include "kernel/volumes.h"
 #include "ops/drain.h"

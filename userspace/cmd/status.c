@@ -6,7 +6,7 @@
 #include "config/running.h"
 #include "host/blockdev.h"
 #include "kernel/exports.h"
-#include "kernel/resuming.h"
+#include "kernel/gone-disk.h"
 #include "kernel/suspended.h"
 #include "kernel/target.h"
 #include "kernel/volumes.h"
@@ -32,7 +32,7 @@ static void add_stored(struct exports *exports)
 	struct exports suspended = suspended_read(exports);
 
 	for (size_t i = 0; i < exports->count; i++)
-		if (resume_is_due(&exports->items[i]))
+		if (gone_disk_is_awaited(&exports->items[i]))
 			replace(&exports->items[i].health, rblk_health_names[RBLK_HEALTH_GONE]);
 	for (size_t i = 0; i < suspended.count; i++)
 		exports_add(exports, &suspended.items[i]);

@@ -7,7 +7,7 @@
 #include "config/entry.h"
 #include "config/persist.h"
 #include "host/system.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/exports.h"
 #include "kernel/suspended.h"
 #include "ops/shield.h"

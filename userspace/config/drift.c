@@ -13,7 +13,7 @@
 #include "host/address.h"
 #include "host/key.h"
 #include "host/path.h"
-#include "kernel/resuming.h"
+#include "kernel/gone-disk.h"
 #include "util/folders.h"
 #include "util/format.h"
 #include "util/message.h"
@@ -71,7 +71,7 @@ static void add(struct drifts *drifts, const struct about *about, enum drift_cau
 
 static void glance_at_export(struct entry *entry, const struct export_state *export)
 {
-	const char *own = resume_disk_id(export) ?: "";
+	const char *own = gone_disk_id(export) ?: "";
 	struct findings *found = &entry->found;
 
 	found->disk_id = *own ? format("%s", own) : NULL;

@@ -7,7 +7,7 @@
 
 #include "config/config.h"
 #include "config/origin.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "util/attr.h"
 #include "util/file.h"
 #include "util/folders.h"

@@ -3,7 +3,7 @@
 #include "doctor/gather.h"
 #include "doctor/kernel.h"
 #include "doctor/sysfs.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 
 /* A block device that has yet to be looked at. */
 struct pending {

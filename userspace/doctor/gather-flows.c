@@ -7,7 +7,7 @@
 #include "doctor/gather.h"
 #include "doctor/netlink.h"
 #include "doctor/sysfs.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 
 struct route {
 	unsigned int interface_index;

@@ -12,7 +12,7 @@
 
 #include <common/shim.h>
 
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/enable.h"
 #include "util/message.h"
 

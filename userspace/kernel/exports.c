@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Scripts rely on these fields and their types: add rows, but never change or remove one. */
 #include "host/blockdev.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/exports.h"
 #include "kernel/scan.h"
 #include "util/attr.h"

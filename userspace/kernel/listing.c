@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/listing.h"
 #include "util/format.h"
 #include "util/list.h"

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "host/system.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/scan.h"
 #include "kernel/target.h"
 #include "util/attr.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Scripts rely on these fields and their types: add rows, but never change or remove one. */
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/scan.h"
 #include "kernel/volumes.h"
 #include "util/format.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "host/system.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "ops/attach.h"
 #include "ops/refusal.h"
 #include "util/format.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "ops/detach.h"
 #include "ops/holders.h"
 #include "util/format.h"

@@ -5,10 +5,10 @@
 
 #include "host/diskid.h"
 #include "host/system.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/enable.h"
 #include "kernel/exports.h"
-#include "kernel/resuming.h"
+#include "kernel/gone-disk.h"
 #include "kernel/suspended.h"
 #include "kernel/target.h"
 #include "ops/diskgroup.h"
@@ -81,7 +81,7 @@ static int create_export(const char *dir, const char *name,
 			return fail("an export named %s already exists", name);
 		return fail("cannot create %s: %s", dir, strerror(errno));
 	}
-	resume_cancel(name);
+	gone_disk_forget(name);
 	*refusal = configure(name, settings, &reply) ?: enable_or_remove(name, &reply);
 	if (!*refusal)
 		return EXIT_SUCCESS;

@@ -4,7 +4,7 @@
 #include "doctor/gather.h"
 #include "doctor/subnet.h"
 #include "host/key.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/listing.h"
 #include "kernel/volumes.h"
 #include "ops/refusal.h"

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "host/diskid.h"
-#include "kernel/control.h"
-#include "kernel/resuming.h"
+#include "kernel/admin.h"
+#include "kernel/gone-disk.h"
 #include "ops/diskgroup.h"
 #include "ops/holders.h"
 #include "ops/resume.h"
@@ -17,7 +17,7 @@
 
 static int require_same_disk(const struct export_state *export, const char *device)
 {
-	const char *wanted = resume_disk_id(export);
+	const char *wanted = gone_disk_id(export);
 	char *found = diskid_derive(device);
 	int status = EXIT_SUCCESS;
 
@@ -81,11 +81,11 @@ int resume_export(const struct export_state *export, const char *device)
 
 	status = require_same_disk(export, device) ?:
 		 require_usable(export, device) ?:
-		 resume_mark(export) ?:
+		 gone_disk_mark(export) ?:
 		 restart(name, device);
 	if (status)
 		return status;
-	resume_cancel(name);
+	gone_disk_forget(name);
 	shield_refresh(device);
 	return EXIT_SUCCESS;
 }

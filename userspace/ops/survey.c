@@ -5,7 +5,7 @@
 #include "host/diskid.h"
 #include "host/locate.h"
 #include "host/path.h"
-#include "kernel/resuming.h"
+#include "kernel/gone-disk.h"
 #include "ops/holders.h"
 #include "ops/survey.h"
 #include "util/format.h"
@@ -125,8 +125,8 @@ static void survey_instance(const char *dir, struct instance *instance)
 		notes_keep();
 		holders_name(instance->volume->device);
 		instance->holders = notes_take();
-	} else if (resume_is_due(instance->export)) {
-		instance->awaited_disk = format("%s", resume_disk_id(instance->export) ?: "");
+	} else if (gone_disk_is_awaited(instance->export)) {
+		instance->awaited_disk = format("%s", gone_disk_id(instance->export) ?: "");
 	}
 }
 

@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "host/diskid.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "kernel/exports.h"
-#include "kernel/resuming.h"
+#include "kernel/gone-disk.h"
 #include "kernel/suspended.h"
 #include "ops/shield.h"
 #include "ops/unexport.h"
@@ -99,7 +99,7 @@ static int remove_export(const char *dir, const struct export_state *export, enu
 	err = export_rmdir(name);
 	if (err)
 		return fail("cannot remove %s: %s", dir, strerror(-err));
-	resume_cancel(name);
+	gone_disk_forget(name);
 	status = remove_state_file(export, mode) ?: status;
 	shield_refresh(export->settings.device);
 	return status;

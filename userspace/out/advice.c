@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "host/diskid.h"
-#include "kernel/resuming.h"
+#include "kernel/gone-disk.h"
 #include "out/advice.h"
 #include "util/format.h"
 
@@ -97,7 +97,7 @@ static char *about_lost_disk(const char *name, const struct export_state *export
 		return NULL;
 	if (diskid_is_random(export->settings.id))
 		remedy = "it has no id, so they cannot resume: 'rblk unexport --force' ends it";
-	else if (!resume_disk_id(export))
+	else if (!gone_disk_id(export))
 		remedy = "once it is back, 'rblk unexport --suspend' and export it with its --id";
 	return format("%s: its disk is gone, and its hosts get I/O errors; %s", name, remedy);
 }

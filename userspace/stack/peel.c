@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "host/mapper.h"
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "ops/detach.h"
 #include "ops/unexport.h"
 #include "stack/peel.h"

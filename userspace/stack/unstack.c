@@ -8,9 +8,9 @@
 #include "host/mounts.h"
 #include "ops/drain.h"
 #include "ops/holders.h"
+#include "stack/last-resort.h"
 #include "stack/layer.h"
 #include "stack/peel.h"
-#include "stack/seal.h"
 #include "stack/stack.h"
 #include "stack/unstack.h"
 #include "util/format.h"
@@ -151,7 +151,7 @@ static int peel_top(struct round *round)
 
 static int give_up(struct stack *stack)
 {
-	seal_stack(stack);
+	last_resort(stack);
 	for (size_t i = 0; i < stack->count; i++) {
 		const struct layer *layer = stack->order[i];
 

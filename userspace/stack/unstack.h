@@ -11,7 +11,7 @@ struct patience {
 	unsigned int hosts;	/* for those that write to an export in the stack */
 };
 
-/* Ends with the volumes themselves, and seals what stays. Returns an exit status. */
+/* Ends with the volumes themselves, and secures what stays. Returns an exit status. */
 int unstack_volumes(const struct patience *patience);
 
 /* Stops the md, device-mapper and bcache devices on @disk, if nothing at all uses them. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <common/check.h>
+#include <common/validate.h>
 
 #define RBLKT_ATTACH_FLAGS \
 	(RBLK_ATTACH_READ_ONLY | RBLK_ATTACH_RESUME | RBLK_ATTACH_TAKEOVER)

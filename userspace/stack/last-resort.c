@@ -8,7 +8,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "stack/seal.h"
+#include "stack/last-resort.h"
 #include "util/attr.h"
 #include "util/message.h"
 
@@ -107,7 +107,7 @@ static const char *stop_writes(int root, const struct layer *fs)
 	return "what is written there from now on may be lost";
 }
 
-static void seal_file_system(struct stack *stack, struct layer *fs)
+static void secure_file_system(struct stack *stack, struct layer *fs)
 {
 	int root = open_file_system(&stack->host, fs);
 
@@ -133,7 +133,7 @@ static void quiet_array(const char *dir)
 }
 
 /* Read-only between two syncs, lest a raw writer slip in after the last. */
-static void seal_device(const struct layer *device)
+static void secure_device(const struct layer *device)
 {
 	int fd = open(device->name, O_RDONLY | O_CLOEXEC), read_only = 1;
 	bool is_durable = fd >= 0 && !fsync(fd);
@@ -150,7 +150,7 @@ static void seal_device(const struct layer *device)
 		close(fd);
 }
 
-void seal_stack(struct stack *stack)
+void last_resort(struct stack *stack)
 {
 	for (size_t i = 0; i < stack->count; i++) {
 		struct layer *layer = stack->order[i];
@@ -158,9 +158,9 @@ void seal_stack(struct stack *stack)
 		if (!layer->is_stacked || !layer->is_writable)
 			continue;
 		if (layer->id.kind == LAYER_FILE_SYSTEM)
-			seal_file_system(stack, layer);
+			secure_file_system(stack, layer);
 		else if (layer->id.kind == LAYER_DEVICE)
-			seal_device(layer);
+			secure_device(layer);
 		else if (layer->id.kind == LAYER_SWAP)
 			note("%s is still in use as swap", layer->name);
 	}

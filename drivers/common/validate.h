@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Checking what a host sends against the protocol. */
-#ifndef RBLK_CHECK_H
-#define RBLK_CHECK_H
+#ifndef RBLK_VALIDATE_H
+#define RBLK_VALIDATE_H
 
 #include <common/wire.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Requests to the modules, and where their files are. See Documentation/ABI/. */
-#ifndef RBLK_TOOL_CONTROL_H
-#define RBLK_TOOL_CONTROL_H
+#ifndef RBLK_TOOL_ADMIN_H
+#define RBLK_TOOL_ADMIN_H
 
 #include <uapi/rblk_admin.h>
 

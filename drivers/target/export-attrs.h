@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The files in an export's directory. */
-#ifndef RBLKT_EXPORT_FILES_H
-#define RBLKT_EXPORT_FILES_H
+#ifndef RBLKT_EXPORT_ATTRS_H
+#define RBLKT_EXPORT_ATTRS_H
 
 #include <linux/configfs.h>
 

@@ -11,7 +11,7 @@
 #include "attachment.h"
 #include "disk.h"
 #include "export.h"
-#include "export-files.h"
+#include "export-attrs.h"
 #include "keys.h"
 #include "listen.h"
 #include "locks.h"

@@ -3,7 +3,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "kernel/control.h"
+#include "kernel/admin.h"
 #include "util/format.h"
 #include "util/message.h"
 

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "host/diskid.h"
-#include "kernel/resuming.h"
+#include "kernel/gone-disk.h"
 #include "util/attr.h"
 #include "util/file.h"
 #include "util/folders.h"
@@ -11,7 +11,7 @@
 /* A file here tells an export that is stopped for its disk from one stopped on purpose. */
 #define MARK_DIR	RUN_DIR "/resuming"
 
-bool resume_is_due(const struct export_state *export)
+bool gone_disk_is_awaited(const struct export_state *export)
 {
 	char *mark;
 	bool due;
@@ -24,7 +24,7 @@ bool resume_is_due(const struct export_state *export)
 	return due;
 }
 
-const char *resume_disk_id(const struct export_state *export)
+const char *gone_disk_id(const struct export_state *export)
 {
 	const char *own = export->settings.disk_id, *id = export->settings.id;
 
@@ -35,7 +35,7 @@ const char *resume_disk_id(const struct export_state *export)
 	return diskid_is_derived(id) ? id : NULL;
 }
 
-int resume_mark(const struct export_state *export)
+int gone_disk_mark(const struct export_state *export)
 {
 	char *path = format(MARK_DIR "/%s", export->name);
 	int status = file_replace(path, export->settings.id);
@@ -44,7 +44,7 @@ int resume_mark(const struct export_state *export)
 	return status;
 }
 
-void resume_cancel(const char *name)
+void gone_disk_forget(const char *name)
 {
 	char *path = format(MARK_DIR "/%s", name);
 
