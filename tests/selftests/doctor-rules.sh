@@ -469,7 +469,7 @@ names_the_step()
 	route 192.0.2.1 2
 	while read -r step errno name; do
 		code=$(awk -v name="RBLK_REASON_$name" '$1 == name { print $3 + 0 }' \
-			"$TOP/include/uapi/rblk_admin.h")
+			"$TESTS/../include/uapi/rblk_admin.h")
 		expect_match "the code $name" "$code" '^[0-9]+$'
 		attempt "$errno=" "code=$code" "reason=in other words"
 		stops_at "$step" error "in other words"
@@ -522,6 +522,9 @@ steps_from_local_facts()
 	stops_at neighbour unknown "modprobe rblk"
 	attempt ENOKEY= "reason=no usable logon key"
 	stops_at neighbour unknown "no usable logon key"
+	# Without the control device, an errno may stand for several steps.
+	attempt EPROTO= code=65535 "reason=Protocol error"
+	stops_at neighbour unknown "Protocol error"
 	attempt EHOSTUNREACH= "reason=nothing answers at"
 	put "$PORT" "state=1: DOWN"
 	stops_at adapter error "mlx5_0/1, which is down"

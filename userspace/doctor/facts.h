@@ -173,7 +173,7 @@ struct attempt {
 	bool lacks_cluster_key;
 	enum obstacle obstacle;		/* to asking at all */
 	int err;
-	enum rblk_reason_code code;
+	unsigned int code;		/* enum rblk_reason_code, or REASON_UNTOLD */
 	const char *reason;		/* only to be shown */
 	size_t nr_exports;
 	size_t nr_keyless;		/* asked only if the key got none */

@@ -5,6 +5,7 @@
  */
 #include "doctor/judge.h"
 #include "host/key.h"
+#include "kernel/admin.h"
 
 enum step { ROUTE, ADAPTER, NEIGHBOUR, RDMA, LISTENER, HANDSHAKE, MTU, ADMISSION, NR_STEPS };
 
@@ -174,7 +175,7 @@ static const struct {
 /* Returns NR_STEPS if none has failed, or UNKNOWN if the attempt does not tell. */
 static int step_failed_in_module(const struct attempt *attempt)
 {
-	if (attempt->obstacle != NO_OBSTACLE)
+	if (attempt->obstacle != NO_OBSTACLE || attempt->code == REASON_UNTOLD)
 		return UNKNOWN;
 	if (!attempt->err)
 		return attempt->nr_exports ? NR_STEPS : ADMISSION;

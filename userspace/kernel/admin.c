@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -37,6 +38,7 @@ static int explain_write(const struct recipient *to, int err, struct rblk_admin_
 {
 	char *reason;
 
+	reply->code = REASON_UNTOLD;
 	if (!*to->export_name) {
 		snprintf(reply->reason, sizeof(reply->reason),
 			 "%s; without %s, the reason is in %s/errors",
@@ -51,6 +53,21 @@ static int explain_write(const struct recipient *to, int err, struct rblk_admin_
 	return err;
 }
 
+/* That file keeps one answer for everybody. */
+static int discover_by_file(const char *text, struct rblk_admin_reply *reply)
+{
+	int fd = open(INITIATOR_DIR "/discover", O_RDWR | O_CLOEXEC);
+	int err = 0;
+
+	if (fd < 0)
+		return -errno;
+	if (flock(fd, LOCK_EX) || write(fd, text, strlen(text)) < 0 ||
+	    pread(fd, reply->text, sizeof(reply->text) - 1, 0) < 0)
+		err = -errno;
+	close(fd);
+	return err;
+}
+
 /*
  * A container may lack the device, and so does a host between an upgrade and the
  * reload of its modules. Its volumes must still be flushed and given back.
@@ -59,11 +76,9 @@ static int write_file(const struct recipient *to, const char *file, const char *
 		      struct rblk_admin_reply *reply)
 {
 	/* A write of no bytes would not reach the module. */
-	int err = attr_write(to->dir, file, *text ? text : "\n");
-	char *found = err || strcmp(file, "discover") ? NULL : attr_read(to->dir, file);
+	int err = strcmp(file, "discover") ? attr_write(to->dir, file, *text ? text : "\n") :
+					     discover_by_file(text, reply);
 
-	snprintf(reply->text, sizeof(reply->text), "%s", found ?: "");
-	free(found);
 	return err ? explain_write(to, err, reply) : 0;
 }
 

@@ -12,6 +12,9 @@
 #define TARGET_DIR	"/sys/class/rblk_target"
 #define TARGET_PARAMS	"/sys/module/rblk_target/parameters"
 
+/* The code of a failure that came through a file, which gives none */
+#define REASON_UNTOLD	0xffff
+
 /*
  * Each does what writing @text to @file would, and returns 0 or a negative errno.
  * A failure always leaves a reason in @reply.

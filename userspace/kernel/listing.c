@@ -44,7 +44,8 @@ static int list_page(const char *target, struct offers *offers, struct rblk_admi
 	return err;
 }
 
-int listing_fetch_quietly(const char *target, struct offers *offers, struct rblk_admin_reply *reply)
+int listing_fetch_quietly(const char *target, struct offers *offers,
+			  struct rblk_admin_reply *reply)
 {
 	size_t before;
 	int err;

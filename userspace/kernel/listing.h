@@ -29,7 +29,8 @@ void offers_free(struct offers *offers);
 int listing_fetch(const char *target, struct offers *offers);
 
 /* Likewise, but leaves the explanation in @reply. */
-int listing_fetch_quietly(const char *target, struct offers *offers, struct rblk_admin_reply *reply);
+int listing_fetch_quietly(const char *target, struct offers *offers,
+			  struct rblk_admin_reply *reply);
 
 /*
  * How many exports @target offers without a key: all, or those named @export.
