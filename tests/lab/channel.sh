@@ -58,6 +58,7 @@ guest_run()
 	guest=$1 timeout=$2 script=$3
 	token=$'\036'$BASHPID.$RANDOM deadline=$((SECONDS + timeout))
 	LC_ALL=C
+	started=${EPOCHREALTIME/./}
 	# Leaving in the middle of a reply would cost the channel.
 	trap '' PIPE
 
@@ -83,5 +84,7 @@ guest_run()
 	status=$tail
 	channel_relay >&2 || exit 255
 	rm "$channel.busy"
+	[[ -z ${LAB_TRACE-} ]] ||
+		echo "$(((${EPOCHREALTIME/./} - started) / 1000)) $guest ${script##*$'\n'}" >>"$LAB_TRACE"
 	exit "$status"
 )

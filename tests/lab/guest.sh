@@ -14,6 +14,10 @@
 # The last part of each guest's addresses
 declare -A GUEST_NUMBER=([target]=1 [node]=2 [node2]=3)
 
+# SLUB's checks of these are a quarter of the cost of starting a program. They hold
+# address spaces, path names and packets, to which rblk never has a pointer.
+UNCHECKED_CACHES='vm_area_struct,vma_lock,maple_node,anon_vma*,mm_struct,names_cache,lsm_*,skbuff_*'
+
 # qemu_start NAME ARGUMENT...
 qemu_start()
 {
@@ -134,7 +138,7 @@ add_kernel()
 	# The agent starts the others, once tests/modules/stale-int3.c has made that safe.
 	options+=" maxcpus=1"
 	case $LAB_MODE in
-	debug)	options+=" slub_debug=FZP page_poison=1" ;;
+	debug)	options+=" slub_debug=FZP;-,$UNCHECKED_CACHES page_poison=1" ;;
 	count)	args+=(-icount "shift=0,sleep=off") ;;
 	esac
 

@@ -8,6 +8,8 @@
 . "$(dirname "$0")/lib/hostless.sh"
 
 TOP=${TESTS%/*}
+# The guests run the same tool, so it is built once.
+OUT=$BUILD/lab-tool
 
 KEY=00112233445566778899aabbccddeeff0123456789abcdeffedcba9876543210
 KEY_NAME=d2909534ec4ea690
@@ -55,7 +57,7 @@ a_volume()
 # on_made_up_host [FLAG]
 on_made_up_host()
 {
-	"${WRAPPER[@]}" "$BUILD/rblk-plan" "$CASE_DIR/etc" "$@" <<<"{
+	"${WRAPPER[@]}" "$OUT/rblk-plan" "$CASE_DIR/etc" "$@" <<<"{
 		\"exports\": [${exports-}], \"volumes\": [${volumes-}],
 		\"disks\": { \"/dev/a\": \"wwid-a\", \"/dev/b\": \"wwid-b\", \"/dev/loop\": null },
 		\"names\": { \"store\": \"[2001:db8::1]:7340 192.0.2.1:7340\" } }"
@@ -82,7 +84,7 @@ expect_drift()
 # set_in_file KIND OPTION=VALUE...: of data.conf
 set_in_file()
 {
-	"$BUILD/rblk-plan" "$CASE_DIR/etc" "$1" data "${@:2}"
+	"$OUT/rblk-plan" "$CASE_DIR/etc" "$1" data "${@:2}"
 }
 
 # expect_file KIND LINE...: data.conf is just that, with printf's escapes
@@ -105,7 +107,7 @@ expect_unset()
 dry_run()
 {
 	status=0
-	stdout=$(timeout 10 "$BUILD/rblk" apply --dry-run --config "$CASE_DIR/etc" "$@" \
+	stdout=$(timeout 10 "$OUT/rblk" apply --dry-run --config "$CASE_DIR/etc" "$@" \
 		 2>"$CASE_DIR/stderr") || status=$?
 	stderr=$(<"$CASE_DIR/stderr")
 }
@@ -602,9 +604,9 @@ each_file_gets_a_unit()
 # completes WANTED WORD...
 completes()
 {
-	COMP_WORDS=("$BUILD/rblk" "${@:2}")
+	COMP_WORDS=("$OUT/rblk" "${@:2}")
 	COMP_CWORD=$(($# - 1))
-	_rblk "$BUILD/rblk" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}" || true
+	_rblk "$OUT/rblk" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}" || true
 	expect_eq "the completion of '${*:2}'" "${COMPREPLY[*]}" "$1"
 }
 
@@ -621,7 +623,9 @@ completion()
 	completes "add_path= allow=" set data a
 }
 
-MAKEFLAGS='' make -s -C "$TESTS/plan" O="$BUILD" >&2 || bail_out "the tool did not build"
+MAKEFLAGS='' make -s -j"$(nproc)" -C "$TOP/userspace" O="$OUT" >/dev/null ||
+	bail_out "the tool did not build"
+MAKEFLAGS='' make -s -C "$TESTS/plan" O="$OUT" >&2 || bail_out "tests/plan did not build"
 
 run_cases \
 	files_as_people_save_them \

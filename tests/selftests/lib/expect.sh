@@ -48,10 +48,13 @@ wait_until()
 {
 	local limit=$(($1 * SLOWNESS))
 	local deadline=$((SECONDS + limit))
+	# Most waits are short. In a long one, asking often would slow the host.
+	local -a pauses=(0.02 0.04 0.08 0.12)
 
 	shift
 	until "$@"; do
 		((SECONDS <= deadline)) || fail "still false after $limit s: $*"
-		sleep 0.2
+		sleep "${pauses[0]:-0.2}"
+		pauses=("${pauses[@]:1}")
 	done
 }

@@ -35,6 +35,13 @@ unload_modules()
 # Runs on a host. empty_folder FOLDER [GLOB]: and remove those files too
 empty_folder()
 {
+	local -a files
+
+	shopt -s nullglob dotglob
+	# shellcheck disable=SC2206 # a pattern
+	files=("$1"/* ${2-})
+	# Starting a program is what costs an emulated host most.
+	[[ -d $1 && ${#files[@]} == 0 ]] && return
 	# shellcheck disable=SC2086 # a pattern
 	rm -rf --one-file-system "$1" ${2-}
 	mkdir -p "$1"

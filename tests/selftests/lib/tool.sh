@@ -12,6 +12,7 @@ observe()
 
 	snapshot()
 	{
+		[[ -d /sys/module/rblk_fabric ]] || return 0
 		grep -sr '' /sys/kernel/config/rblk /sys/class/rblk_target/*/uuid --exclude=error \
 			/sys/class/rblk/volume*/{uuid,state,no_path,cache_loss,path*/address} || true
 	}
