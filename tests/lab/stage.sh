@@ -4,17 +4,22 @@
 # Build what the guests run, and copy it to $STAGE, where a later build cannot
 # change it under them.
 
+# build_programs FOLDER OUTPUT: every lab runs the same ones
+build_programs()
+{
+	MAKEFLAGS='' giving_way flock "$BUILD/$2.lock" \
+		make -s -j"$(nproc)" -C "$TOP/$1" O="$BUILD/$2" >/dev/null
+}
+
 build_everything()
 {
 	local folder
 
 	say "building for Linux $LAB_RELEASE"
-	"$TOP/tests/lab/build" "$LAB_KERNEL" -s || die "the modules did not build"
-	MAKEFLAGS='' make -s -j"$(nproc)" -C "$TOP/userspace" O="$BUILD/lab-tool" ||
-		die "the tool did not build"
+	giving_way "$TOP/tests/lab/build" "$LAB_KERNEL" -s || die "the modules did not build"
+	build_programs userspace lab-tool || die "the tool did not build"
 	for folder in peer chaos bench; do
-		MAKEFLAGS='' make -s -C "$TOP/tests/$folder" O="$BUILD/lab-programs" ||
-			die "tests/$folder did not build"
+		build_programs "tests/$folder" lab-programs || die "tests/$folder did not build"
 	done
 }
 

@@ -127,15 +127,29 @@ bail_out()
 	exit $KSFT_FAIL
 }
 
-# run_cases CASE...: each is a function's name and any arguments, as one word.
-# $CASES is a regular expression that picks among them. It comes last, as its
-# status is the test's.
+# pick_cases CASE...: prints those that are wanted
+pick_cases()
+{
+	local name
+
+	for name; do
+		if [[ $name != --extended ]]; then
+			echo "$name"
+		elif [[ ${CORE_ONLY-} ]]; then
+			break
+		fi
+	done | grep -E -- "${CASES-}"
+}
+
+# run_cases CASE... [--extended CASE...]: each is a function's name and any
+# arguments, as one word. `make test` leaves out the extended ones. This comes
+# last in a test, as its status is the test's.
 run_cases()
 {
 	local -a cases
 	local name number=0 started status verdict=$KSFT_SKIP
 
-	mapfile -t cases < <(printf '%s\n' "$@" | grep -E -- "${CASES-}")
+	mapfile -t cases < <(pick_cases "$@")
 	echo "KTAP version 1"
 	echo "1..${#cases[@]}"
 	hosts_prepare target node || bail_out "the hosts are not ready"
