@@ -9,52 +9,60 @@ CHECK_PROGS := \
 	parsers.sh \
 	check-rules.sh
 
-TEST_PROGS := \
-	filesystems.sh \
-	data.sh \
+# `make test` runs the next two lists at once, each in a lab of its own.
+# These hold rblk to a deadline or a rate, or look for races. Their lab has first
+# call on the CPUs.
+TIMED_PROGS := \
 	fast-path.sh \
-	operations.sh \
-	errors.sh \
-	geometry.sh \
-	access.sh \
 	no-tool.sh \
-	replies.sh \
 	unload.sh \
-	enforce.sh \
 	reconnect.sh \
+	multipath.sh \
 	fence.sh \
 	cache.sh \
 	ownership.sh \
 	identity.sh \
 	pressure.sh \
+	keys.sh \
+	stacks.sh \
+	bad-initiator.sh \
+	bad-target.sh \
+	chaos.sh \
+	priority.sh
+
+# These pass however slow the host is, within reason.
+UNTIMED_PROGS := \
+	filesystems.sh \
+	data.sh \
+	operations.sh \
+	errors.sh \
+	geometry.sh \
+	checksum.sh \
+	access.sh \
+	replies.sh \
+	enforce.sh \
 	cluster-key.sh \
+	tool.sh \
 	exports.sh \
 	drift.sh \
 	slips.sh \
-	stacks.sh \
 	udev.sh \
-	first-release.sh \
-	chaos.sh
+	first-release.sh
+
+TEST_PROGS := $(UNTIMED_PROGS) $(TIMED_PROGS)
 
 # Only `make test-full` runs these.
 TEST_PROGS_EXTENDED := \
-	keys.sh \
-	checksum.sh \
 	memory.sh \
 	sharing.sh \
 	mistakes.sh \
 	doctor.sh \
-	tool.sh \
 	watch.sh \
 	check.sh \
-	priority.sh \
-	multipath.sh \
 	hung-disk.sh \
 	polling.sh \
 	fabric.sh \
 	strict.sh \
-	bad-initiator.sh \
-	bad-target.sh \
 	reboot.sh \
 	apply.sh \
 	endurance.sh \
@@ -73,7 +81,7 @@ SYSTEM_PROGS := \
 
 # What `make test` repeats on the older kernel: the main job, and the parts
 # that lean hardest on interfaces that have changed since.
-CORE_PROGS := \
+OLDER_KERNEL_PROGS := \
 	filesystems.sh \
 	operations.sh
 
@@ -97,6 +105,6 @@ DEBUG_PROGS := \
 	leaks.sh
 
 run_tests:
-	@../run $(TEST_PROGS)
+	@../run --core $(TEST_PROGS)
 
 .PHONY: run_tests

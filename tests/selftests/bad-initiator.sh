@@ -200,4 +200,5 @@ handshakes_are_capped()
 
 run_cases \
 	faults_under_load \
+	--extended \
 	handshakes_are_capped

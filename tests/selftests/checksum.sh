@@ -141,5 +141,6 @@ run_cases \
 	flips_pass_without_it \
 	damaged_data_is_sent_again \
 	lasting_damage_fails_the_request \
-	every_flip_under_load_is_counted \
-	damaged_entries_end_the_connection
+	damaged_entries_end_the_connection \
+	--extended \
+	every_flip_under_load_is_counted

@@ -337,7 +337,7 @@ run_cases \
 	"narrow_a_grant mode" \
 	change_the_key \
 	discover_only_what_may_be_attached \
+	keys_show_nowhere \
 	discover_many \
 	discover_waits_its_turn \
-	insmod_with_keyctl \
-	keys_show_nowhere
+	insmod_with_keyctl

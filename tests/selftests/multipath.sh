@@ -216,10 +216,11 @@ run_cases \
 	either_cable_can_go_silent \
 	paths_come_and_go \
 	attaches_with_a_path_down \
+	paths_reach_one_target \
+	--extended \
 	flapping_path_is_held_back \
 	paused_target_costs_no_path \
 	last_path_back_gets_longer \
 	heavy_load_is_not_silence \
 	slow_path_is_not_silence \
-	lost_data_is_noticed_though_heartbeats_pass \
-	paths_reach_one_target
+	lost_data_is_noticed_though_heartbeats_pass

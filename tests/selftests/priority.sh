@@ -156,11 +156,12 @@ held_commands_survive_an_outage()
 
 run_cases \
 	holds_back_other_exports \
+	nothing_starves \
+	other_disks_are_left_alone \
+	--extended \
 	holds_back_the_same_volume \
 	needs_the_option \
 	nvme_over_rdma_for_comparison \
-	nothing_starves \
 	nothing_else_is_slowed \
 	deep_queues_get_no_more \
-	other_disks_are_left_alone \
 	held_commands_survive_an_outage
