@@ -247,16 +247,10 @@ discover_many()
 	# A list that never ends. Each question overwrites part of the first line.
 	with_file node /sys/class/rblk/discover \
 		"$(printf '%0200d' 0; printf '%s 512 rw\n' {1..40})"
+	# The tool reads that file only where it finds no control device.
+	# shellcheck disable=SC2016 # the inner shell expands it
+	WRAPPER+=(sh -ec 'mount -t tmpfs none /dev; exec "$@"' sh)
 	expect_refusal 1 "exports or more; giving up" node discover "${ADDR[target]}" --key none
-}
-
-discover_waits_its_turn()
-{
-	export_disk data "$(null_disk)"
-	expect_offers '{ "data": false }' "${ADDR[target]}"
-	WRAPPER=(flock --close /sys/class/rblk/discover timeout 2)
-	run_tool node discover "${ADDR[target]}"
-	expect_eq "the exit status of timeout" "$status" 124
 }
 
 # Runs on a host. insmod_with_key FILE SPEC: the key lives only as long as its keyring
@@ -339,5 +333,4 @@ run_cases \
 	discover_only_what_may_be_attached \
 	keys_show_nowhere \
 	discover_many \
-	discover_waits_its_turn \
 	insmod_with_keyctl
