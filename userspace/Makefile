@@ -10,7 +10,7 @@ libraries := blkid inih json-c libibverbs libkeyutils libkmod libmnl libsodium l
 
 # The parsers are the modules' own.
 vpath %.c ../drivers/common
-sources := $(wildcard *.c */*.c) acl.c spec.c state-format.c text.c wire.c
+sources := $(wildcard *.c */*.c) acl.c convert.c spec.c state-format.c text.c
 objects := $(sources:%.c=$(O)/userspace/%.o)
 
 # The libraries' headers count as the system's, whose warnings are not ours.

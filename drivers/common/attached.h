@@ -2,7 +2,7 @@
 #ifndef RBLK_ATTACHED_H
 #define RBLK_ATTACHED_H
 
-#include <common/wire.h>
+#include <common/convert.h>
 
 #define RBLK_MAX_SECTORS	(LLONG_MAX >> SECTOR_SHIFT)
 

@@ -3,7 +3,7 @@
 #ifndef RBLK_VALIDATE_H
 #define RBLK_VALIDATE_H
 
-#include <common/wire.h>
+#include <common/convert.h>
 
 struct rblkt_export;
 

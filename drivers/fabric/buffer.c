@@ -20,7 +20,7 @@ static void *rblk_memory_alloc(struct rblk_queue *queue, unsigned int shift)
 	if (shift <= PAGE_SHIFT)
 		return kzalloc_node(BIT(shift), GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN,
 				    rblk_qp_group_node(queue->group));
-	page = rblk_block_alloc(queue, shift - PAGE_SHIFT);
+	page = rblk_pages_alloc(queue, shift - PAGE_SHIFT);
 	return page ? page_address(page) : NULL;
 }
 

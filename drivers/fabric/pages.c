@@ -67,21 +67,21 @@ static struct page *rblk_pages_from_worker(struct rblk_queue *queue, unsigned in
 }
 
 /**
- * rblk_block_alloc() - allocate contiguous pages near the adapter, even in a NOIO scope
+ * rblk_pages_alloc() - allocate contiguous pages near the adapter, even in a NOIO scope
  * @queue: its QP group has an adapter; its calls wait at most 2 seconds in all
  * @order: at most that of RBLK_CHUNK_SIZE
  *
  * Context: Process context, by whoever builds the queue.
  * Return: a zeroed compound page, for the caller to free with __free_pages(), or NULL.
  */
-struct page *rblk_block_alloc(struct rblk_queue *queue, unsigned int order)
+struct page *rblk_pages_alloc(struct rblk_queue *queue, unsigned int order)
 {
 	int node = rblk_qp_group_node(queue->group);
 
 	return alloc_pages_node(node, RBLK_PAGES_GFP | __GFP_NORETRY, order) ?:
 	       rblk_pages_from_worker(queue, order);
 }
-EXPORT_SYMBOL_GPL(rblk_block_alloc);
+EXPORT_SYMBOL_GPL(rblk_pages_alloc);
 
 int rblk_pages_init(void)
 {

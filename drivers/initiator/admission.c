@@ -7,9 +7,9 @@
 #include <linux/mutex.h>
 #include <linux/wait.h>
 
+#include <common/convert.h>
 #include <common/reason.h>
 #include <common/spec.h>
-#include <common/wire.h>
 #include <rblk/fabric.h>
 
 #include "admission.h"

@@ -9,7 +9,7 @@
 #include <linux/list.h>
 #include <linux/spinlock.h>
 
-#include <common/wire.h>
+#include <common/convert.h>
 #include <rblk/fabric.h>
 
 #include "cache.h"

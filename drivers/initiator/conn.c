@@ -9,9 +9,9 @@
 #include <linux/slab.h>
 #include <linux/socket.h>
 
+#include <common/convert.h>
 #include <common/spec.h>
 #include <common/text.h>
-#include <common/wire.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>
 

@@ -4,8 +4,8 @@
 
 #include <linux/jiffies.h>
 
+#include <common/convert.h>
 #include <common/frame.h>
-#include <common/wire.h>
 #include <rblk/fabric.h>
 
 #include "control.h"

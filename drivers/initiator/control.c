@@ -9,8 +9,8 @@
 #include <linux/random.h>
 #include <linux/spinlock.h>
 
+#include <common/convert.h>
 #include <common/reason.h>
-#include <common/wire.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>
 

@@ -4,7 +4,7 @@
 
 #include <linux/spinlock.h>
 
-#include <common/wire.h>
+#include <common/convert.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>
 

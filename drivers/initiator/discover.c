@@ -5,10 +5,10 @@
 #include <linux/slab.h>
 
 #include <common/attached.h>
+#include <common/convert.h>
 #include <common/reason.h>
 #include <common/spec.h>
 #include <common/text.h>
-#include <common/wire.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>
 

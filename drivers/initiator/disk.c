@@ -12,8 +12,8 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
+#include <common/convert.h>
 #include <common/spec.h>
-#include <common/wire.h>
 #include <compat/compat.h>
 #include <rblk/fabric.h>
 

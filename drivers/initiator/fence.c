@@ -10,7 +10,7 @@
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
-#include <common/wire.h>
+#include <common/convert.h>
 #include <rblk/fabric.h>
 
 #include "conn.h"

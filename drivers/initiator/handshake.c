@@ -12,11 +12,11 @@
 #include <linux/uuid.h>
 
 #include <common/attached.h>
+#include <common/convert.h>
 #include <common/frame.h>
 #include <common/reason.h>
 #include <common/spec.h>
 #include <common/text.h>
-#include <common/wire.h>
 #include <rblk/fabric.h>
 
 #include "admission.h"

@@ -10,9 +10,9 @@
 #include <linux/workqueue.h>
 
 #include <common/attached.h>
+#include <common/convert.h>
 #include <common/silence.h>
 #include <common/spec.h>
-#include <common/wire.h>
 #include <rblk/fabric.h>
 
 #include "conn.h"

@@ -11,7 +11,7 @@
 #include <linux/uuid.h>
 #include <linux/xarray.h>
 
-#include <common/wire.h>
+#include <common/convert.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>
 

@@ -6,8 +6,8 @@
 #include <linux/slab.h>
 
 #include <common/attached.h>
+#include <common/convert.h>
 #include <common/spec.h>
-#include <common/wire.h>
 #include <rblk/fabric.h>
 
 #include "conn.h"

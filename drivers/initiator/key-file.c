@@ -8,8 +8,8 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include <common/convert.h>
 #include <common/reason.h>
-#include <common/wire.h>
 #include <core/auth.h>
 
 #include "key-file.h"

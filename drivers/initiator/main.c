@@ -5,8 +5,8 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
+#include <common/convert.h>
 #include <common/reason.h>
-#include <common/wire.h>
 #include <rblk/release.h>
 
 #include "admin.h"

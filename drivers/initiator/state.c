@@ -3,8 +3,8 @@
 #include <linux/spinlock.h>
 #include <linux/wait.h>
 
+#include <common/convert.h>
 #include <common/reason.h>
-#include <common/wire.h>
 
 #include "conn.h"
 #include "park.h"

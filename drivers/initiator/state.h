@@ -2,7 +2,7 @@
 #ifndef RBLK_STATE_H
 #define RBLK_STATE_H
 
-#include <common/wire.h>
+#include <common/convert.h>
 
 struct rblk_reason;
 struct rblk_volume;

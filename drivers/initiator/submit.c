@@ -11,8 +11,8 @@
 #include <linux/spinlock.h>
 
 #include <common/attached.h>
+#include <common/convert.h>
 #include <common/spec.h>
-#include <common/wire.h>
 #include <compat/compat.h>
 #include <rblk/fabric.h>
 

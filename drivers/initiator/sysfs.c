@@ -5,9 +5,9 @@
 #include <linux/spinlock.h>
 #include <linux/sysfs.h>
 
+#include <common/convert.h>
 #include <common/endpoint.h>
 #include <common/spec.h>
-#include <common/wire.h>
 
 #include "cache.h"
 #include "hctx.h"

@@ -4,7 +4,7 @@
 
 #include <linux/types.h>
 
-#include <common/wire.h>
+#include <common/convert.h>
 #include <rblk/fabric.h>
 
 #include "copy.h"

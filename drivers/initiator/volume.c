@@ -10,9 +10,9 @@
 #include <linux/spinlock.h>
 #include <linux/wait_bit.h>
 
+#include <common/convert.h>
 #include <common/reason.h>
 #include <common/spec.h>
-#include <common/wire.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>
 

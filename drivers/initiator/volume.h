@@ -21,10 +21,10 @@
 #include <linux/wait.h>
 
 #include <common/attached.h>
+#include <common/convert.h>
 #include <common/frame.h>
 #include <common/reason.h>
 #include <common/spec.h>
-#include <common/wire.h>
 #include <rblk/fabric.h>
 
 #include "admission.h"

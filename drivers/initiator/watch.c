@@ -8,8 +8,8 @@
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
 
+#include <common/convert.h>
 #include <common/spec.h>
-#include <common/wire.h>
 #include <core/uevent.h>
 
 #include "cache.h"

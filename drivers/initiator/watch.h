@@ -4,7 +4,7 @@
 
 #include <linux/workqueue.h>
 
-#include <common/wire.h>
+#include <common/convert.h>
 
 #include "state.h"
 

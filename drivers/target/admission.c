@@ -7,8 +7,8 @@
 
 #include <linux/module.h>
 
+#include <common/convert.h>
 #include <common/validate.h>
-#include <common/wire.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>
 

@@ -5,7 +5,7 @@
 #include <linux/pagemap.h>
 #include <linux/sched/mm.h>
 
-#include <common/wire.h>
+#include <common/convert.h>
 #include <compat/compat.h>
 
 #include "export.h"

@@ -12,8 +12,8 @@
  */
 #include <linux/blkdev.h>
 
+#include <common/convert.h>
 #include <common/validate.h>
-#include <common/wire.h>
 #include <rblk/fabric.h>
 
 #include "conn.h"

@@ -10,7 +10,7 @@
 #include <linux/random.h>
 #include <linux/sched/mm.h>
 
-#include <common/wire.h>
+#include <common/convert.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>
 

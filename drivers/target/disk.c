@@ -7,8 +7,8 @@
 
 #include <linux/blkdev.h>
 
+#include <common/convert.h>
 #include <common/validate.h>
-#include <common/wire.h>
 #include <compat/compat.h>
 
 #include "disk.h"

@@ -6,7 +6,7 @@
 #include <linux/uuid.h>
 
 #include <common/acl.h>
-#include <common/wire.h>
+#include <common/convert.h>
 
 #include "attachment.h"
 #include "disk.h"

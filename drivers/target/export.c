@@ -9,7 +9,7 @@
 #include <linux/random.h>
 
 #include <common/acl.h>
-#include <common/wire.h>
+#include <common/convert.h>
 
 #include "attachment.h"
 #include "claim.h"

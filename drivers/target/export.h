@@ -8,7 +8,7 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include <common/wire.h>
+#include <common/convert.h>
 #include <compat/claim.h>
 #include <uapi/rblk_state.h>
 

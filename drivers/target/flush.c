@@ -5,7 +5,7 @@
  * of an old one. Bios can end out of order, so a flush is judged only once all
  * that were in the disk beside it have ended too.
  */
-#include <common/wire.h>
+#include <common/convert.h>
 
 #include "export.h"
 #include "flush.h"

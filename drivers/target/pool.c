@@ -123,7 +123,7 @@ int rblkt_pool_create(struct rblkt_pool *pool, struct rblk_queue *queue, u32 res
 	INIT_LIST_HEAD(&pool->free);
 	pool->node = rblk_qp_group_node(queue->group);
 	while (pool->nr_free < DIV_ROUND_UP(reserve, RBLKT_CHUNK_BYTES)) {
-		if (!rblkt_pool_grow(pool, rblk_block_alloc(queue, RBLKT_CHUNK_ORDER))) {
+		if (!rblkt_pool_grow(pool, rblk_pages_alloc(queue, RBLKT_CHUNK_ORDER))) {
 			rblkt_pool_destroy(pool);
 			return -ENOMEM;
 		}

@@ -11,7 +11,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
-#include <common/wire.h>
+#include <common/convert.h>
 #include <rblk/fabric.h>
 
 #include "attachment.h"

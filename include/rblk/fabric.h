@@ -426,7 +426,7 @@ __le32 rblk_checksum_sg(struct scatterlist *sg, unsigned int nents);
 int rblk_queue_poll(struct rblk_queue *queue);
 
 /* pages.c */
-struct page *rblk_block_alloc(struct rblk_queue *queue, unsigned int order);
+struct page *rblk_pages_alloc(struct rblk_queue *queue, unsigned int order);
 
 /* qp-group.c */
 void rblk_qp_group_init(struct rblk_qp_group *group,
@@ -533,7 +533,7 @@ int rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 
 int rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey);
 void rblk_rw_unmap(struct rblk_queue *queue, struct rblk_rw *rw);
 
-/* control.c */
+/* control-queue.c */
 void rblk_control_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		       const struct rblk_queue_ops *ops,
 		       enum ib_poll_context poll_context);

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <common/wire.h>
+#include <common/convert.h>
 
 #include "cmd/command.h"
 #include "config/entry.h"

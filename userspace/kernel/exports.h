@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-#include <common/wire.h>
+#include <common/convert.h>
 
 #include "kernel/stats.h"
 #include "settings/export.h"

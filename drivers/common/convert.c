@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Limits, statuses and health, as both ends read them. */
-#include <common/wire.h>
+#include <common/convert.h>
 
 static_assert(sizeof(struct rblk_wire_attach) == 380, "fixed by the protocol");
 static_assert(sizeof(struct rblk_wire_attached) == 320, "fixed by the protocol");

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What entries say of limits, statuses and health, as far as both ends read it alike. */
-#ifndef RBLK_COMMON_WIRE_H
-#define RBLK_COMMON_WIRE_H
+#ifndef RBLK_CONVERT_H
+#define RBLK_CONVERT_H
 
 #include <common/frame.h>
 #include <common/text.h>
