@@ -216,7 +216,7 @@ static const struct parser {
 	{ "connect", make_connect, check_private_data },
 	{ "trailer", make_trailer, check_trailer },
 	{ "attach", make_attach, check_attach },
-	{ "grant", make_attached, check_attached },
+	{ "attached", make_attached, check_attached },
 	{ "commands", make_commands, check_commands },
 	{ "acl", make_acl, check_acl },
 	{ "state", make_state, check_state },

@@ -16,4 +16,4 @@ keeps_properties()
 	"$OUT/rblk-properties" "$1" "${SEED:-1}" 20000
 }
 
-run_cases "keeps_properties "{spec,target,connect,trailer,attach,grant,commands}
+run_cases "keeps_properties "{spec,target,connect,trailer,attach,attached,commands,acl,state}
