@@ -24,8 +24,7 @@ check:
 	@./run $(CHECK_PROGS)
 
 test: deps
-	@./run --core $(CHECK_PROGS) -k 6.12 $(TIMED_PROGS) \
-		--beside $(UNTIMED_PROGS) -k 6.1 $(OLDER_KERNEL_PROGS)
+	@./run --core $(CHECK_PROGS) -k 6.12 $(TEST_PROGS) -k 6.1 $(OLDER_KERNEL_PROGS)
 
 test-full: deps
 	@LAB_TIMEOUT=7200 ./run $(foreach part,$(PARTS),$(runs-$(part)))

@@ -4,10 +4,10 @@
 # Build what the guests run, and copy it to $STAGE, where a later build cannot
 # change it under them.
 
-# build_programs FOLDER OUTPUT: every lab runs the same ones
+# build_programs FOLDER OUTPUT: the tests that need no guest build there too
 build_programs()
 {
-	MAKEFLAGS='' giving_way flock "$BUILD/$2.lock" \
+	MAKEFLAGS='' flock "$BUILD/$2.lock" \
 		make -s -j"$(nproc)" -C "$TOP/$1" O="$BUILD/$2" >/dev/null
 }
 
@@ -16,7 +16,7 @@ build_everything()
 	local folder
 
 	say "building for Linux $LAB_RELEASE"
-	giving_way "$TOP/tests/lab/build" "$LAB_KERNEL" -s || die "the modules did not build"
+	"$TOP/tests/lab/build" "$LAB_KERNEL" -s || die "the modules did not build"
 	build_programs userspace lab-tool || die "the tool did not build"
 	for folder in peer chaos bench; do
 		build_programs "tests/$folder" lab-programs || die "tests/$folder did not build"

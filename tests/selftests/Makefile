@@ -9,10 +9,24 @@ CHECK_PROGS := \
 	parsers.sh \
 	check-rules.sh
 
-# `make test` runs the next two lists at once, each in a lab of its own.
-# These hold rblk to a deadline or a rate, or look for races. Their lab has first
-# call on the CPUs.
-TIMED_PROGS := \
+# `make test` runs the core of these, in one boot.
+TEST_PROGS := \
+	filesystems.sh \
+	data.sh \
+	operations.sh \
+	errors.sh \
+	geometry.sh \
+	checksum.sh \
+	access.sh \
+	replies.sh \
+	enforce.sh \
+	cluster-key.sh \
+	tool.sh \
+	exports.sh \
+	drift.sh \
+	slips.sh \
+	udev.sh \
+	first-release.sh \
 	fast-path.sh \
 	no-tool.sh \
 	unload.sh \
@@ -29,27 +43,6 @@ TIMED_PROGS := \
 	bad-target.sh \
 	chaos.sh \
 	priority.sh
-
-# These pass however slow the host is, within reason.
-UNTIMED_PROGS := \
-	filesystems.sh \
-	data.sh \
-	operations.sh \
-	errors.sh \
-	geometry.sh \
-	checksum.sh \
-	access.sh \
-	replies.sh \
-	enforce.sh \
-	cluster-key.sh \
-	tool.sh \
-	exports.sh \
-	drift.sh \
-	slips.sh \
-	udev.sh \
-	first-release.sh
-
-TEST_PROGS := $(UNTIMED_PROGS) $(TIMED_PROGS)
 
 # Only `make test-full` runs these.
 TEST_PROGS_EXTENDED := \
