@@ -48,7 +48,8 @@ static int rblk_query_add(struct rblk_query *query, const struct rblk_wire_listi
 	if (name[RBLK_NAME_SIZE - 1] || rblk_name_check(name, &why) ||
 	    strcmp(name, query->after) <= 0 || sectors > RBLK_MAX_SECTORS)
 		return rblk_qp_group_fail_as(&query->group, RBLK_REASON_BAD_LISTING, -EPROTO,
-					     "%pISpc lists an impossible export", &query->ends.target);
+					     "%pISpc lists an impossible export",
+					     &query->ends.target);
 
 	strscpy(query->after, name, sizeof(query->after));
 	snprintf(query->found + length, RBLK_ADMIN_ANSWER_SIZE - length, "%s %llu %s\n",
@@ -69,9 +70,11 @@ static int rblk_query_list(struct rblk_query *query, unsigned long deadline)
 		if (err || le16_to_cpu(entry.status) == RBLK_CONTROL_NO_EXPORT)
 			return err;
 		if (le16_to_cpu(entry.status) != RBLK_CONTROL_OK)
-			return rblk_qp_group_fail_as(&query->group, RBLK_REASON_BAD_LISTING, -EPROTO,
+			return rblk_qp_group_fail_as(&query->group, RBLK_REASON_BAD_LISTING,
+						     -EPROTO,
 						     "%pISpc refused to list its exports, with status %u",
-						     &query->ends.target, le16_to_cpu(entry.status));
+						     &query->ends.target,
+						     le16_to_cpu(entry.status));
 		err = rblk_query_add(query, &entry.listing);
 	}
 	return err;

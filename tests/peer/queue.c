@@ -100,7 +100,8 @@ static void note_completion(const struct ibv_wc *wc)
 		queue->sending--;
 	} else if (!wc->status) {
 		receive->length = wc->byte_len;
-		receive->invalidated_rkey = wc->wc_flags & WC_INVALIDATED ? wc->invalidated_rkey : 0;
+		receive->invalidated_rkey = wc->wc_flags & WC_INVALIDATED ?
+					    wc->invalidated_rkey : 0;
 		queue->nr_received++;
 	}
 }

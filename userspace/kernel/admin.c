@@ -20,7 +20,7 @@ struct recipient {
 #define FITS(field, text) (snprintf(field, sizeof(field), "%s", text) < (int)sizeof(field))
 
 static int call_device(int fd, const struct recipient *to, const char *file, const char *text,
-		struct rblk_admin_reply *reply)
+		       struct rblk_admin_reply *reply)
 {
 	struct rblk_admin_call call = {};
 	int err;
