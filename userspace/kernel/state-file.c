@@ -10,7 +10,11 @@ static ssize_t read_at(void *fd, void *buffer, size_t size, loff_t position)
 {
 	ssize_t length = pread(*(int *)fd, buffer, size, position);
 
-	return length < 0 ? -errno : length;
+	if (length < 0)
+		return -errno;
+	/* A record ends in zeroes, so with zeroes here one that is cut short could pass. */
+	memset((char *)buffer + length, 0xff, size - length);
+	return length;
 }
 
 struct state_file *state_file_read(const char *path)
