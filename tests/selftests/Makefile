@@ -95,6 +95,7 @@ DEBUG_PROGS := \
 	fence.sh \
 	ownership.sh \
 	identity.sh \
+	replies.sh \
 	leaks.sh
 
 run_tests:

@@ -33,10 +33,9 @@ codes_tell_causes_apart()
 	disk=$(connect_keyless "$(null_disk)")
 	expect_reply "$EBUSY 8 export 'data' is attached read-write by node" \
 		node $INITIATOR '' attach "${ADDR[target]}/data,as=rival"
-	on node mkswap -q "$disk" 1024
-	on node swapon "$disk"
-	defer on node swapoff "$disk"
-	expect_reply "$EBUSY 9 $disk is open" node $INITIATOR '' detach data
+	expect_match "the reply" \
+		"$(on_sh node "$(declare -f call); call $INITIATOR '' detach data 9<$disk")" \
+		"^$EBUSY 9 $disk is open"
 	expect_reply "$EBUSY 0 node is attached" target $TARGET data enable 0
 
 	expect_reply '0 0 \|$' node $INITIATOR '' set 'data no_path=7'
