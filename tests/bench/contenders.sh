@@ -40,6 +40,53 @@ rblk_disconnect()
 	rblk detach --force rblk-bench >&2
 }
 
+# first_load MODULE: in place of this tree's, unless the first release is there
+first_load()
+{
+	if [[ ! -e /run/rblk-bench-first ]]; then
+		first_unload
+		modinfo -F depends "$FIRST"/*.ko | tr , '\n' | grep -v ^rblk | xargs modprobe -a
+		insmod "$FIRST/rblk_fabric.ko"
+		touch /run/rblk-bench-first
+	fi
+	insmod "$FIRST/$1.ko"
+}
+
+first_unload()
+{
+	local module
+
+	for module in rblk rblk_target rblk_fabric; do
+		[[ ! -d /sys/module/$module ]] || rmmod $module
+	done
+	rm -f /run/rblk-bench-first
+}
+
+# Under a name of its own, since it need not understand a later state file.
+first_export()
+{
+	first_load rblk_target
+	"$FIRST/rblk" export rblk-bench-first "$1" --allow any --id rblk-bench >&2
+}
+
+first_unexport()
+{
+	"$FIRST/rblk" unexport rblk-bench-first >&2
+	first_unload
+}
+
+first_connect()
+{
+	first_load rblk
+	"$FIRST/rblk" attach "$1/rblk-bench-first"
+}
+
+first_disconnect()
+{
+	"$FIRST/rblk" detach --force rblk-bench-first >&2
+	[[ -d /sys/module/rblk_target ]] || first_unload
+}
+
 # Its target does not claim the disks that it serves.
 nvme_refuse_if_served()
 {
@@ -75,6 +122,8 @@ nvme_export()
 		echo "$address" >"$port/addr_traddr"
 		echo 7341 >"$port/addr_trsvcid"
 		[[ -z ${NVME_INLINE-} ]] || echo "$NVME_INLINE" >"$port/param_inline_data_size"
+		[[ -z $NVME_QUEUE_SIZE || ! -e $port/param_max_queue_size ]] ||
+			echo "$NVME_QUEUE_SIZE" >"$port/param_max_queue_size"
 	done
 	# The first address comes last, so that it is back only as this returns.
 	while ((number > 7340)); do
@@ -103,6 +152,7 @@ nvme_ours()
 nvme_connect()
 {
 	local address controller namespace subsystem
+	local options=${NVME_TIMERS-}${NVME_QUEUE_SIZE:+,queue_size=$NVME_QUEUE_SIZE}
 
 	modprobe nvme_rdma "register_always=${NVME_REGISTER:-Y}"
 	if [[ $(</sys/module/nvme_rdma/parameters/register_always) != "${NVME_REGISTER:-Y}" ]]; then
@@ -110,8 +160,7 @@ nvme_connect()
 		return 1
 	fi
 	for address; do
-		echo "transport=rdma,traddr=$address,trsvcid=7341,nqn=rblk-bench${NVME_TIMERS-}" \
-			>/dev/nvme-fabrics
+		echo "transport=rdma,traddr=$address,trsvcid=7341,nqn=rblk-bench$options" >/dev/nvme-fabrics
 	done
 	# Each path's namespace is found after its connection returns.
 	for controller in $(nvme_ours nvme); do

@@ -13,6 +13,7 @@ declare -A TUNED=(
 	[rblk-checksum]="rblk RBLK_OPTIONS=checksum"
 	[rblk-keyed]="rblk RBLK_OPTIONS=inline=0"
 	[rblk-two-paths]="rblk"
+	[rblk-first]="first"
 )
 
 # contend HOST CONTENDER ACTION [ARGUMENT...]
@@ -22,7 +23,8 @@ contend()
 
 	read -r name settings <<<"${TUNED[$2]:-$2}"
 	on_sh "$1" "set -e; shopt -s inherit_errexit; $(<"$BENCH/contenders.sh")
-		RNBD=${RNBD-} NFS=${NFS-} RBLK_OPTIONS=${RBLK_OPTIONS-} $settings
+		RNBD=${RNBD-} NFS=${NFS-} FIRST=${FIRST-} RBLK_OPTIONS=${RBLK_OPTIONS-}
+		NVME_QUEUE_SIZE=${NVME_QUEUE_SIZE-} $settings
 		${name}_$3 ${arguments[*]@Q}"
 }
 

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# usage: awk -v mode=MODE -v devices="DEVICE..." -v chart=FILE -v variant=0|1 \
+# usage: awk -v mode=MODE -v devices="DEVICE..." -v disk=DISK -v chart=FILE -v common_goal=[RATIO] \
 #	-f median.awk -f chart.awk -f report.awk jobs SAMPLES
 #
 # Print the median of each job on each device, and hold rblk against the best peer.
-# With any variant of the method, the goal is only to be no slower.
+# The jobs' own goals are for the plain method. Any variant has one goal for all.
 
 # The lowest cost of any peer, or 0
 function best_peer(job,    d, cost, best) {
@@ -29,7 +29,7 @@ function verdict(job,    ratio) {
 NR == FNR {
 	if (NF && $1 !~ /^#/) {
 		known[++known_count] = $1
-		goal[$1] = variant ? 1 : $6 + 0
+		goal[$1] = common_goal ? common_goal : $6 + 0
 	}
 	next
 }
@@ -46,7 +46,8 @@ END {
 			jobs[++job_count] = known[j]
 	device_count = split(devices, device)
 	compare = ("rblk" in measured) && best_peer(jobs[1])
-	unit = mode == "count" ? "Thousands of instructions" : "Microseconds"
+	# A count includes idle time, and with the array there is little else.
+	unit = mode == "count" && disk != "array" ? "Thousands of instructions" : "Microseconds"
 
 	printf "\n%s per I/O (median; fewer is better)\n\n%-18s", unit, "job"
 	for (d = 1; d <= device_count; d++)
