@@ -56,6 +56,7 @@ TEST_PROGS_EXTENDED := \
 	polling.sh \
 	fabric.sh \
 	strict.sh \
+	offload.sh \
 	reboot.sh \
 	apply.sh \
 	endurance.sh \
