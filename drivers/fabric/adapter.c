@@ -68,31 +68,31 @@ static struct rblk_adapter *rblk_adapter_find(const struct ib_device *device)
 	return NULL;
 }
 
-static int rblk_adapter_join(struct rblk_qp_group *group, struct rblk_adapter *adapter)
+/* From here on, the adapter's removal fails the group and waits for it to leave. */
+static bool rblk_adapter_join(struct rblk_qp_group *group, const struct ib_device *device)
 {
-	struct ib_device *device = adapter->device;
-	struct ib_pd *pd;
+	struct rblk_adapter *adapter;
 
-	if (!rblk_adapter_usable(device))
-		return rblk_qp_group_fail(group, -EOPNOTSUPP,
-					  "%s lacks fast memory registration or scatter lists",
-					  dev_name(&device->dev));
-	pd = ib_alloc_pd(device, 0);
-	if (IS_ERR(pd))
-		return rblk_qp_group_fail(group, PTR_ERR(pd),
-					  "%s has no protection domain to spare",
-					  dev_name(&device->dev));
-	group->pd = pd;
-	group->device = device;
-	list_add(&group->entry, &adapter->groups);
-	return 0;
+	mutex_lock(&rblk_adapters_lock);
+	adapter = rblk_adapter_find(device);
+	if (adapter)
+		list_add(&group->entry, &adapter->groups);
+	mutex_unlock(&rblk_adapters_lock);
+	return adapter;
+}
+
+static void rblk_adapter_leave(struct rblk_qp_group *group)
+{
+	mutex_lock(&rblk_adapters_lock);
+	list_del(&group->entry);
+	mutex_unlock(&rblk_adapters_lock);
+	wake_up_all(&rblk_qp_group_released);
 }
 
 /* The first queue chooses the adapter, and the others must follow it. */
 int rblk_adapter_bind(struct rblk_qp_group *group, struct ib_device *device)
 {
-	struct rblk_adapter *adapter;
-	int err;
+	struct ib_pd *pd;
 
 	if (group->device == device)
 		return 0;
@@ -101,16 +101,25 @@ int rblk_adapter_bind(struct rblk_qp_group *group, struct ib_device *device)
 					  "the route moved from %s to %s",
 					  dev_name(&group->device->dev),
 					  dev_name(&device->dev));
+	if (!rblk_adapter_usable(device))
+		return rblk_qp_group_fail(group, -EOPNOTSUPP,
+					  "%s lacks fast memory registration or scatter lists",
+					  dev_name(&device->dev));
+	if (!rblk_adapter_join(group, device))
+		return rblk_qp_group_fail(group, -ENODEV, "%s is not available",
+					  dev_name(&device->dev));
 
-	mutex_lock(&rblk_adapters_lock);
-	adapter = rblk_adapter_find(device);
-	if (adapter)
-		err = rblk_adapter_join(group, adapter);
-	else
-		err = rblk_qp_group_fail(group, -ENODEV, "%s is not available",
-					 dev_name(&device->dev));
-	mutex_unlock(&rblk_adapters_lock);
-	return err;
+	/* Outside the mutex, since it can be a command to the adapter's firmware. */
+	pd = ib_alloc_pd(device, 0);
+	if (IS_ERR(pd)) {
+		rblk_adapter_leave(group);
+		return rblk_qp_group_fail(group, PTR_ERR(pd),
+					  "%s has no protection domain to spare",
+					  dev_name(&device->dev));
+	}
+	group->pd = pd;
+	group->device = device;
+	return 0;
 }
 
 /**
@@ -130,10 +139,7 @@ void rblk_qp_group_release(struct rblk_qp_group *group)
 	ib_dealloc_pd(group->pd);
 	group->pd = NULL;
 	group->device = NULL;
-	mutex_lock(&rblk_adapters_lock);
-	list_del(&group->entry);
-	mutex_unlock(&rblk_adapters_lock);
-	wake_up_all(&rblk_qp_group_released);
+	rblk_adapter_leave(group);
 }
 EXPORT_SYMBOL_GPL(rblk_qp_group_release);
 

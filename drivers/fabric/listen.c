@@ -61,15 +61,61 @@ static int rblk_listener_event(struct rdma_cm_id *cm_id,
 	return -ECONNREFUSED;
 }
 
+/* Before an accept, no event is good news. */
+static int rblk_request_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
+{
+	struct rblk_qp_group *group = cm_id->context;
+
+	if (event->event == RDMA_CM_EVENT_DEVICE_REMOVAL)
+		rblk_qp_group_fail(group, -ENODEV, "the RDMA device was removed");
+	else
+		rblk_qp_group_fail(group, -ECONNRESET, "a request to connect was withdrawn: %s",
+				   rdma_event_msg(event->event));
+	return 0;
+}
+
+/**
+ * rblk_request_keep() - put off the answer to a request, so that others can be heard
+ * @request: may be copied; one copy must go to rblk_queue_accept() or
+ *	rblk_request_reject()
+ * @group: fails if the peer gives up or the adapter leaves, whose removal then waits for
+ *	the answer
+ *
+ * Context: Only from on_request(), which must then return 0.
+ */
+void rblk_request_keep(const struct rblk_connect_request *request, struct rblk_qp_group *group)
+{
+	request->cm_id->context = group;
+	request->cm_id->event_handler = rblk_request_event;
+}
+EXPORT_SYMBOL_GPL(rblk_request_keep);
+
+/**
+ * rblk_request_reject() - refuse a request that was kept
+ * @request: its id is destroyed
+ * @reason: for the peer
+ *
+ * Context: Process context. Waits for on_request(), so no lock that it takes may be
+ *	held.
+ */
+void rblk_request_reject(const struct rblk_connect_request *request,
+			 enum rblk_reject_reason reason)
+{
+	rblk_reject(request->cm_id, reason);
+	rdma_destroy_id(request->cm_id);
+}
+EXPORT_SYMBOL_GPL(rblk_request_reject);
+
 /**
  * rblk_queue_accept() - build a queue and accept a peer's request with it
  * @queue: as rblk_queue_init() left it
- * @request: its id now belongs to the queue, whatever happens
+ * @request: kept for the queue's QP group; its id now belongs to the queue, whatever
+ *	happens
  *
- * An error fails the QP group, so on_request() returns 0 in any case. A message can
- * arrive before this returns.
+ * An error fails the QP group. A message can arrive before this returns.
  *
- * Context: Only from on_request(). Allocates with GFP_KERNEL.
+ * Context: Process context, for one queue of a group at a time. Allocates with
+ *	GFP_KERNEL. Waits for on_request(), so no lock that it takes may be held.
  */
 void rblk_queue_accept(struct rblk_queue *queue,
 		       const struct rblk_connect_request *request)
@@ -88,17 +134,25 @@ void rblk_queue_accept(struct rblk_queue *queue,
 	int err;
 
 	queue->cm_id = request->cm_id;
-	queue->cm_id->context = queue;
-	queue->cm_id->event_handler = rblk_queue_cm_event;
-
 	if (rblk_queue_create(queue)) {
 		rblk_reject(queue->cm_id, RBLK_REJECT_NO_RESOURCES);
 		return;
 	}
+	if (rblk_qp_group_error(queue->group)) {
+		rblk_reject(queue->cm_id, RBLK_REJECT_NO_EPOCH);
+		return;
+	}
+
+	/* Not during the build: an event would wait for it, in a worker that all ids share. */
+	rdma_lock_handler(queue->cm_id);
+	queue->cm_id->context = queue;
+	queue->cm_id->event_handler = rblk_queue_cm_event;
 	err = rdma_accept(queue->cm_id, &param);
+	rdma_unlock_handler(queue->cm_id);
 	if (err)
-		rblk_qp_group_fail(queue->group, err, "cannot accept: %pe",
-				   ERR_PTR(err));
+		rblk_qp_group_fail(queue->group, err, "cannot accept: %pe", ERR_PTR(err));
+	else
+		queue->group->nr_accepted++;
 }
 EXPORT_SYMBOL_GPL(rblk_queue_accept);
 

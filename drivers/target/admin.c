@@ -11,13 +11,19 @@
 static int rblkt_admin_serve(struct rblk_admin_request *request, char *answer,
 			     struct rblk_reason *why)
 {
-	struct rblkt_export *export = rblkt_export_pin(request->export_name, why);
+	struct rblkt_export *export = rblkt_export_get(request->export_name);
+	bool pins = rblkt_file_waits(request->file);
 	int err;
 
-	if (IS_ERR(export))
-		return PTR_ERR(export);
-	err = rblkt_export_write(export, request->file, request->text, why);
-	rblkt_export_unpin(export);
+	if (!export || (pins && !rblkt_export_pin(export))) {
+		err = rblk_explain(why, -ENODEV, "no export is named '%s'", request->export_name);
+	} else {
+		err = rblkt_export_write(export, request->file, request->text, why);
+		if (pins)
+			rblkt_export_unpin(export);
+	}
+	if (export)
+		rblkt_export_put(export);
 	return err;
 }
 

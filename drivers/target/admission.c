@@ -12,6 +12,7 @@
 #include <core/auth.h>
 #include <rblk/fabric.h>
 
+#include "accept.h"
 #include "admission.h"
 #include "attachment.h"
 #include "conn.h"
@@ -192,7 +193,6 @@ static enum rblk_control_status rblkt_may_start(const struct rblkt_attachment *n
 						struct rblk_wire_held *held)
 {
 	const struct rblkt_export *export = newcomer->export;
-	const struct rblkt_attachment *each;
 	enum rblk_control_status status;
 
 	if (newcomer->leaving) {
@@ -205,9 +205,8 @@ static enum rblk_control_status rblkt_may_start(const struct rblkt_attachment *n
 	if (status != RBLK_CONTROL_OK)
 		return status;
 
-	list_for_each_entry(each, &export->attachments, entry)
-		if (each->leaving && !(each->read_only && newcomer->read_only))
-			return RBLK_CONTROL_TRY_AGAIN;
+	if (newcomer->read_only ? export->nr_leaving_writers : export->nr_leaving)
+		return RBLK_CONTROL_TRY_AGAIN;
 	return RBLK_CONTROL_OK;
 }
 
@@ -235,6 +234,7 @@ rblkt_admit_locked(struct rblkt_conn *conn, const struct rblk_wire_control *requ
 
 	rblkt_disk_params(conn->attachment->export, &conn->params);
 	conn->admitted = true;
+	rblkt_accept_io_queues(conn);
 	rblkt_conn_watch(conn, clamp_t(u32, le32_to_cpu(request->attach.silence_ms),
 				       RBLK_MIN_SILENCE_MS, RBLK_MAX_SILENCE_MS));
 	return RBLK_CONTROL_OK;

@@ -6,6 +6,7 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/hashtable.h>
 #include <linux/idr.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -18,6 +19,7 @@
 #include "conn.h"
 #include "export.h"
 #include "locks.h"
+#include "main.h"
 #include "memory.h"
 #include "record.h"
 #include "sched.h"
@@ -27,8 +29,16 @@
 #define RBLKT_REMEMBER_MS	(3 * RBLKT_HANDSHAKE_MS)
 
 static DEFINE_IDA(rblkt_indexes);
-/* Under rblkt_lock, oldest first. */
+/* Under rblkt_lock. */
+static DEFINE_HASHTABLE(rblkt_uuids, RBLKT_HASH_BITS);
+/* Likewise: those that were revoked lately, oldest first and by uuid. */
 static LIST_HEAD(rblkt_revoked);
+static DEFINE_HASHTABLE(rblkt_revoked_uuids, RBLKT_HASH_BITS);
+
+static u32 rblkt_uuid_hash(const uuid_t *uuid)
+{
+	return rblkt_hash(uuid, sizeof(*uuid));
+}
 
 static void rblkt_attachment_release(struct device *dev)
 {
@@ -68,20 +78,33 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 		return NULL;
 	}
 	list_add_tail(&attachment->entry, &export->attachments);
+	hash_add(rblkt_uuids, &attachment->uuid_entry, rblkt_uuid_hash(&attachment->uuid));
+	rblkt_record_add(attachment);
 	export->nr_attachments++;
+	export->nr_writers += !attachment->read_only;
 	return attachment;
 }
 
 /* It must have no connection. The state file is left as it is. */
 void rblkt_attachment_destroy(struct rblkt_attachment *attachment)
 {
+	struct rblkt_export *export = attachment->export;
+
 	lockdep_assert_held(&rblkt_lock);
 
 	rblkt_memory_uncharge(attachment->set_aside);
 	rblk_key_put(attachment->key);
 	list_del(&attachment->entry);
-	attachment->export->nr_attachments--;
-	wake_up_all(&attachment->export->changed);
+	hash_del(&attachment->uuid_entry);
+	export->nr_attachments--;
+	export->nr_writers -= !attachment->read_only;
+	if (attachment->leaving) {
+		export->nr_leaving--;
+		export->nr_leaving_writers -= !attachment->read_only;
+	} else {
+		rblkt_record_remove(attachment);
+	}
+	wake_up_all(&export->changed);
 	ida_free(&rblkt_indexes, attachment->index);
 	device_unregister(&attachment->dev);
 }
@@ -94,8 +117,9 @@ struct rblkt_attachment *rblkt_attachment_find(struct rblkt_export *export,
 
 	lockdep_assert_held(&rblkt_lock);
 
-	list_for_each_entry(attachment, &export->attachments, entry)
-		if (!attachment->leaving && uuid_equal(&attachment->uuid, uuid))
+	hash_for_each_possible(rblkt_uuids, attachment, uuid_entry, rblkt_uuid_hash(uuid))
+		if (attachment->export == export && !attachment->leaving &&
+		    uuid_equal(&attachment->uuid, uuid))
 			return attachment;
 	return NULL;
 }
@@ -110,6 +134,7 @@ void rblkt_forget_revoked(unsigned int older_than_ms)
 		if (rblk_ms_since(attachment->revoked_at) < older_than_ms)
 			return;
 		list_del(&attachment->revoked_entry);
+		hash_del(&attachment->revoked_uuid_entry);
 		put_device(&attachment->dev);
 	}
 }
@@ -120,7 +145,8 @@ bool rblkt_revoked_lately(const uuid_t *uuid)
 	const struct rblkt_attachment *attachment;
 
 	rblkt_forget_revoked(RBLKT_REMEMBER_MS);
-	list_for_each_entry(attachment, &rblkt_revoked, revoked_entry)
+	hash_for_each_possible(rblkt_revoked_uuids, attachment, revoked_uuid_entry,
+			       rblkt_uuid_hash(uuid))
 		if (uuid_equal(&attachment->uuid, uuid))
 			return true;
 	return false;
@@ -142,6 +168,9 @@ static void rblkt_attachment_send_away(struct rblkt_attachment *attachment, cons
 	struct rblkt_conn *conn;
 
 	WRITE_ONCE(attachment->leaving, true);
+	attachment->export->nr_leaving++;
+	attachment->export->nr_leaving_writers += !attachment->read_only;
+	rblkt_record_remove(attachment);
 	pr_info_ratelimited("%s: %s %s\n", rblkt_export_name(attachment->export),
 			    attachment->host, why);
 	rblkt_record_soon(attachment->export);
@@ -162,6 +191,8 @@ void rblkt_attachment_revoke(struct rblkt_attachment *attachment, const char *wh
 		return;
 	attachment->revoked_at = jiffies;
 	list_add_tail(&attachment->revoked_entry, &rblkt_revoked);
+	hash_add(rblkt_revoked_uuids, &attachment->revoked_uuid_entry,
+		 rblkt_uuid_hash(&attachment->uuid));
 	get_device(&attachment->dev);
 	rblkt_attachment_send_away(attachment, why);
 }
@@ -182,6 +213,7 @@ void rblkt_attachment_add_conn(struct rblkt_attachment *attachment,
 	spin_unlock(&attachment->lock);
 
 	attachment->nr_conns++;
+	attachment->export->nr_conns++;
 	if (++attachment->nr_connected == 1)
 		rblkt_attachment_announce(attachment);
 }
@@ -236,6 +268,7 @@ void rblkt_attachment_remove_conn(struct rblkt_conn *conn)
 	spin_unlock(&attachment->lock);
 
 	attachment->nr_conns--;
+	export->nr_conns--;
 	rblkt_uncharge_queues(conn, attachment->nr_conns ? NULL : attachment);
 	if (!attachment->nr_conns && attachment->leaving)
 		rblkt_attachment_destroy(attachment);
@@ -262,8 +295,8 @@ static bool rblkt_has_attachment(const struct rblkt_export *export, const uuid_t
 {
 	const struct rblkt_attachment *attachment;
 
-	list_for_each_entry(attachment, &export->attachments, entry)
-		if (uuid_equal(&attachment->uuid, uuid))
+	hash_for_each_possible(rblkt_uuids, attachment, uuid_entry, rblkt_uuid_hash(uuid))
+		if (attachment->export == export && uuid_equal(&attachment->uuid, uuid))
 			return true;
 	return false;
 }

@@ -20,6 +20,8 @@ struct rblkt_export;
 struct rblkt_attachment {
 	struct device dev;
 	struct list_head entry;
+	struct hlist_node uuid_entry;
+	struct list_head record_entry;	/* unless it is leaving */
 	struct rblkt_export *export;
 	int index;
 	char host[RBLK_NAME_SIZE];
@@ -34,6 +36,7 @@ struct rblkt_attachment {
 	bool established;		/* a connection has connected all its queues */
 	bool leaving;
 	struct list_head revoked_entry;	/* with a reference, for a while */
+	struct hlist_node revoked_uuid_entry;
 	unsigned long revoked_at;
 	unsigned long heard;		/* in jiffies; needs no lock */
 	unsigned long contested_since;	/* rivals have kept asking from then */

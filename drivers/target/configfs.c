@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The exports' directories. See Documentation/ABI/configfs-rblk. */
+#include <linux/hashtable.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 
@@ -9,15 +10,21 @@
 #include "export.h"
 #include "export-attrs.h"
 #include "keys.h"
+#include "locks.h"
+#include "main.h"
 
 /* configfs holds up every other mkdir, rmdir and rblkt_export_pin() meanwhile. */
 #define RBLKT_RMDIR_PATIENCE	(5 * HZ)
+
+/* Under rblkt_lock, by name. configfs has only a list. */
+static DEFINE_HASHTABLE(rblkt_directories, RBLKT_HASH_BITS);
 
 static void rblkt_export_release(struct config_item *item)
 {
 	struct rblkt_export *export = rblkt_export_of(item);
 
 	rblkt_keys_put(&export->keys);
+	kvfree(export->invitations);
 	kfree(export);
 }
 
@@ -45,6 +52,9 @@ static struct config_group *rblkt_export_make(struct config_group *parent,
 
 	rblkt_export_init(export);
 	config_group_init_type_name(&export->group, name, &rblkt_export_type);
+	rblkt_take_lock();
+	hash_add(rblkt_directories, &export->directory_entry, rblkt_hash(name, strlen(name)));
+	rblkt_drop_lock();
 	return &export->group;
 }
 
@@ -53,6 +63,9 @@ static void rblkt_export_drop(struct config_group *parent,
 {
 	struct rblk_reason why;
 
+	rblkt_take_lock();
+	hash_del(&rblkt_export_of(item)->directory_entry);
+	rblkt_drop_lock();
 	rblkt_export_stop(rblkt_export_of(item), RBLKT_STOP_REMOVE, RBLKT_RMDIR_PATIENCE, &why);
 	config_item_put(item);
 }
@@ -74,29 +87,41 @@ static const struct config_item_type rblkt_root_type = {
 static struct configfs_subsystem rblkt_subsystem;
 static struct config_group rblkt_exports_group;
 
+/* Returns NULL, or an export that is not freed before rblkt_export_put(). */
+struct rblkt_export *rblkt_export_get(const char *name)
+{
+	u32 hash = rblkt_hash(name, strlen(name));
+	struct rblkt_export *export;
+
+	rblkt_take_lock();
+	hash_for_each_possible(rblkt_directories, export, directory_entry, hash) {
+		if (!strcmp(rblkt_export_name(export), name)) {
+			config_item_get(&export->group.cg_item);
+			break;
+		}
+	}
+	rblkt_drop_lock();
+	return export;
+}
+
+void rblkt_export_put(struct rblkt_export *export)
+{
+	config_item_put(&export->group.cg_item);
+}
+
 /*
  * Keeps the export's directory until rblkt_export_unpin(), as configfs does during a
- * write. Otherwise an export could be started after its rmdir had stopped it.
+ * write. Otherwise an export could be started after its rmdir had stopped it. configfs
+ * searches all directories for this. Returns false if it has gone.
  */
-struct rblkt_export *rblkt_export_pin(const char *name, struct rblk_reason *why)
+bool rblkt_export_pin(struct rblkt_export *export)
 {
-	struct config_item *item;
-
-	if (mutex_lock_killable(&rblkt_subsystem.su_mutex))
-		return ERR_PTR(rblk_explain(why, -EINTR, "interrupted"));
-	item = config_group_find_item(&rblkt_exports_group, name);
-	mutex_unlock(&rblkt_subsystem.su_mutex);
-
-	if (item && !configfs_depend_item(&rblkt_subsystem, item))
-		return rblkt_export_of(item);
-	config_item_put(item);
-	return ERR_PTR(rblk_explain(why, -ENODEV, "no export is named '%s'", name));
+	return !configfs_depend_item(&rblkt_subsystem, &export->group.cg_item);
 }
 
 void rblkt_export_unpin(struct rblkt_export *export)
 {
 	configfs_undepend_item(&export->group.cg_item);
-	config_item_put(&export->group.cg_item);
 }
 
 int rblkt_configfs_init(void)

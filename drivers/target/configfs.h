@@ -3,10 +3,13 @@
 #ifndef RBLKT_CONFIGFS_H
 #define RBLKT_CONFIGFS_H
 
-struct rblk_reason;
+#include <linux/types.h>
+
 struct rblkt_export;
 
-struct rblkt_export *rblkt_export_pin(const char *name, struct rblk_reason *why);
+struct rblkt_export *rblkt_export_get(const char *name);
+void rblkt_export_put(struct rblkt_export *export);
+bool rblkt_export_pin(struct rblkt_export *export);
 void rblkt_export_unpin(struct rblkt_export *export);
 int rblkt_configfs_init(void);
 void rblkt_configfs_exit(void);

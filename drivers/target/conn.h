@@ -9,7 +9,7 @@
 #include <core/auth.h>
 #include <rblk/fabric.h>
 
-#include "listen.h"
+#include "welcome.h"
 
 #define RBLKT_HANDSHAKE_MS	10000
 
@@ -18,8 +18,8 @@ struct rblkt_queue;
 
 /*
  * It ends when its QP group fails, for whatever reason. Then end_work lets go of
- * the adapter, and drain_work waits for the disk and frees it. Without an
- * attachment there is nothing to wait for, and end_work frees it.
+ * the adapter, drain_work waits for the disk, and uncache_work drops what this host
+ * has cached of it. The last of those that has anything to do frees it.
  */
 struct rblkt_conn {
 	struct rblk_qp_group group;
@@ -28,8 +28,10 @@ struct rblkt_conn {
 	enum rblkt_welcome welcome;
 	__le64 id;
 	u8 proof[RBLK_PROOF_SIZE];
+	struct work_struct accept_work;
 	struct work_struct end_work;
 	struct work_struct drain_work;
+	struct work_struct uncache_work;
 
 	/* Only its completion handler sends on it, so it needs no lock. */
 	struct rblk_queue control;
@@ -45,21 +47,23 @@ struct rblkt_conn {
 	atomic_t silent_ticks;
 
 	/* Set under rblkt_lock, until the QP group fails. */
-	struct list_head entry;
+	struct hlist_node entry;
+	struct list_head arrivals;	/* requests for accept_work to answer */
 	struct list_head attachment_entry;
 	struct rblkt_attachment *attachment;
 	size_t control_charge;		/* bytes, against the target's cap */
 	size_t queues_charge;
 	bool admitted;			/* so @params is final */
 	struct rblkt_params params;
-	unsigned int nr_queues;
-	struct rblkt_queue *queues[RBLK_MAX_QUEUES];
+
+	DECLARE_BITMAP(queues_asked, RBLK_MAX_QUEUES);	/* changed atomically */
+	struct rblkt_queue *queues[RBLK_MAX_QUEUES];	/* set by accept_work */
 };
 
-enum rblk_reject_reason rblkt_connect_request(struct rblk_connect_request *request);
+struct rblkt_conn *rblkt_conn_alloc(const struct sockaddr_storage *local,
+				    const struct sockaddr_storage *peer);
 void rblkt_conn_watch(struct rblkt_conn *conn, unsigned int silence_ms);
 void rblkt_conn_dismiss(struct rblkt_conn *conn);
-void rblkt_conn_end_all(void);
 void rblkt_count_damage(struct rblkt_conn *conn);
 
 #endif

@@ -113,7 +113,7 @@ static u64 rblkt_idle_queues(struct rblkt_conn *conn)
 	u64 idle = 0;
 
 	for (i = 0; i < conn->params.limits.queues; i++) {
-		/* Pairs with rblkt_accept_io(). */
+		/* Pairs with rblkt_build_io_queue(). */
 		struct rblkt_queue *queue = smp_load_acquire(&conn->queues[i]);
 
 		if (queue && rblkt_queue_stayed_idle(queue))

@@ -18,6 +18,7 @@
 #include "rights.h"
 #include "sched.h"
 #include "settings.h"
+#include "welcome.h"
 
 /* One file of an export. A writable one has set(), for a setting, or act(). */
 struct rblkt_file {
@@ -29,6 +30,7 @@ struct rblkt_file {
 		   struct rblk_reason *why);
 	bool live;	/* the setting can change while the export runs */
 	bool grants;	/* it decides who may attach */
+	bool waits;	/* for the disk, so an rmdir must not run beside it */
 	bool quiet;	/* a daemon writes it at any time, so it leaves the "error" file alone */
 };
 
@@ -43,12 +45,21 @@ static int rblkt_parse_bool(const char *text, bool *value,
 static int rblkt_apply(struct rblkt_export *export, const struct rblkt_file *file,
 		       const struct rblkt_settings *settings, struct rblk_reason *why)
 {
+	struct rblkt_invitations *invitations = rblkt_invitations_create(settings);
 	struct rblkt_keys keys = {};
-	int err = file->grants ? rblkt_keys_load(&keys, &settings->allow, &export->keys, why) : 0;
+	int err;
 
+	if (!invitations)
+		return rblk_explain(why, -ENOMEM, "out of memory");
+	err = file->grants ? rblkt_keys_load(&keys, &settings->allow, &export->keys, why) : 0;
 	if (!err) {
 		rblkt_take_lock();
 		export->settings = *settings;
+		if (export->state == RBLKT_RUNNING) {
+			rblkt_invitations_withdraw(export->invitations);
+			rblkt_invitations_issue(invitations);
+		}
+		swap(export->invitations, invitations);
 		if (file->grants) {
 			swap(export->keys, keys);
 			rblkt_enforce_grants(export);
@@ -56,6 +67,7 @@ static int rblkt_apply(struct rblkt_export *export, const struct rblkt_file *fil
 		rblkt_drop_lock();
 	}
 	rblkt_keys_put(&keys);
+	kvfree(invitations);
 	return err;
 }
 
@@ -406,10 +418,10 @@ RBLKT_FILE(priority, 0644, .show = show_priority, .set = set_priority);
 RBLKT_FILE(disk_group, 0644, .show = show_disk_group, .set = set_disk_group);
 RBLKT_FILE(cache, 0644, .show = show_cache, .set = set_cache);
 RBLKT_FILE(lease, 0644, .show = show_lease, .set = set_lease, .live = true);
-RBLKT_FILE(enable, 0644, .show = show_enable, .act = act_enable);
-RBLKT_FILE(force_stop, 0200, .act = act_force_stop);
-RBLKT_FILE(suspend, 0200, .act = act_suspend);
-RBLKT_FILE(evict, 0200, .act = act_evict);
+RBLKT_FILE(enable, 0644, .show = show_enable, .act = act_enable, .waits = true);
+RBLKT_FILE(force_stop, 0200, .act = act_force_stop, .waits = true);
+RBLKT_FILE(suspend, 0200, .act = act_suspend, .waits = true);
+RBLKT_FILE(evict, 0200, .act = act_evict, .waits = true);
 RBLKT_FILE(state, 0444, .show = show_state);
 RBLKT_FILE(size, 0444, .show = show_size);
 RBLKT_FILE(health, 0644, .show = show_health, .act = act_health, .quiet = true);
@@ -439,13 +451,28 @@ struct configfs_attribute *rblkt_export_attrs[] = {
 	NULL,
 };
 
+static const struct rblkt_file *rblkt_file_named(const char *name)
+{
+	for (struct configfs_attribute **attr = rblkt_export_attrs; *attr; attr++)
+		if (!strcmp((*attr)->ca_name, name))
+			return container_of(*attr, struct rblkt_file, attr);
+	return NULL;
+}
+
+bool rblkt_file_waits(const char *name)
+{
+	const struct rblkt_file *file = rblkt_file_named(name);
+
+	return file && file->waits;
+}
+
 /* Does what a write to the file @name would, but leaves the "error" file alone. */
 int rblkt_export_write(struct rblkt_export *export, const char *name, char *text,
 		       struct rblk_reason *why)
 {
-	for (struct configfs_attribute **attr = rblkt_export_attrs; *attr; attr++)
-		if (!strcmp((*attr)->ca_name, name))
-			return rblkt_write(export, container_of(*attr, struct rblkt_file, attr),
-					   strim(text), why);
-	return rblk_explain(why, -ENOENT, "there is no file '%s'", name);
+	const struct rblkt_file *file = rblkt_file_named(name);
+
+	if (!file)
+		return rblk_explain(why, -ENOENT, "there is no file '%s'", name);
+	return rblkt_write(export, file, strim(text), why);
 }

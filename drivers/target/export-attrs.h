@@ -14,6 +14,7 @@ static inline struct rblkt_export *rblkt_export_of(struct config_item *item)
 	return container_of(to_config_group(item), struct rblkt_export, group);
 }
 
+bool rblkt_file_waits(const char *name);
 int rblkt_export_write(struct rblkt_export *export, const char *name, char *text,
 		       struct rblk_reason *why);
 

@@ -5,10 +5,10 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/hashtable.h>
 #include <linux/module.h>
 #include <linux/random.h>
 
-#include <common/acl.h>
 #include <common/convert.h>
 
 #include "attachment.h"
@@ -24,15 +24,44 @@
 #include "rights.h"
 #include "sched.h"
 #include "seal.h"
+#include "welcome.h"
 
 /* Under rblkt_lock: all that have their disk open, and so have taken their id. */
-static LIST_HEAD(rblkt_exports);
+static DEFINE_HASHTABLE(rblkt_ids, RBLKT_HASH_BITS);
+/* Likewise: those that are running, in the order of their names. */
+static struct rb_root rblkt_running = RB_ROOT;
 
-static bool rblkt_export_serves(const struct rblkt_export *export,
-				const struct sockaddr_storage *local)
+static struct rblkt_export *rblkt_export_at(const struct rb_node *node)
 {
-	return export->state == RBLKT_RUNNING &&
-	       rblkt_listen_covers(&export->settings.listen, local);
+	return rb_entry_safe(node, struct rblkt_export, name_node);
+}
+
+static int rblkt_name_compare(const void *name, const struct rb_node *node)
+{
+	return strcmp(name, rblkt_export_name(rb_entry(node, struct rblkt_export, name_node)));
+}
+
+static bool rblkt_name_less(struct rb_node *a, const struct rb_node *b)
+{
+	const struct rblkt_export *export = rb_entry(a, struct rblkt_export, name_node);
+
+	return rblkt_name_compare(rblkt_export_name(export), b) < 0;
+}
+
+/* With all that follows from it, so that hosts find just those that are running. */
+static void rblkt_export_set_state(struct rblkt_export *export, enum rblkt_export_state state)
+{
+	lockdep_assert_held(&rblkt_lock);
+
+	if (export->state == RBLKT_RUNNING) {
+		rb_erase(&export->name_node, &rblkt_running);
+		rblkt_invitations_withdraw(export->invitations);
+	}
+	if (state == RBLKT_RUNNING) {
+		rb_add(&export->name_node, &rblkt_running, rblkt_name_less);
+		rblkt_invitations_issue(export->invitations);
+	}
+	WRITE_ONCE(export->state, state);
 }
 
 struct rblkt_export *rblkt_export_find(const char *name,
@@ -42,53 +71,47 @@ struct rblkt_export *rblkt_export_find(const char *name,
 
 	lockdep_assert_held(&rblkt_lock);
 
-	list_for_each_entry(export, &rblkt_exports, entry)
-		if (rblkt_export_serves(export, local) &&
-		    !strcmp(name, rblkt_export_name(export)))
-			return export;
-	return NULL;
+	export = rblkt_export_at(rb_find(name, &rblkt_running, rblkt_name_compare));
+	return export && rblkt_listen_covers(&export->settings.listen, local) ? export : NULL;
+}
+
+static struct rb_node *rblkt_first_past(const char *name)
+{
+	struct rb_node *node = rblkt_running.rb_node, *first = NULL;
+
+	while (node) {
+		if (rblkt_name_compare(name, node) < 0) {
+			first = node;
+			node = node->rb_left;
+		} else {
+			node = node->rb_right;
+		}
+	}
+	return first;
 }
 
 /* The first by name past @after that would admit the sender of @request. */
 struct rblkt_export *rblkt_export_next(const char *after, struct rblkt_conn *conn,
 				       const struct rblk_wire_control *request)
 {
-	struct rblkt_export *export, *next = NULL;
+	struct rb_node *node;
 
 	lockdep_assert_held(&rblkt_lock);
 
-	list_for_each_entry(export, &rblkt_exports, entry) {
-		const char *name = rblkt_export_name(export);
+	for (node = rblkt_first_past(after); node; node = rb_next(node)) {
+		struct rblkt_export *export = rb_entry(node, struct rblkt_export, name_node);
 
-		if (rblkt_export_serves(export, &conn->local) && strcmp(name, after) > 0 &&
-		    (!next || strcmp(name, rblkt_export_name(next)) < 0) &&
+		if (rblkt_listen_covers(&export->settings.listen, &conn->local) &&
 		    rblkt_authenticate(export, conn, request) == RBLK_CONTROL_OK)
-			next = export;
+			return export;
 	}
-	return next;
-}
-
-enum rblkt_welcome rblkt_exports_welcome(const struct sockaddr_storage *local,
-					 const struct sockaddr_storage *peer)
-{
-	enum rblkt_welcome welcome = RBLKT_NOT_LISTENING;
-	const struct rblkt_export *export;
-
-	lockdep_assert_held(&rblkt_lock);
-
-	list_for_each_entry(export, &rblkt_exports, entry) {
-		if (!rblkt_export_serves(export, local))
-			continue;
-		if (rblk_acl_covers(&export->settings.allow, peer))
-			return RBLKT_EXPECTED;
-		welcome = RBLKT_STRANGER;
-	}
-	return welcome;
+	return NULL;
 }
 
 static int rblkt_export_enlist(struct rblkt_export *export, struct rblk_reason *why)
 {
 	const struct rblkt_export *other;
+	u32 hash;
 
 	lockdep_assert_held(&rblkt_lock);
 
@@ -99,26 +122,38 @@ static int rblkt_export_enlist(struct rblkt_export *export, struct rblk_reason *
 	else
 		snprintf(export->id, sizeof(export->id), "random-%016llx", get_random_u64());
 
-	list_for_each_entry(other, &rblkt_exports, entry)
+	hash = rblkt_hash(export->id, strlen(export->id));
+	hash_for_each_possible(rblkt_ids, other, id_entry, hash)
 		if (!strcmp(other->id, export->id))
 			return rblk_explain(why, -EEXIST,
 					    "the export %s has the same id; if this is another disk, give it another id",
 					    rblkt_export_name(other));
-	list_add_tail(&export->entry, &rblkt_exports);
+	hash_add(rblkt_ids, &export->id_entry, hash);
 	return 0;
 }
 
 static void rblkt_export_delist(struct rblkt_export *export)
 {
-	struct rblkt_attachment *attachment, *next;
-
 	lockdep_assert_held(&rblkt_lock);
 
-	list_for_each_entry_safe(attachment, next, &export->attachments, entry)
-		rblkt_attachment_destroy(attachment);
-	list_del_init(&export->entry);
+	hash_del(&export->id_entry);
 	rblkt_record_forget_outdated(&export->record);
 	rblkt_sched_leave(export);
+}
+
+/* One at a time, so that the hosts of other exports get the lock in between. */
+static void rblkt_export_drop_attachments(struct rblkt_export *export)
+{
+	struct rblkt_attachment *attachment;
+
+	do {
+		rblkt_take_lock();
+		attachment = list_first_entry_or_null(&export->attachments,
+						      struct rblkt_attachment, entry);
+		if (attachment)
+			rblkt_attachment_destroy(attachment);
+		rblkt_drop_lock();
+	} while (attachment);
 }
 
 static int rblkt_export_create_workers(struct rblkt_export *export, struct rblk_reason *why)
@@ -127,8 +162,8 @@ static int rblkt_export_create_workers(struct rblkt_export *export, struct rblk_
 	export->submit_wq = alloc_workqueue("rblk_submit", RBLKT_IO_WQ_FLAGS, 0);
 	if (!export->submit_wq)
 		return rblk_explain(why, -ENOMEM, "out of memory");
-	export->drain_wq = alloc_workqueue("rblk_drain", WQ_MEM_RECLAIM | WQ_UNBOUND, 0);
-	if (!export->drain_wq) {
+	export->admin_wq = alloc_workqueue("rblk_export", WQ_UNBOUND, 0);
+	if (!export->admin_wq) {
 		destroy_workqueue(export->submit_wq);
 		return rblk_explain(why, -ENOMEM, "out of memory");
 	}
@@ -137,7 +172,7 @@ static int rblkt_export_create_workers(struct rblkt_export *export, struct rblk_
 
 static void rblkt_export_destroy_workers(struct rblkt_export *export)
 {
-	destroy_workqueue(export->drain_wq);
+	destroy_workqueue(export->admin_wq);
 	destroy_workqueue(export->submit_wq);
 }
 
@@ -171,12 +206,13 @@ static void rblkt_export_end(struct rblkt_export *export, int err, const struct 
 {
 	/* Early, for an rmmod that follows at once; it waits for this work. */
 	module_put(THIS_MODULE);
+	rblkt_export_drop_attachments(export);
 	rblkt_take_lock();
 	rblkt_export_delist(export);
 	export->end_err = err;
 	export->end_error = *why;
 	WRITE_ONCE(export->health, RBLK_HEALTH_UNKNOWN);
-	WRITE_ONCE(export->state, RBLKT_STOPPED);
+	rblkt_export_set_state(export, RBLKT_STOPPED);
 	rblkt_drop_lock();
 	wake_up_all(&export->changed);
 	config_item_put(&export->group.cg_item);
@@ -198,7 +234,7 @@ static void rblkt_export_start_work(struct work_struct *work)
 
 	rblkt_take_lock();
 	if (export->state == RBLKT_STARTING) {
-		WRITE_ONCE(export->state, RBLKT_RUNNING);
+		rblkt_export_set_state(export, RBLKT_RUNNING);
 		pr_info("%s: exporting %pg%s\n", rblkt_export_name(export), export->disk.bdev,
 			export->settings.read_only ? ", read-only" : "");
 	}
@@ -215,7 +251,7 @@ static int rblkt_export_launch(struct rblkt_export *export, struct rblk_reason *
 	__module_get(THIS_MODULE);
 	config_item_get(&export->group.cg_item);
 	rblkt_take_lock();
-	WRITE_ONCE(export->state, RBLKT_STARTING);
+	rblkt_export_set_state(export, RBLKT_STARTING);
 	rblkt_drop_lock();
 	queue_work(rblkt_admin_wq, &export->start_work);
 	wait_event_killable(export->changed, READ_ONCE(export->state) != RBLKT_STARTING);
@@ -223,7 +259,7 @@ static int rblkt_export_launch(struct rblkt_export *export, struct rblk_reason *
 	rblkt_take_lock();
 	if (export->state == RBLKT_STARTING) {
 		export->suspending = true;
-		WRITE_ONCE(export->state, RBLKT_STOPPING);
+		rblkt_export_set_state(export, RBLKT_STOPPING);
 		err = rblk_explain(why, -EINTR,
 				   "interrupted while waiting for its disk or its state file");
 	} else if (export->state == RBLKT_STOPPED) {
@@ -299,16 +335,10 @@ static void rblkt_export_close_work(struct work_struct *work)
 
 void rblkt_export_close_if_idle(struct rblkt_export *export)
 {
-	const struct rblkt_attachment *attachment;
-
 	lockdep_assert_held(&rblkt_lock);
 
-	if (export->state != RBLKT_STOPPING)
-		return;
-	list_for_each_entry(attachment, &export->attachments, entry)
-		if (attachment->nr_conns)
-			return;
-	queue_work(rblkt_admin_wq, &export->close_work);
+	if (export->state == RBLKT_STOPPING && !export->nr_conns)
+		queue_work(rblkt_admin_wq, &export->close_work);
 }
 
 static int rblkt_export_begin_stop(struct rblkt_export *export,
@@ -341,7 +371,7 @@ static int rblkt_export_begin_stop(struct rblkt_export *export,
 	}
 
 	export->suspending = mode == RBLKT_STOP_SUSPEND || mode == RBLKT_STOP_REMOVE;
-	WRITE_ONCE(export->state, RBLKT_STOPPING);
+	rblkt_export_set_state(export, RBLKT_STOPPING);
 	rblkt_export_close_if_idle(export);
 	return 0;
 }
@@ -352,8 +382,10 @@ int rblkt_export_stop(struct rblkt_export *export, enum rblkt_stop_mode mode,
 {
 	int err;
 
-	/* An rmdir gets it at once, since configfs has seen every write out by then. */
-	if (mutex_lock_killable(&export->config_lock))
+	/* An rmdir cannot fail by now. It gets the lock soon, since no write that waits is left. */
+	if (mode == RBLKT_STOP_REMOVE)
+		mutex_lock(&export->config_lock);
+	else if (mutex_lock_killable(&export->config_lock))
 		return rblk_explain(why, -EINTR, "interrupted");
 	rblkt_take_lock();
 	err = rblkt_export_begin_stop(export, mode, why);
@@ -387,7 +419,6 @@ void rblkt_export_init(struct rblkt_export *export)
 	rblkt_record_init(&export->record);
 	init_waitqueue_head(&export->changed);
 	rblkt_flushes_init(&export->flushes);
-	INIT_LIST_HEAD(&export->entry);
 	INIT_LIST_HEAD(&export->attachments);
 	rblkt_listen_default(&export->settings.listen);
 	export->settings.lease = RBLK_NO_LEASE;

@@ -5,6 +5,7 @@
 
 #include <linux/configfs.h>
 #include <linux/mutex.h>
+#include <linux/rbtree.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
@@ -22,6 +23,7 @@
 #define RBLKT_HEALTH_SECONDS	30
 
 struct rblkt_conn;
+struct rblkt_invitations;
 struct rblkt_sched;
 
 /* An export goes round these in order. A start that fails or is killed skips ahead. */
@@ -38,6 +40,7 @@ enum rblkt_export_state {
  */
 struct rblkt_export {
 	struct config_group group;
+	struct hlist_node directory_entry;	/* under rblkt_lock, until its rmdir */
 	struct mutex config_lock;	/* serialises settings, start and stop */
 	struct rblkt_ports ports;	/* under config_lock */
 
@@ -50,8 +53,8 @@ struct rblkt_export {
 	bool has_state_file;
 	__le64 instance;		/* new at every start */
 	/* These wait for its disk, so that one that hangs delays no other export. */
-	struct workqueue_struct *submit_wq;
-	struct workqueue_struct *drain_wq;
+	struct workqueue_struct *submit_wq;	/* all that writeback can depend on */
+	struct workqueue_struct *admin_wq;	/* the rest; it has no thread of its own */
 
 	/* Each read and written on its own, without a lock. */
 	u64 sectors;			/* as last seen */
@@ -69,11 +72,17 @@ struct rblkt_export {
 	/* Under rblkt_lock. */
 	struct rblkt_settings settings;
 	struct rblkt_keys keys;
+	struct rblkt_invitations *invitations;	/* as the settings say; issued while it runs */
 	enum rblkt_export_state state;
 	bool suspending;		/* is how it is stopping */
-	struct list_head entry;
+	struct hlist_node id_entry;	/* while it has its disk open */
+	struct rb_node name_node;	/* while it runs */
 	struct list_head attachments;
 	unsigned int nr_attachments;
+	unsigned int nr_writers;	/* of those; some may be leaving */
+	unsigned int nr_leaving;
+	unsigned int nr_leaving_writers;
+	unsigned int nr_conns;
 	struct rblkt_record record;
 	int end_err;			/* of the start or the stop that left it stopped */
 	struct rblk_reason end_error;
@@ -102,8 +111,6 @@ struct rblkt_export *rblkt_export_find(const char *name,
 				       const struct sockaddr_storage *local);
 struct rblkt_export *rblkt_export_next(const char *after, struct rblkt_conn *conn,
 				       const struct rblk_wire_control *request);
-enum rblkt_welcome rblkt_exports_welcome(const struct sockaddr_storage *local,
-					 const struct sockaddr_storage *peer);
 void rblkt_export_close_if_idle(struct rblkt_export *export);
 
 #endif

@@ -12,7 +12,7 @@
 #include <common/acl.h>
 #include <rblk/fabric.h>
 
-#include "conn.h"
+#include "accept.h"
 #include "listen.h"
 
 /* Under rblkt_ports_lock; freed by its last user. */

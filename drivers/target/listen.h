@@ -21,13 +21,6 @@ struct rblkt_ports {
 	struct rblkt_port *of[RBLKT_MAX_LISTEN];
 };
 
-/* What the exports make of a peer that has yet to name one. */
-enum rblkt_welcome {
-	RBLKT_NOT_LISTENING,
-	RBLKT_STRANGER,		/* none of them allows it */
-	RBLKT_EXPECTED,
-};
-
 void rblkt_listen_default(struct rblkt_listen *listen);
 int rblkt_listen_parse(struct rblkt_listen *listen, char *text, struct rblk_reason *why);
 int rblkt_listen_show(const struct rblkt_listen *listen, char *page);

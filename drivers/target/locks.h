@@ -11,7 +11,8 @@
  *   queue->ended_lock      what bios and the scheduler hand back to the queue
  *
  * attachment->lock and flushes->lock are innermost. Nobody waits for a disk or a
- * peer under rblkt_lock, or under any lock after it.
+ * peer under rblkt_lock, or under any lock after it. Nor is a queue built under it, or
+ * under rdma_cm's mutex.
  */
 #ifndef RBLKT_LOCKS_H
 #define RBLKT_LOCKS_H

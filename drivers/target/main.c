@@ -3,18 +3,24 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/module.h>
+#include <linux/random.h>
 #include <linux/sched/mm.h>
+#include <linux/siphash.h>
 
 #include <rblk/fabric.h>
 #include <rblk/release.h>
 
+#include "accept.h"
 #include "admin.h"
+#include "attachment.h"
 #include "configfs.h"
-#include "conn.h"
 #include "locks.h"
 #include "main.h"
 #include "seal.h"
 #include "sysfs.h"
+
+/* More at once would only make each later, while its host's deadline runs. */
+#define RBLKT_BUILDS_PER_CPU	4
 
 /* Guards the lists of exports, attachments and connections. */
 DEFINE_MUTEX(rblkt_lock);
@@ -25,10 +31,20 @@ u64 rblkt_features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE;
 
 /* Bound and of high priority like the CQs' own, so one worker runs both. */
 struct workqueue_struct *rblkt_io_wq;
+/* For building queues. The ends of connections wait for it. */
+struct workqueue_struct *rblkt_accept_wq;
 /* For the ends of connections, up to where they would wait on a disk. */
 struct workqueue_struct *rblkt_end_wq;
-/* For state files and the ends of exports, on which no I/O depends. */
+/* For the starts and the ends of exports, on which no I/O depends. */
 struct workqueue_struct *rblkt_admin_wq;
+
+static hsiphash_key_t rblkt_hash_key;
+
+/* With a secret, so that no host can aim at one bucket. */
+u32 rblkt_hash(const void *data, size_t size)
+{
+	return hsiphash(data, size, &rblkt_hash_key);
+}
 
 /* A reclaim that wrote to a volume of this very host could need the lock. */
 void rblkt_take_lock(void)
@@ -45,9 +61,11 @@ void rblkt_drop_lock(void)
 
 static int __init rblkt_init(void)
 {
+	int builds = min_t(int, num_online_cpus() * RBLKT_BUILDS_PER_CPU, WQ_MAX_ACTIVE);
 	struct rblk_reason why;
 	int err = -ENOMEM;
 
+	get_random_bytes(&rblkt_hash_key, sizeof(rblkt_hash_key));
 	if (rblk_checksum_prepare(&why))
 		pr_warn("no host can have checksums: %s\n", why.text);
 	else
@@ -56,10 +74,13 @@ static int __init rblkt_init(void)
 	rblkt_io_wq = alloc_workqueue("rblk_io", RBLKT_IO_WQ_FLAGS, 0);
 	if (!rblkt_io_wq)
 		return err;
+	rblkt_accept_wq = alloc_workqueue("rblk_accept", WQ_MEM_RECLAIM | WQ_UNBOUND, builds);
+	if (!rblkt_accept_wq)
+		goto destroy_io_wq;
 	rblkt_end_wq = alloc_workqueue("rblk_end", WQ_MEM_RECLAIM | WQ_UNBOUND, 0);
 	if (!rblkt_end_wq)
-		goto destroy_io_wq;
-	rblkt_admin_wq = alloc_workqueue("rblk_admin", WQ_UNBOUND, 0);
+		goto destroy_accept_wq;
+	rblkt_admin_wq = alloc_workqueue("rblk_admin", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!rblkt_admin_wq)
 		goto destroy_end_wq;
 	err = class_register(&rblkt_class);
@@ -81,6 +102,8 @@ destroy_admin_wq:
 	destroy_workqueue(rblkt_admin_wq);
 destroy_end_wq:
 	destroy_workqueue(rblkt_end_wq);
+destroy_accept_wq:
+	destroy_workqueue(rblkt_accept_wq);
 destroy_io_wq:
 	destroy_workqueue(rblkt_io_wq);
 	return err;
@@ -91,8 +114,12 @@ module_init(rblkt_init);
 static void __exit rblkt_exit(void)
 {
 	rblkt_admin_exit();
-	rblkt_conn_end_all();
+	rblkt_take_lock();
+	rblkt_end_handshakes();
+	rblkt_forget_revoked(0);
+	rblkt_drop_lock();
 	destroy_workqueue(rblkt_end_wq);
+	destroy_workqueue(rblkt_accept_wq);
 	destroy_workqueue(rblkt_admin_wq);
 	destroy_workqueue(rblkt_io_wq);
 	rblkt_seal_exit();

@@ -9,9 +9,15 @@
 
 #define RBLKT_IO_WQ_FLAGS	(WQ_MEM_RECLAIM | WQ_HIGHPRI | WQ_PERCPU)
 
+/* Of the tables that find connections, attachments and exports. */
+#define RBLKT_HASH_BITS		10
+
 extern u64 rblkt_features;
 extern struct workqueue_struct *rblkt_io_wq;
+extern struct workqueue_struct *rblkt_accept_wq;
 extern struct workqueue_struct *rblkt_end_wq;
 extern struct workqueue_struct *rblkt_admin_wq;
+
+u32 rblkt_hash(const void *data, size_t size);
 
 #endif

@@ -14,7 +14,6 @@
 #include "conn.h"
 #include "export.h"
 #include "locks.h"
-#include "main.h"
 #include "memory.h"
 #include "ownership.h"
 #include "queue.h"
@@ -80,7 +79,7 @@ void rblkt_uncharge_queues(struct rblkt_conn *conn, struct rblkt_attachment *kee
 
 	if (keeper) {
 		swap(keeper->set_aside, conn->queues_charge);
-		queue_delayed_work(rblkt_admin_wq, &keeper->export->lapse_work, HZ);
+		queue_delayed_work(keeper->export->admin_wq, &keeper->export->lapse_work, HZ);
 	}
 	rblkt_memory_uncharge(conn->queues_charge);
 	conn->queues_charge = 0;
@@ -109,7 +108,7 @@ void rblkt_lapse_work(struct work_struct *work)
 			attachment->set_aside = 0;
 		}
 		if (attachment->set_aside)
-			queue_delayed_work(rblkt_admin_wq, &export->lapse_work, HZ);
+			queue_delayed_work(export->admin_wq, &export->lapse_work, HZ);
 	}
 	rblkt_drop_lock();
 }

@@ -37,6 +37,13 @@ static bool rblkt_excludes(const struct rblkt_attachment *holder, bool read_only
 	       !(holder->read_only && read_only);
 }
 
+/* If not, the export's many readers or sharers need not be asked one by one. */
+static bool rblkt_any_may_exclude(const struct rblkt_export *export, bool read_only)
+{
+	return !export->settings.shared &&
+	       (!read_only || export->nr_writers > export->nr_leaving_writers);
+}
+
 static void rblkt_name_holder(const struct rblkt_attachment *holder, struct rblk_wire_held *held)
 {
 	memcpy(held->host_name, holder->host, RBLK_NAME_SIZE);
@@ -52,6 +59,8 @@ void rblkt_name_successor(const struct rblkt_export *export, bool read_only,
 
 	lockdep_assert_held(&rblkt_lock);
 
+	if (!rblkt_any_may_exclude(export, read_only))
+		return;
 	list_for_each_entry(each, &export->attachments, entry)
 		if (rblkt_excludes(each, read_only) &&
 		    (!latest || rblkt_silent_ms(each) < rblkt_silent_ms(latest)))
@@ -117,6 +126,8 @@ static struct rblkt_attachment *rblkt_find_holder(struct rblkt_export *export,
 	struct rblkt_attachment *each, *holder = NULL;
 
 	*longest = 0;
+	if (!rblkt_any_may_exclude(export, newcomer->read_only))
+		return NULL;
 	list_for_each_entry(each, &export->attachments, entry) {
 		unsigned int left;
 
@@ -137,6 +148,8 @@ static void rblkt_displace(struct rblkt_export *export, const struct rblkt_newco
 	bool full = export->nr_attachments >= RBLK_STATE_MAX_HOSTS;
 	struct rblkt_attachment *each, *next;
 
+	if (!full && !rblkt_any_may_exclude(export, newcomer->read_only))
+		return;
 	list_for_each_entry_safe(each, next, &export->attachments, entry) {
 		bool excludes = rblkt_excludes(each, newcomer->read_only);
 

@@ -6,8 +6,10 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/bsearch.h>
 #include <linux/random.h>
 #include <linux/slab.h>
+#include <linux/sort.h>
 
 #include <common/reason.h>
 #include <common/state-format.h>
@@ -15,7 +17,6 @@
 #include "attachment.h"
 #include "export.h"
 #include "locks.h"
-#include "main.h"
 #include "record.h"
 #include "seal.h"
 #include "state-file.h"
@@ -29,9 +30,7 @@ static u64 rblkt_record_gather(struct rblkt_export *export, struct rblk_state *s
 	u64 version;
 
 	rblkt_take_lock();
-	list_for_each_entry(attachment, &export->attachments, entry) {
-		if (attachment->leaving)
-			continue;
+	list_for_each_entry(attachment, &export->record.hosts, record_entry) {
 		export_uuid(host->uuid, &attachment->uuid);
 		export_uuid(host->host_id, &attachment->host_id);
 		memcpy(host->name, attachment->host, RBLK_NAME_SIZE);
@@ -56,7 +55,9 @@ static int rblkt_record(struct rblkt_export *export, u32 flags, struct rblk_reas
 	if (state) {
 		version = rblkt_record_gather(export, state);
 		state->head.flags = cpu_to_le32(flags);
-		err = rblkt_state_write(export->id, state, why);
+		err = rblkt_state_write(export->id, state, export->record.synced ?
+					RBLKT_WRITE_CHANGES : RBLKT_WRITE_ALL, why);
+		export->record.synced = !err;
 		kvfree(state);
 	} else {
 		err = rblk_explain(why, -ENOMEM, "out of memory");
@@ -80,12 +81,32 @@ static void rblkt_record_work(struct work_struct *work)
 		return;
 	/* The file may still name a host that has been revoked. */
 	pr_err_ratelimited("%s: %s\n", rblkt_export_name(export), why.text);
-	queue_delayed_work(rblkt_admin_wq, &export->record.work, RBLKT_RECORD_RETRY);
+	queue_delayed_work(export->admin_wq, &export->record.work, RBLKT_RECORD_RETRY);
 }
 
 void rblkt_record_init(struct rblkt_record *record)
 {
 	INIT_DELAYED_WORK(&record->work, rblkt_record_work);
+	INIT_LIST_HEAD(&record->hosts);
+}
+
+void rblkt_record_add(struct rblkt_attachment *attachment)
+{
+	lockdep_assert_held(&rblkt_lock);
+
+	list_add_tail(&attachment->record_entry, &attachment->export->record.hosts);
+}
+
+/* The last takes its place, so that the rest of the file stays as it is. */
+void rblkt_record_remove(struct rblkt_attachment *attachment)
+{
+	struct list_head *last = attachment->export->record.hosts.prev;
+
+	lockdep_assert_held(&rblkt_lock);
+
+	if (last != &attachment->record_entry)
+		list_move(last, &attachment->record_entry);
+	list_del(&attachment->record_entry);
 }
 
 /* Returns the version that will have the attachments as they are now. */
@@ -96,7 +117,7 @@ u64 rblkt_record_soon(struct rblkt_export *export)
 	if (!export->has_state_file)
 		return 0;
 	WRITE_ONCE(export->record.version, export->record.version + 1);
-	mod_delayed_work(rblkt_admin_wq, &export->record.work, 0);
+	mod_delayed_work(export->admin_wq, &export->record.work, 0);
 	return export->record.version;
 }
 
@@ -130,6 +151,11 @@ static int rblkt_check_sharing(const struct rblkt_export *export,
 	return 0;
 }
 
+static int rblkt_uuid_compare(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(uuid_t));
+}
+
 /* They are kept only so that each can be told why. */
 static int rblkt_outdate_hosts(struct rblkt_export *export, const struct rblk_state *state)
 {
@@ -143,18 +169,15 @@ static int rblkt_outdate_hosts(struct rblkt_export *export, const struct rblk_st
 		return -ENOMEM;
 	for (i = 0; i < count; i++)
 		import_uuid(&record->outdated[i], state->hosts[i].uuid);
+	sort(record->outdated, count, sizeof(*record->outdated), rblkt_uuid_compare, NULL);
 	record->nr_outdated = count;
 	return 0;
 }
 
 bool rblkt_record_outdated(const struct rblkt_export *export, const uuid_t *uuid)
 {
-	unsigned int i;
-
-	for (i = 0; i < export->record.nr_outdated; i++)
-		if (uuid_equal(&export->record.outdated[i], uuid))
-			return true;
-	return false;
+	return bsearch(uuid, export->record.outdated, export->record.nr_outdated, sizeof(*uuid),
+		       rblkt_uuid_compare);
 }
 
 void rblkt_record_forget_outdated(struct rblkt_record *record)
@@ -168,17 +191,18 @@ static int rblkt_restore_hosts(struct rblkt_export *export, const struct rblk_st
 {
 	unsigned int i, count = le32_to_cpu(state->head.nr_hosts);
 
-	rblkt_take_lock();
 	for (i = 0; i < count; i++) {
 		struct rblkt_attachment *attachment;
 
+		rblkt_take_lock();
 		attachment = rblkt_attachment_create(export, &state->hosts[i]);
+		if (attachment)
+			attachment->established = true;
+		rblkt_drop_lock();
 		if (!attachment)
-			break;
-		attachment->established = true;
+			return -ENOMEM;
 	}
-	rblkt_drop_lock();
-	return i < count ? -ENOMEM : 0;
+	return 0;
 }
 
 static int rblkt_record_restore(struct rblkt_export *export,
@@ -205,6 +229,7 @@ int rblkt_record_open(struct rblkt_export *export, struct rblk_reason *why)
 	int err;
 
 	atomic64_set(&export->incarnation, get_random_u64());
+	export->record.synced = false;
 	if (!export->has_state_file)
 		return 0;
 	state = kvmalloc(sizeof(*state), GFP_KERNEL);

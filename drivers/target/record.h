@@ -9,15 +9,18 @@
 #include <uapi/rblk_wire.h>
 
 struct rblk_reason;
+struct rblkt_attachment;
 struct rblkt_export;
 
 /* Part of its export, and under rblkt_lock while that runs. */
 struct rblkt_record {
 	struct delayed_work work;
+	struct list_head hosts;		/* the attachments, in the file's order */
+	bool synced;			/* the last write of this start succeeded; for its writer */
 	u64 version;			/* of the attachments */
 	u64 version_tried;
 	u64 version_recorded;
-	uuid_t *outdated;		/* hosts under whom the disk was written */
+	uuid_t *outdated;		/* hosts under whom the disk was written, sorted */
 	unsigned int nr_outdated;
 };
 
@@ -26,6 +29,8 @@ int rblkt_record_open(struct rblkt_export *export, struct rblk_reason *why);
 int rblkt_record_close(struct rblkt_export *export, u32 flags, struct rblk_reason *why);
 
 /* Under rblkt_lock. */
+void rblkt_record_add(struct rblkt_attachment *attachment);
+void rblkt_record_remove(struct rblkt_attachment *attachment);
 u64 rblkt_record_soon(struct rblkt_export *export);
 enum rblk_control_status rblkt_record_status(const struct rblkt_export *export, u64 version,
 					     struct rblk_wire_held *held);

@@ -4,6 +4,7 @@
  * command waits here before it takes any memory, which an urgent one might need.
  */
 #include <linux/blkdev.h>
+#include <linux/hashtable.h>
 #include <linux/ktime.h>
 #include <linux/slab.h>
 
@@ -18,7 +19,7 @@
 #define RBLKT_TICK_MS		10
 
 /* Under rblkt_lock. */
-static LIST_HEAD(rblkt_scheds);
+static DEFINE_HASHTABLE(rblkt_scheds, RBLKT_HASH_BITS);
 
 static void rblkt_retire_if_idle(struct rblkt_sched *sched, enum rblkt_rank rank,
 				 struct rblkt_flow *flow)
@@ -183,10 +184,11 @@ bool rblkt_flows_throttle_any(const struct rblkt_flow flows[RBLKT_NR_RANKS])
 
 static struct rblkt_sched *rblkt_sched_find_or_create(const char *name)
 {
+	u32 hash = rblkt_hash(name, strlen(name));
 	struct rblkt_sched *sched;
 	enum rblkt_rank rank;
 
-	list_for_each_entry(sched, &rblkt_scheds, entry)
+	hash_for_each_possible(rblkt_scheds, sched, entry, hash)
 		if (!strcmp(sched->name, name))
 			return sched;
 
@@ -198,7 +200,7 @@ static struct rblkt_sched *rblkt_sched_find_or_create(const char *name)
 	for (rank = 0; rank < RBLKT_NR_RANKS; rank++)
 		INIT_LIST_HEAD(&sched->rivals[rank]);
 	INIT_DELAYED_WORK(&sched->tick, rblkt_tick);
-	list_add(&sched->entry, &rblkt_scheds);
+	hash_add(rblkt_scheds, &sched->entry, hash);
 	return sched;
 }
 
@@ -235,7 +237,7 @@ void rblkt_sched_leave(struct rblkt_export *export)
 		   sched->nr_with_priority - export->settings.priority);
 	if (--sched->nr_exports)
 		return;
-	list_del(&sched->entry);
+	hash_del(&sched->entry);
 	cancel_delayed_work_sync(&sched->tick);
 	kfree(sched);
 }

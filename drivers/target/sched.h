@@ -24,7 +24,7 @@ struct rblkt_flow {
 /* Freed when the last export of its disk group stops. */
 struct rblkt_sched {
 	/* Changed under rblkt_lock. */
-	struct list_head entry;
+	struct hlist_node entry;
 	char name[RBLK_NAME_SIZE];
 	unsigned int nr_exports;
 	unsigned int nr_with_priority;	/* while 0, commands pass it by */

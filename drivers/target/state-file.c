@@ -8,12 +8,15 @@
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/module.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include <common/reason.h>
 #include <common/state-format.h>
 
 #include "state-file.h"
+
+#define RBLKT_STATE_PIECE	SZ_4K
 
 static char *state_dir = "/var/lib/rblk";
 module_param(state_dir, charp, 0444);
@@ -26,7 +29,7 @@ static struct file *rblkt_state_open(const char *id)
 
 	if (!path)
 		return ERR_PTR(-ENOMEM);
-	file = filp_open(path, O_RDWR | O_CREAT | O_DSYNC | O_NOFOLLOW, 0600);
+	file = filp_open(path, O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
 	kfree(path);
 	return file;
 }
@@ -66,23 +69,48 @@ int rblkt_state_read(const char *id, struct rblk_state *state, struct rblk_reaso
 	return err ? rblkt_state_failed(id, err, why) : 0;
 }
 
-int rblkt_state_write(const char *id, struct rblk_state *state, struct rblk_reason *why)
+/*
+ * With @scratch, which takes one piece, it skips those that the file has already. Never
+ * the first, since success also tells the caller that the file can be written.
+ */
+static int rblkt_write_copy(struct file *file, const u8 *record, size_t length, loff_t start,
+			    void *scratch)
+{
+	size_t offset;
+
+	for (offset = 0; offset < length; offset += RBLKT_STATE_PIECE) {
+		size_t size = min_t(size_t, length - offset, RBLKT_STATE_PIECE);
+		loff_t position = start + (loff_t)offset;
+		ssize_t written;
+
+		if (scratch && offset && rblkt_state_pread(file, scratch, size, position) == size &&
+		    !memcmp(scratch, record + offset, size))
+			continue;
+		written = kernel_write(file, record + offset, size, &position);
+		if (written != size)
+			return written < 0 ? (int)written : -ENOSPC;
+	}
+	return vfs_fsync(file, 1);
+}
+
+int rblkt_state_write(const char *id, struct rblk_state *state, enum rblkt_write_mode mode,
+		      struct rblk_reason *why)
 {
 	struct file *file = rblkt_state_open(id);
+	void *scratch = NULL;
 	int copy, err = 0;
 	size_t length;
 
 	if (IS_ERR(file))
 		return rblkt_state_failed(id, PTR_ERR(file), why);
 
+	if (mode == RBLKT_WRITE_CHANGES)
+		scratch = kmalloc(RBLKT_STATE_PIECE, GFP_KERNEL);
 	length = rblk_state_encode(state);
-	for (copy = 0; copy < RBLK_STATE_COPIES && !err; copy++) {
-		loff_t position = copy * RBLK_STATE_STRIDE;
-		ssize_t written = kernel_write(file, state, length, &position);
-
-		if (written != length)
-			err = written < 0 ? written : -ENOSPC;
-	}
+	for (copy = 0; copy < RBLK_STATE_COPIES && !err; copy++)
+		err = rblkt_write_copy(file, (const u8 *)state, length,
+				       (loff_t)copy * RBLK_STATE_STRIDE, scratch);
+	kfree(scratch);
 	fput(file);
 	return err ? rblkt_state_failed(id, err, why) : 0;
 }

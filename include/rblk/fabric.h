@@ -67,6 +67,7 @@ struct rblk_recv;
  * @pd: private to this peer, so that no other can use its rkeys
  * @entry: in the adapter's list, under the fabric's mutex
  * @tos: for the connecting end to set, or RBLK_DEFAULT_TOS
+ * @nr_accepted: queues whose request was accepted; for whoever calls rblk_queue_accept()
  * @on_failure: called once, in any context and under @lock; must only schedule the
  *	teardown
  * @on_removal: NULL, or for an owner that keeps a failed group: called under the
@@ -84,6 +85,7 @@ struct rblk_qp_group {
 	struct ib_pd *pd;
 	struct list_head entry;
 	unsigned int tos;
+	unsigned int nr_accepted;
 	void (*on_failure)(struct rblk_qp_group *group);
 	void (*on_removal)(struct rblk_qp_group *group);
 	bool adapter_leaving;
@@ -345,7 +347,7 @@ struct rblk_queue {
 };
 
 /**
- * struct rblk_connect_request - a peer's request, valid during on_request()
+ * struct rblk_connect_request - a peer's request, valid during on_request() unless kept
  * @cm_id: a new id, whose route gives both addresses
  * @wire: the private data; only its magic, versions and kind have been checked
  * @version: the newest that both ends speak
@@ -361,8 +363,9 @@ struct rblk_connect_request {
 /**
  * struct rblk_listener - a port, on every address of one family
  * @cm_id: from rblk_listen() until rblk_unlisten()
- * @on_request: set by the owner. Runs in rdma_cm's handler, and may sleep. Returns 0
- *	having called rblk_queue_accept(), or else the reason to reject
+ * @on_request: set by the owner. Runs in rdma_cm's handler, and may sleep, but other
+ *	requests wait meanwhile. Returns 0 having called rblk_request_keep(), or else the
+ *	reason to reject
  */
 struct rblk_listener {
 	struct rdma_cm_id *cm_id;
@@ -488,6 +491,9 @@ int rblk_queue_connect(struct rblk_queue *queue,
 /* listen.c */
 int rblk_listen(struct rblk_listener *listener, sa_family_t family, u16 port);
 void rblk_unlisten(struct rblk_listener *listener);
+void rblk_request_keep(const struct rblk_connect_request *request, struct rblk_qp_group *group);
+void rblk_request_reject(const struct rblk_connect_request *request,
+			 enum rblk_reject_reason reason);
 void rblk_queue_accept(struct rblk_queue *queue,
 		       const struct rblk_connect_request *request);
 
