@@ -63,6 +63,25 @@ rblkt_turn_away(const struct rblkt_conn *conn, const struct rblkt_export *export
 }
 
 static enum rblk_control_status
+rblkt_find_memory(struct rblkt_conn *conn, const struct rblkt_export *export,
+		  struct rblkt_attachment *attachment, const struct rblk_wire_attach *request)
+{
+	enum rblkt_verdict verdict = rblkt_charge_queues(conn, export, attachment);
+
+	if (verdict == RBLKT_GRANTED)
+		return RBLK_CONTROL_OK;
+	if (verdict == RBLKT_AT_CAP)
+		return rblkt_turn_away(conn, export, RBLK_CONTROL_MEMORY_CAP);
+	if (!rblkt_flag(request, RBLK_ATTACH_RESUME))
+		return RBLK_CONTROL_TRY_AGAIN;
+
+	/* It comes back by itself. To wait here, it would keep a place among the handshakes. */
+	pr_notice_ratelimited("%s: refused %pISc, which must wait for the disk to finish the I/O of earlier connections\n",
+			      rblkt_export_name(export), &conn->peer);
+	return RBLK_CONTROL_MEMORY_CAP;
+}
+
+static enum rblk_control_status
 rblkt_create(struct rblkt_conn *conn, struct rblkt_export *export,
 	     const struct rblk_wire_attach *request, struct rblk_wire_held *held)
 {
@@ -106,6 +125,8 @@ static enum rblk_control_status rblkt_resume(struct rblkt_conn *conn,
 					     struct rblkt_attachment *attachment,
 					     const struct rblk_wire_attach *request)
 {
+	enum rblk_control_status status;
+
 	/* A connection can fence the attachment's others, or detach it. */
 	if (!attachment->read_only && rblkt_right(attachment->export, conn) != RBLK_MAY_WRITE)
 		return RBLK_CONTROL_MAY_ONLY_READ;
@@ -115,8 +136,9 @@ static enum rblk_control_status rblkt_resume(struct rblkt_conn *conn,
 	WRITE_ONCE(attachment->heard, jiffies);
 	if (attachment->nr_conns >= RBLKT_MAX_CONNS)
 		return RBLK_CONTROL_TRY_AGAIN;
-	if (!rblkt_charge_queues(conn, attachment))
-		return rblkt_turn_away(conn, attachment->export, RBLK_CONTROL_MEMORY_CAP);
+	status = rblkt_find_memory(conn, attachment->export, attachment, request);
+	if (status != RBLK_CONTROL_OK)
+		return status;
 	conn->params.read_only |= attachment->read_only;
 	rblkt_learn_host_id(attachment, rblkt_host_id(conn, request));
 	rblkt_attachment_add_conn(attachment, conn);
@@ -151,8 +173,9 @@ rblkt_enrol(struct rblkt_conn *conn, struct rblkt_export *export,
 		return RBLK_CONTROL_DISK_GONE;
 
 	/* The memory comes first, so that nobody is taken over in vain. */
-	if (!rblkt_charge_queues(conn, NULL))
-		return rblkt_turn_away(conn, export, RBLK_CONTROL_MEMORY_CAP);
+	status = rblkt_find_memory(conn, export, NULL, request);
+	if (status != RBLK_CONTROL_OK)
+		return status;
 	status = rblkt_create(conn, export, request, held);
 	if (status != RBLK_CONTROL_OK)
 		rblkt_uncharge_queues(conn, NULL);

@@ -240,6 +240,7 @@ void rblkt_attachment_lose_conn(struct rblkt_conn *conn)
 	lockdep_assert_held(&rblkt_lock);
 
 	attachment->nr_connected--;
+	rblkt_count_dead(conn);
 	if (attachment->leaving)
 		return;
 	pr_info_ratelimited("%s: lost a connection of %s (%pISc): %s\n",
@@ -269,6 +270,7 @@ void rblkt_attachment_remove_conn(struct rblkt_conn *conn)
 
 	attachment->nr_conns--;
 	export->nr_conns--;
+	rblkt_uncount_dead(conn);
 	rblkt_uncharge_queues(conn, attachment->nr_conns ? NULL : attachment);
 	if (!attachment->nr_conns && attachment->leaving)
 		rblkt_attachment_destroy(attachment);

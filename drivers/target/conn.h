@@ -53,6 +53,7 @@ struct rblkt_conn {
 	struct rblkt_attachment *attachment;
 	size_t control_charge;		/* bytes, against the target's cap */
 	size_t queues_charge;
+	size_t dead_charge;		/* what it adds to its export's, once it has failed */
 	bool admitted;			/* so @params is final */
 	struct rblkt_params params;
 

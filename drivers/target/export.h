@@ -83,6 +83,7 @@ struct rblkt_export {
 	unsigned int nr_leaving;
 	unsigned int nr_leaving_writers;
 	unsigned int nr_conns;
+	u64 dead_charge;		/* bytes, of those that have failed */
 	struct rblkt_record record;
 	int end_err;			/* of the start or the stop that left it stopped */
 	struct rblk_reason end_error;

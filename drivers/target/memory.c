@@ -4,6 +4,11 @@
  * a newcomer needs, nor a newcomer what an attached host needs for one path: the
  * charge for its last connection is set aside for its next, for as long as it
  * keeps others out.
+ *
+ * A dead connection keeps its charge until the disk has finished its I/O. Its host would
+ * send the same I/O on the next, so a disk that hangs could gather the whole cap. Hence
+ * an export whose dead connections have more than their share gets no new ones, and one
+ * that is made beside a dead one counts as load.
  */
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -22,7 +27,12 @@ static unsigned int memory_mib;
 module_param(memory_mib, uint, 0644);
 MODULE_PARM_DESC(memory_mib, "Most memory, in MiB, for all connections (default 0: half of RAM)");
 
+/* Dead connections share one part in so many of the cap. */
+#define RBLKT_DEAD_PARTS	4
+
 static atomic64_t rblkt_charged;
+/* Under rblkt_lock: the sum of every export's dead_charge. */
+static u64 rblkt_dead_charge;
 
 u64 rblkt_memory_cap(void)
 {
@@ -53,23 +63,71 @@ void rblkt_memory_uncharge(size_t bytes)
 	atomic64_sub(bytes, &rblkt_charged);
 }
 
+/* Each export may have half of what the others leave, so some is left for the next. */
+static bool rblkt_over_dead_share(const struct rblkt_export *export)
+{
+	u64 room = rblkt_memory_cap() / RBLKT_DEAD_PARTS;
+
+	room -= min(room, rblkt_dead_charge - export->dead_charge);
+	return export->dead_charge > room / 2;
+}
+
+static enum rblkt_verdict rblkt_charge_or(size_t bytes, enum rblkt_need need,
+					  enum rblkt_verdict refusal)
+{
+	return rblkt_memory_charge(bytes, need) ? RBLKT_GRANTED : refusal;
+}
+
+static enum rblkt_verdict rblkt_charge_more(size_t bytes, const struct rblkt_export *export,
+					    const struct rblkt_attachment *attachment)
+{
+	/* It is from the state file, or what it had kept has lapsed. */
+	if (attachment && !attachment->nr_conns && !attachment->set_aside)
+		return rblkt_charge_or(bytes, RBLKT_FOR_RESUMING, RBLKT_AT_CAP);
+	if (rblkt_over_dead_share(export))
+		return RBLKT_AWAIT_DISK;
+	if (attachment && attachment->nr_conns > attachment->nr_connected)
+		return rblkt_charge_or(bytes, RBLKT_FOR_SPEED, RBLKT_AWAIT_DISK);
+	return rblkt_charge_or(bytes, RBLKT_FOR_NEWCOMER, RBLKT_AT_CAP);
+}
+
 /* For the I/O queues of a connection that resumes @attachment, or with NULL makes one. */
-bool rblkt_charge_queues(struct rblkt_conn *conn, struct rblkt_attachment *attachment)
+enum rblkt_verdict rblkt_charge_queues(struct rblkt_conn *conn, const struct rblkt_export *export,
+				       struct rblkt_attachment *attachment)
 {
 	size_t bytes = conn->params.limits.queues * rblkt_queue_footprint(conn);
 	size_t kept = attachment ? min(attachment->set_aside, bytes) : 0;
-	/* It is from the state file, or what it had kept has lapsed. */
-	bool restored = attachment && !attachment->nr_conns && !attachment->set_aside;
+	enum rblkt_verdict verdict = RBLKT_GRANTED;
 
 	lockdep_assert_held(&rblkt_lock);
 
-	if (bytes > kept &&
-	    !rblkt_memory_charge(bytes - kept, restored ? RBLKT_FOR_RESUMING : RBLKT_FOR_NEWCOMER))
-		return false;
+	if (bytes > kept)
+		verdict = rblkt_charge_more(bytes - kept, export, attachment);
+	if (verdict != RBLKT_GRANTED)
+		return verdict;
 	if (attachment)
 		attachment->set_aside -= kept;
 	conn->queues_charge = bytes;
-	return true;
+	return RBLKT_GRANTED;
+}
+
+/* For a connection that has an attachment, from its failure until it has been drained. */
+void rblkt_count_dead(struct rblkt_conn *conn)
+{
+	lockdep_assert_held(&rblkt_lock);
+
+	/* One that was never admitted has no I/O to wait for. */
+	conn->dead_charge = conn->admitted ? conn->control_charge + conn->queues_charge : 0;
+	conn->attachment->export->dead_charge += conn->dead_charge;
+	rblkt_dead_charge += conn->dead_charge;
+}
+
+void rblkt_uncount_dead(struct rblkt_conn *conn)
+{
+	lockdep_assert_held(&rblkt_lock);
+
+	conn->attachment->export->dead_charge -= conn->dead_charge;
+	rblkt_dead_charge -= conn->dead_charge;
 }
 
 /* With a @keeper, the charge takes the place of what that had set aside. */

@@ -5,6 +5,8 @@
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/selftests/lib/memory.sh
+. "$TESTS/selftests/lib/memory.sh"
 
 # Sets $backing and $disk, with requests stuck in the former.
 hang_under_load()
@@ -63,8 +65,47 @@ attach_gives_up()
 	expect_no_volumes
 }
 
+# Runs on the target. cut_off COUNT EXPORT-FOLDER: each time that the host may be back
+cut_off()
+{
+	local n
+
+	for ((n = 0; n < $1; n++)); do
+		echo 203.0.113.1 >"$2/allow"
+		echo any >"$2/allow"
+		sleep 0.7
+	done
+}
+
+# Each new connection is sent the same reads, and so it too outlives its end.
+dead_connections_leave_room()
+{
+	local other cap
+
+	other=$(null_disk)
+	export_disk other "$other"
+	backing=$(dm_disk slow "0 131072 linear $(null_disk) 0")
+	export_lasting "$backing"
+	disk=$(attach data,queues=1)
+	cap=$((10 * $(memory_used) / MiB + 1))
+	write_file target /sys/module/rblk_target/parameters/memory_mib $cap
+	start_load "$disk" --rw=randread --bssplit=4k/100
+	suspend_disk slow
+
+	on target cut_off 14 "$EXPORTS/data"
+	expect_working "$(attach other,queues=1)" "$other"
+	expect_between "the bytes in use" "$(memory_used)" 1 $((cap * MiB / 2))
+	expect_between "the connections" "$(volume_file "$disk" path0/connects)" 2 3
+	expect_match "the target's log" "$(on target dmesg)" "must wait for the disk to finish"
+	mend suspend_disk
+	expect_load_unharmed "$disk"
+	on node remove_volumes
+	wait_until 10 memory_used_is 0
+}
+
 run_cases \
 	status_blames_the_disk \
 	waits_can_be_killed \
 	force_cannot_overtake_a_suspend \
-	attach_gives_up
+	attach_gives_up \
+	dead_connections_leave_room
