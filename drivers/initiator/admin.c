@@ -94,7 +94,7 @@ static int rblk_do_set(struct rblk_admin_job *job)
 	if (IS_ERR(volume))
 		return PTR_ERR(volume);
 	err = rblk_set_option(volume, job->text, job->why);
-	rblk_volume_unlock();
+	rblk_volume_unlock(volume);
 	return err;
 }
 

@@ -58,10 +58,9 @@ static void rblk_cache_flush_work(struct work_struct *work)
 	wake_up_all(&volume->wait);
 }
 
-/* Not on a queue of ours, since the flush may wait for a worker of either. */
 static void rblk_cache_flush_soon(struct rblk_volume *volume)
 {
-	queue_work(system_long_wq, &volume->cache.flush_work);
+	queue_work(volume->cache.flush_wq, &volume->cache.flush_work);
 }
 
 /* Nobody will be left to learn of a crash, so leave nothing for one to lose. */
@@ -116,13 +115,16 @@ void rblk_cache_flush_if_idle(struct rblk_volume *volume)
 	}
 }
 
-void rblk_cache_init(struct rblk_cache *cache)
+int rblk_cache_init(struct rblk_cache *cache)
 {
 	INIT_WORK(&cache->flush_work, rblk_cache_flush_work);
+	cache->flush_wq = alloc_ordered_workqueue("rblk_flush", 0);
+	return cache->flush_wq ? 0 : -ENOMEM;
 }
 
 /* The volume must have failed, so that no flush waits on the target. */
 void rblk_cache_stop(struct rblk_cache *cache)
 {
 	cancel_work_sync(&cache->flush_work);
+	destroy_workqueue(cache->flush_wq);
 }

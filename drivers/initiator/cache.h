@@ -17,6 +17,7 @@ struct rblk_write_count {
 /* What a volume knows of its target's write cache. */
 struct rblk_cache {
 	u64 covered;			/* cached writes now flushed; under the volume's lock */
+	struct workqueue_struct *flush_wq;	/* its own, since a flush can wait out an outage */
 	struct work_struct flush_work;
 
 	/* For the volume's watch alone. */
@@ -31,7 +32,7 @@ static inline void rblk_cache_count_write(struct rblk_write_count *count)
 	WRITE_ONCE(count->value, count->value + 1);
 }
 
-void rblk_cache_init(struct rblk_cache *cache);
+int rblk_cache_init(struct rblk_cache *cache);
 void rblk_cache_stop(struct rblk_cache *cache);
 u64 rblk_cache_writes(const struct rblk_volume *volume);
 bool rblk_cache_unflushed(const struct rblk_volume *volume);

@@ -17,9 +17,9 @@
 #include "main.h"
 #include "volume.h"
 
-/* For the paths' workers, which wait on the network. */
+/* For what a volume keeps of its dead connections. Each path has a queue of its own. */
 struct workqueue_struct *rblk_path_wq;
-/* For what ends those waits, and so must not share their rescuer. */
+/* For what ends a path's waits on the network, and so must itself wait for nothing. */
 struct workqueue_struct *rblk_watch_wq;
 
 static char *attach;
@@ -77,7 +77,7 @@ static int __init rblk_init(void)
 	const unsigned int flags = WQ_UNBOUND | WQ_MEM_RECLAIM | WQ_HIGHPRI;
 	int err = -ENOMEM;
 
-	rblk_path_wq = alloc_workqueue("rblk_path", flags, 0);
+	rblk_path_wq = alloc_workqueue("rblk_reserve", flags, 0);
 	if (!rblk_path_wq)
 		return err;
 	rblk_watch_wq = alloc_workqueue("rblk_watch", flags, 0);

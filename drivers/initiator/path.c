@@ -28,7 +28,6 @@
 #include "hctx.h"
 #include "heartbeat.h"
 #include "log.h"
-#include "main.h"
 #include "outcome.h"
 #include "park.h"
 #include "path.h"
@@ -118,7 +117,7 @@ static void rblk_path_announce(struct rblk_path *path)
 /* Under the volume's lock, unless it is for the failure of the path's connection. */
 void rblk_path_kick(struct rblk_path *path)
 {
-	mod_delayed_work(rblk_path_wq, &path->work, 0);
+	mod_delayed_work(path->wq, &path->work, 0);
 }
 
 static bool rblk_path_wanted(const struct rblk_path *path)
@@ -190,7 +189,7 @@ static void rblk_path_connect(struct rblk_path *path)
 	if (rblk_path_wanted(path)) {
 		path->conn = conn;
 		if (!conn)
-			queue_delayed_work(rblk_path_wq, &path->work, HZ);
+			queue_delayed_work(path->wq, &path->work, HZ);
 	}
 	spin_unlock_bh(&volume->lock);
 
@@ -313,7 +312,7 @@ static void rblk_path_end_conn(struct rblk_path *path)
 	spin_lock_bh(&volume->lock);
 	path->conn = NULL;
 	if (rblk_path_wanted(path))
-		mod_delayed_work(rblk_path_wq, &path->work, rblk_path_pause(path));
+		mod_delayed_work(path->wq, &path->work, rblk_path_pause(path));
 	spin_unlock_bh(&volume->lock);
 	wake_up_all(&volume->wait);
 	rblk_reserve_offer(conn);
@@ -330,7 +329,7 @@ static void rblk_path_serve(struct rblk_path *path)
 	delay = rblk_fence_ask(path->conn);
 	/* Not mod_delayed_work(), which would put off a kick. */
 	if (delay)
-		queue_delayed_work(rblk_path_wq, &path->work, delay);
+		queue_delayed_work(path->wq, &path->work, delay);
 }
 
 /* Whether memory may come free only once this path is up again. */
@@ -379,6 +378,11 @@ struct rblk_path *rblk_path_alloc(struct rblk_volume *volume, unsigned int slot,
 
 	if (!path)
 		return NULL;
+	path->wq = alloc_ordered_workqueue("rblk_path", WQ_MEM_RECLAIM | WQ_HIGHPRI);
+	if (!path->wq) {
+		kfree(path);
+		return NULL;
+	}
 	kobject_init(&path->kobj, &rblk_path_type);
 	INIT_DELAYED_WORK(&path->work, rblk_path_work);
 	path->volume = volume;
@@ -419,6 +423,7 @@ void rblk_path_destroy(struct rblk_path *path)
 {
 	wait_event(path->volume->wait, !READ_ONCE(path->conn));
 	cancel_delayed_work_sync(&path->work);
+	destroy_workqueue(path->wq);
 	rblk_stash_empty(&path->stash);
 	if (path->kobj.state_in_sysfs)
 		kobject_del(&path->kobj);

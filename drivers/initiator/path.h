@@ -43,6 +43,8 @@ struct rblk_path {
 	struct rblk_path_spec spec;
 	struct rblk_path_ends ends;
 	u64 earlier_commands;		/* of other paths in this slot */
+	/* Its own, since @work waits on the network, for seconds if the path is dead. */
+	struct workqueue_struct *wq;
 	struct delayed_work work;
 
 	/* For @work alone. */

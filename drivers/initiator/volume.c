@@ -3,7 +3,9 @@
 #include <linux/atomic.h>
 #include <linux/blkdev.h>
 #include <linux/device.h>
+#include <linux/hashtable.h>
 #include <linux/idr.h>
+#include <linux/jhash.h>
 #include <linux/list.h>
 #include <linux/mutex.h>
 #include <linux/slab.h>
@@ -33,10 +35,18 @@
 #include "volume.h"
 #include "watch.h"
 
+#define RBLK_NAME_HASH_BITS	8
+
 static LIST_HEAD(rblk_volumes);
+static DEFINE_HASHTABLE(rblk_volume_names, RBLK_NAME_HASH_BITS);
 static DEFINE_MUTEX(rblk_volumes_lock);
 static DEFINE_IDA(rblk_indexes);
 static atomic_t rblk_nr_volumes;
+
+static u32 rblk_name_hash(const char *name)
+{
+	return jhash(name, strlen(name), 0);
+}
 
 static struct rblk_volume *rblk_volume_find(const char *name)
 {
@@ -44,7 +54,7 @@ static struct rblk_volume *rblk_volume_find(const char *name)
 
 	lockdep_assert_held(&rblk_volumes_lock);
 
-	list_for_each_entry(volume, &rblk_volumes, entry)
+	hash_for_each_possible(rblk_volume_names, volume, name_entry, rblk_name_hash(name))
 		if (!strcmp(volume->spec.name, name))
 			return volume;
 	return NULL;
@@ -72,6 +82,10 @@ static struct rblk_volume *rblk_volume_alloc(void)
 
 	if (!volume)
 		return NULL;
+	if (rblk_cache_init(&volume->cache)) {
+		kfree(volume);
+		return NULL;
+	}
 
 	atomic_inc(&rblk_nr_volumes);
 	device_initialize(&volume->dev);
@@ -81,11 +95,11 @@ static struct rblk_volume *rblk_volume_alloc(void)
 	INIT_LIST_HEAD(&volume->entry);
 	volume->stage = RBLK_VOLUME_ATTACHING;
 	volume->index = -1;
+	mutex_init(&volume->admin_lock);
 	spin_lock_init(&volume->lock);
 	INIT_LIST_HEAD(&volume->parked);
 	init_waitqueue_head(&volume->wait);
 	rblk_admission_init(&volume->admission);
-	rblk_cache_init(&volume->cache);
 	rblk_disk_init(&volume->disk);
 	rblk_fences_init(&volume->fences);
 	rblk_reserve_init(&volume->reserve);
@@ -110,6 +124,7 @@ static void rblk_volume_remove(struct rblk_volume *volume)
 
 	mutex_lock(&rblk_volumes_lock);
 	list_del(&volume->entry);
+	hash_del(&volume->name_entry);
 	mutex_unlock(&rblk_volumes_lock);
 	put_device(&volume->dev);
 }
@@ -130,8 +145,10 @@ static int rblk_volume_enlist(struct rblk_volume *volume,
 		err = rblk_explain(why, -EEXIST,
 				   "a volume named '%s' is already attached; give this one another name with as=",
 				   volume->spec.name);
-	else
+	if (!other) {
 		list_add_tail(&volume->entry, &rblk_volumes);
+		hash_add(rblk_volume_names, &volume->name_entry, rblk_name_hash(volume->spec.name));
+	}
 	mutex_unlock(&rblk_volumes_lock);
 	return err;
 }
@@ -213,10 +230,10 @@ static int rblk_volume_register(struct rblk_volume *volume,
 	return 0;
 }
 
-static void rblk_volume_mark_attached(struct rblk_volume *volume)
+static void rblk_volume_set_stage(struct rblk_volume *volume, enum rblk_volume_stage stage)
 {
 	mutex_lock(&rblk_volumes_lock);
-	volume->stage = RBLK_VOLUME_ATTACHED;
+	volume->stage = stage;
 	mutex_unlock(&rblk_volumes_lock);
 }
 
@@ -234,7 +251,7 @@ int rblk_volume_publish(struct rblk_volume *volume, struct rblk_reason *why)
 	pr_info("%s: attached the export %s as %s%s\n", volume->spec.name, volume->spec.export,
 		volume->disk.gendisk->disk_name,
 		rblk_volume_read_only(volume) ? ", read-only" : "");
-	rblk_volume_mark_attached(volume);
+	rblk_volume_set_stage(volume, RBLK_VOLUME_ATTACHED);
 	return 0;
 }
 
@@ -258,31 +275,51 @@ int rblk_volume_publish_all(void)
 	return 0;
 }
 
-/* Returns a volume that stays attached until rblk_volume_unlock(), or an error. */
+static int rblk_volume_check_attached(const struct rblk_volume *volume, struct rblk_reason *why)
+{
+	enum rblk_volume_stage stage;
+
+	mutex_lock(&rblk_volumes_lock);
+	stage = volume->stage;
+	mutex_unlock(&rblk_volumes_lock);
+	if (stage == RBLK_VOLUME_ATTACHED)
+		return 0;
+	return rblk_explain(why, -EBUSY, "'%s' is still being %s", volume->spec.name,
+			    stage == RBLK_VOLUME_ATTACHING ? "attached" : "detached");
+}
+
+/*
+ * Returns a volume that stays attached until rblk_volume_unlock(), or an error. The
+ * caller may wait for the volume's paths meanwhile, which holds up no other volume.
+ */
 struct rblk_volume *rblk_volume_lock(const char *name, struct rblk_reason *why)
 {
 	struct rblk_volume *volume;
 	int err;
 
-	if (mutex_lock_killable(&rblk_volumes_lock))
-		return ERR_PTR(rblk_explain(why, -EINTR, "interrupted"));
+	mutex_lock(&rblk_volumes_lock);
 	volume = rblk_volume_find(name);
-	if (volume && volume->stage == RBLK_VOLUME_ATTACHED)
-		return volume;
-
 	if (volume)
-		err = rblk_explain(why, -EBUSY, "'%s' is still being %s", name,
-				   volume->stage == RBLK_VOLUME_ATTACHING ?
-				   "attached" : "detached");
-	else
-		err = rblk_explain(why, -ENOENT, "no volume is named '%s'", name);
+		get_device(&volume->dev);
 	mutex_unlock(&rblk_volumes_lock);
+	if (!volume)
+		return ERR_PTR(rblk_explain(why, -ENOENT, "no volume is named '%s'", name));
+
+	if (mutex_lock_killable(&volume->admin_lock)) {
+		put_device(&volume->dev);
+		return ERR_PTR(rblk_explain(why, -EINTR, "interrupted"));
+	}
+	err = rblk_volume_check_attached(volume, why);
+	if (!err)
+		return volume;
+	rblk_volume_unlock(volume);
 	return ERR_PTR(err);
 }
 
-void rblk_volume_unlock(void)
+void rblk_volume_unlock(struct rblk_volume *volume)
 {
-	mutex_unlock(&rblk_volumes_lock);
+	mutex_unlock(&volume->admin_lock);
+	put_device(&volume->dev);
 }
 
 int rblk_volume_detach(const char *name, enum rblk_detach_mode mode,
@@ -297,8 +334,8 @@ int rblk_volume_detach(const char *name, enum rblk_detach_mode mode,
 		err = rblk_explain_as(why, RBLK_REASON_VOLUME_OPEN, -EBUSY,
 				      "/dev/%s is open", volume->disk.gendisk->disk_name);
 	else
-		volume->stage = RBLK_VOLUME_DETACHING;
-	rblk_volume_unlock();
+		rblk_volume_set_stage(volume, RBLK_VOLUME_DETACHING);
+	rblk_volume_unlock(volume);
 
 	if (err)
 		return err;
@@ -306,7 +343,7 @@ int rblk_volume_detach(const char *name, enum rblk_detach_mode mode,
 		err = rblk_cache_flush_before_detach(volume, why);
 	if (err) {
 		rblk_disk_allow_opens(&volume->disk);
-		rblk_volume_mark_attached(volume);
+		rblk_volume_set_stage(volume, RBLK_VOLUME_ATTACHED);
 		return err;
 	}
 	if (rblk_cache_unflushed(volume))

@@ -4,6 +4,7 @@
  *
  * The initiator's locks, in the order of taking:
  *
+ *	a volume's admin_lock
  *	the volume list's lock, or an admission's
  *	an hctx's poll_lock
  *	an hctx's lock, or a control queue's
@@ -17,6 +18,7 @@
 
 #include <linux/device.h>
 #include <linux/jiffies.h>
+#include <linux/mutex.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
 
@@ -62,7 +64,9 @@ enum rblk_detach_mode {
 struct rblk_volume {
 	struct device dev;
 	struct list_head entry;		/* under the volume list's lock */
+	struct hlist_node name_entry;	/* likewise */
 	enum rblk_volume_stage stage;	/* likewise */
+	struct mutex admin_lock;	/* see rblk_volume_lock() */
 	int index;
 	struct rblk_identity identity;
 	struct rblk_admission admission;
@@ -131,7 +135,7 @@ struct rblk_volume *rblk_volume_connect(const char *spec, enum rblk_attach_mode 
 int rblk_volume_publish(struct rblk_volume *volume, struct rblk_reason *why);
 int rblk_volume_publish_all(void);
 struct rblk_volume *rblk_volume_lock(const char *name, struct rblk_reason *why);
-void rblk_volume_unlock(void);
+void rblk_volume_unlock(struct rblk_volume *volume);
 int rblk_volume_detach(const char *name, enum rblk_detach_mode mode,
 		       struct rblk_reason *why);
 void rblk_volume_remove_all(void);

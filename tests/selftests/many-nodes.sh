@@ -2,92 +2,206 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # One target under many attachments. With V=1 it shows the figures.
+#
+#	COUNTS		how many attachments to compare, the fewest first ("6 64")
+#	OPTIONS		of each volume ("queues=1")
+#	NODE=target	attach on the target itself, so that one guest's clock counts both ends
+#
+# For 1,000 on a target of 2 GiB:
+#
+#	COUNTS="100 1000" LAB_MEMORY=2048 LAB_MODE=plain LAB_TIMEOUT=3600 CASES=many_attach \
+#	V=1 tests/run many-nodes.sh
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/selftests/lib/memory.sh
 . "$TESTS/selftests/lib/memory.sh"
 
-# Runs on a host. attach_many ADDRESS FIRST LAST
-attach_many()
-{
-	local n
+read -ra COUNTS <<<"${COUNTS:-6 64}"
+OPTIONS=${OPTIONS:-queues=1}
+NODE=${NODE:-node}
+# So many of each operation are timed, when all the other attachments are there.
+SAMPLE=5
 
-	for ((n = $2; n <= $3; n++)); do
-		echo "$1/data,as=v$n,queues=1" >/sys/class/rblk/attach
+# Runs on a host. repeat FIRST LAST SCRIPT: for each $n. Prints the mean microseconds.
+repeat()
+{
+	local n started=${EPOCHREALTIME/./}
+
+	for ((n = $1; n <= $2; n++)); do
+		eval "$3"
 	done
+	echo $(((${EPOCHREALTIME/./} - started) / ($2 - $1 + 1)))
 }
 
-# Runs on a host. Each volume writes or checks a piece of its own, all at once.
-use_all_volumes()
-{
-	local path number jobs=()
-
-	for path in /sys/class/rblk/volume*; do
-		number=${path##*volume}
-		jobs+=(--name="v$number" --filename="/dev/rblk$number" --offset="${number}m")
-	done
-	fio --thread --eta=never --group_reporting --direct=1 --ioengine=libaio --iodepth=2 \
-		--size=512k --bssplit=4k/50:64k/50 "$@" "${jobs[@]}"
-}
-
-# Runs on a host. await_all STATE
+# Runs on a host. await_all STATE: prints the milliseconds that it took
 await_all()
 {
-	while grep -qvx "$1" /sys/class/rblk/volume*/state; do
-		sleep 0.1
+	local path state started=${EPOCHREALTIME/./}
+
+	for path in /sys/class/rblk/volume*/state; do
+		while read -r state <"$path" && [[ $state != "$1" ]]; do
+			sleep 0.1
+		done
+	done
+	echo $(((${EPOCHREALTIME/./} - started) / 1000))
+}
+
+# Runs on a host. use_volumes STRIDE FIO_OPTION...: up to 64, from first to last, write or
+# check a piece of their own, all at once. The pieces are STRIDE KiB apart.
+use_volumes()
+{
+	local paths=(/sys/class/rblk/volume*) jobs=() n
+
+	for ((n = 0; n < ${#paths[@]}; n += (${#paths[@]} + 63) / 64)); do
+		jobs+=(--name="v$n" --filename="/dev/rblk${paths[n]##*volume}" --offset=$((n * $1))k)
+	done
+	fio --thread --eta=never --group_reporting --direct=1 --ioengine=libaio --iodepth=2 \
+		--size=256k --bssplit=4k/50:64k/50 --output=/dev/null "${@:2}" "${jobs[@]}"
+}
+
+# Runs on a host. Their names start with "many".
+remove_many_disks()
+{
+	rmdir /sys/kernel/config/nullb/many*
+}
+
+# export_script DEVICE SHARED: prints what makes the export e$n, for repeat
+# shellcheck disable=SC2016 # for the host to expand
+export_script()
+{
+	echo "mkdir $EXPORTS/e\$n; cd $EXPORTS/e\$n; echo $1 >device; echo $2 >shared;" \
+		'echo any >allow; echo selftest$n >id; echo 1 >enable; cd /'
+}
+
+# attach_script ADDRESS EXPORT OPTIONS: prints what attaches the volume v$n, for repeat
+attach_script()
+{
+	echo "echo $1/$2,as=v\$n,$3 >/sys/class/rblk/attach"
+}
+
+# By force, since udev may still be reading the disk
+# shellcheck disable=SC2016 # for the host to expand
+DETACH_SCRIPT='echo v$n force >/sys/class/rblk/detach'
+
+# timed HOST FIRST LAST SCRIPT: like repeat, but the mean is of the last few alone
+timed()
+{
+	(($3 - $2 < SAMPLE)) || on "$1" repeat "$2" $(($3 - SAMPLE)) "$4" >/dev/null
+	on "$1" repeat $(($3 - $2 < SAMPLE ? $2 : $3 - SAMPLE + 1)) "$3" "$4"
+}
+
+# measure shared|apart COUNT: adds that count's figures to the caller's arrays
+# shellcheck disable=SC2016 # for the hosts to expand
+measure()
+{
+	local count=$2 exports=$2 name='e$n' stride=0 make threads
+
+	make=$(export_script '/dev/many$n' 0)
+	[[ $1 == apart ]] || exports=1 name=e1 stride=256 make=$(export_script "$backing" 1)
+
+	kib[count]=$(on target kernel_memory)
+	threads=$(on target pgrep --count --inverse '^kworker/[0-9u]')
+	export_us[count]=$(timed target 1 "$exports" "$make")
+	attach_us[count]=$(timed "$NODE" 1 "$count" \
+		"$(attach_script "${ADDR[target]}" "$name" "$OPTIONS")")
+	kib[count]=$((($(on target kernel_memory) - kib[count]) / count))
+	threads=$(($(on target pgrep --count --inverse '^kworker/[0-9u]') - threads))
+	echo "$count attachments, $1: ${kib[count]} KiB each, of which the cap counts" \
+		"$(($(memory_used) / count / KiB)); $threads threads in all"
+	[[ $NODE == target ]] || expect_between "the threads" $threads 0 $((exports + 2))
+	on "$NODE" use_volumes $stride "${FIO_VERIFY[@]}" --randseed="$count"
+
+	on_sh target "rmdir $EXPORTS/e* && rmmod rblk_target"
+	on "$NODE" await_all reconnecting >/dev/null
+	on target modprobe rblk_target
+	return_us[count]=$(on target repeat 1 "$exports" "$make")
+	return_us[count]=$((return_us[count] * exports + $(on "$NODE" await_all live) * 1000))
+	echo "  all were back $((return_us[count] / 1000)) ms after the restart"
+	return_us[count]=$((return_us[count] / count))
+	attachments_are "$count"
+	on "$NODE" use_volumes $stride "${FIO_VERIFY[@]}" --randseed="$count" --verify_only
+
+	detach_us[count]=$(on "$NODE" repeat 1 $SAMPLE "$DETACH_SCRIPT")
+	unexport_us[count]=0
+	[[ $1 == shared ]] || unexport_us[count]=$(on target repeat 1 $SAMPLE "rmdir $EXPORTS/e\$n")
+	echo "  microseconds for one export ${export_us[count]}, attach ${attach_us[count]}," \
+		"detach ${detach_us[count]}, unexport ${unexport_us[count]}"
+	on "$NODE" remove_volumes
+	wait_until 30 attachments_are 0
+	on target remove_exports
+}
+
+# expect_level ARRAY SLACK: among more, each costs at most so many percent more
+expect_level()
+{
+	local -n figures=$1
+	local count fewest=${COUNTS[0]}
+
+	for count in "${COUNTS[@]:1}"; do
+		expect_between "$1 among $count" "${figures[count]}" 0 \
+			$((figures[fewest] * (100 + $2) / 100))
 	done
 }
 
-# grow_to COUNT: adds to the arrays kib, attach_ms and return_ms, for that count
-grow_to()
+# many_attachments shared|apart: all on one export, or each on its own
+# shellcheck disable=SC2016 # for the host to expand
+many_attachments()
 {
-	local started
+	local -a kib export_us attach_us return_us detach_us unexport_us
+	local count TIMEOUT=$((120 + COUNTS[-1]))
 
-	on node remove_volumes
-	wait_until 30 attachments_are 0
-	kib[$1]=$(on target kernel_memory)
-	started=$(now_ms)
-	TIMEOUT=600 on node attach_many "${ADDR[target]}" 1 "$1"
-	attach_ms[$1]=$(($(now_ms) - started))
-	kib[$1]=$(($(on target kernel_memory) - kib[$1]))
-	TIMEOUT=600 on node use_all_volumes "${FIO_VERIFY[@]}" --randseed="$1"
-
-	suspend_export
-	on target rmmod rblk_target
-	on node await_all reconnecting
-	on target modprobe rblk_target memory_mib=512
-	export_lasting "$backing" --shared --key none
-	started=$(now_ms)
-	TIMEOUT=600 on node await_all live
-	return_ms[$1]=$(($(now_ms) - started))
-	attachments_are "$1"
-	TIMEOUT=600 on node use_all_volumes "${FIO_VERIFY[@]}" --randseed="$1" --verify_only
-	echo "$1 attachments: ${kib[$1]} KiB, made in ${attach_ms[$1]} ms, back in ${return_ms[$1]} ms"
+	on target modprobe rblk_target
+	on "$NODE" modprobe rblk
+	if [[ $1 == shared ]]; then
+		backing=$(scratch_disk)
+	else
+		on target modprobe null_blk nr_devices=0
+		defer on target remove_many_disks
+		on target repeat 1 "${COUNTS[-1]}" "$(declare -f make_null_disk)"'
+			make_null_disk many$n size=1 memory_backed=1 irqmode=0' >/dev/null
+	fi
+	defer on target remove_exports
+	defer on "$NODE" remove_volumes
+	for count in "${COUNTS[@]}"; do
+		measure "$1" "$count"
+	done
+	expect_level kib 10
+	expect_level attach_us 100
+	expect_level return_us 100
+	expect_level detach_us 100
+	[[ $1 == shared ]] || { expect_level export_us 100 && expect_level unexport_us 100; }
 }
 
-# expect_linear ARRAY SLACK: each of 64 costs at most so many percent more than each of 6
-expect_linear()
+# Prints the mean microseconds of an attach and a detach, which each wait for a path's worker.
+time_live_path()
 {
-	local -n figures=$1
-
-	expect_between "$1 for 64" "${figures[64]}" 0 $((figures[6] * 64 * (100 + $2) / 600))
+	on node repeat 1001 1005 "$(attach_script "${ADDR[target]}" data queues=1); $DETACH_SCRIPT"
 }
 
-sixty_four_attachments()
+# shellcheck disable=SC2016 # for the host to expand
+dead_paths_delay_no_live_one()
 {
-	local -a kib attach_ms return_ms
+	local volumes=160 alone beside
 
-	on target modprobe rblk_target memory_mib=512
+	need_two_cables
+	export_disk data "$(null_disk)" --allow any --shared --key none
 	on node modprobe rblk
 	defer on node remove_volumes
-	backing=$(scratch_disk)
-	export_lasting "$backing" --shared --key none
-	grow_to 6
-	grow_to 64
-	expect_linear kib 10
-	expect_linear attach_ms 50
-	expect_linear return_ms 50
+	alone=$(time_live_path)
+
+	on node repeat 1 $volumes >/dev/null \
+		"$(attach_script "${ADDR2[target]}" data queues=1,depth=8,inline=0)"
+	silence_cable node 1
+	on node ip neighbour flush to "${ADDR2[target]}"
+	on node await_all reconnecting >/dev/null
+	on node repeat 1 $volumes 'for port in {7341..7343}; do
+		echo "v$n add_path='"${ADDR2[target]}"':$port" >/sys/class/rblk/set; done' >/dev/null
+	# Each attempt lasts a tenth of the outage.
+	sleep 10
+	beside=$(time_live_path)
+	echo "an attach and a detach take $alone us alone, and $beside beside $((volumes * 4)) dead paths"
+	expect_between "those microseconds" "$beside" 0 $((2 * alone + 200000))
 }
 
 many_mount_one_volume()
@@ -121,5 +235,7 @@ many_mount_one_volume()
 }
 
 run_cases \
-	sixty_four_attachments \
+	"many_attachments shared" \
+	"many_attachments apart" \
+	dead_paths_delay_no_live_one \
 	many_mount_one_volume
