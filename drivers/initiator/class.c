@@ -150,6 +150,27 @@ struct class rblk_class = {
 	.class_groups	= rblk_class_groups,
 };
 
+struct kobject *rblk_by_name;
+
+int rblk_class_init(void)
+{
+	int err;
+
+	rblk_by_name = kobject_create_and_add("by-name", &THIS_MODULE->mkobj.kobj);
+	if (!rblk_by_name)
+		return -ENOMEM;
+	err = class_register(&rblk_class);
+	if (err)
+		kobject_put(rblk_by_name);
+	return err;
+}
+
+void rblk_class_exit(void)
+{
+	class_unregister(&rblk_class);
+	kobject_put(rblk_by_name);
+}
+
 void rblk_class_open(void)
 {
 	WRITE_ONCE(rblk_class_ready, true);

@@ -66,7 +66,7 @@ static int __init rblk_attach_at_load(void)
 static void rblk_unload(void)
 {
 	rblk_volume_remove_all();
-	class_unregister(&rblk_class);
+	rblk_class_exit();
 	destroy_workqueue(rblk_watch_wq);
 	destroy_workqueue(rblk_path_wq);
 	rblk_key_file_unload();
@@ -83,7 +83,7 @@ static int __init rblk_init(void)
 	rblk_watch_wq = alloc_workqueue("rblk_watch", flags, 0);
 	if (!rblk_watch_wq)
 		goto destroy_path_wq;
-	err = class_register(&rblk_class);
+	err = rblk_class_init();
 	if (err)
 		goto destroy_watch_wq;
 

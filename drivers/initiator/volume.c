@@ -119,8 +119,10 @@ static void rblk_volume_remove(struct rblk_volume *volume)
 	rblk_disk_remove(&volume->disk);
 	if (volume->stage != RBLK_VOLUME_ATTACHING)
 		pr_info("%s: detached\n", volume->spec.name);
-	if (device_is_registered(&volume->dev))
+	if (device_is_registered(&volume->dev)) {
+		sysfs_remove_link(rblk_by_name, volume->spec.name);
 		device_del(&volume->dev);
+	}
 
 	mutex_lock(&rblk_volumes_lock);
 	list_del(&volume->entry);
@@ -223,7 +225,8 @@ static int rblk_volume_register(struct rblk_volume *volume,
 		err = volume->index;
 	else
 		err = dev_set_name(&volume->dev, "volume%d", volume->index) ?:
-		      device_add(&volume->dev) ?: rblk_paths_register(volume);
+		      device_add(&volume->dev) ?: rblk_paths_register(volume) ?:
+		      sysfs_create_link(rblk_by_name, &volume->dev.kobj, volume->spec.name);
 	if (err)
 		return rblk_explain(why, err, "cannot register the volume: %pe",
 				    ERR_PTR(err));

@@ -82,6 +82,10 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 	rblkt_record_add(attachment);
 	export->nr_attachments++;
 	export->nr_writers += !attachment->read_only;
+	if (rblkt_index_add_attachment(attachment)) {
+		rblkt_attachment_destroy(attachment);
+		return NULL;
+	}
 	return attachment;
 }
 
@@ -106,6 +110,7 @@ void rblkt_attachment_destroy(struct rblkt_attachment *attachment)
 	}
 	wake_up_all(&export->changed);
 	ida_free(&rblkt_indexes, attachment->index);
+	rblkt_index_remove_attachment(attachment);
 	device_unregister(&attachment->dev);
 }
 

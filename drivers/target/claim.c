@@ -76,5 +76,6 @@ int rblkt_disk_flush(struct rblkt_export *export)
 void rblkt_disk_close(struct rblkt_export *export)
 {
 	invalidate_bdev(export->disk.bdev);
+	rblkt_index_remove(export);
 	rblk_claim_close(&export->disk);
 }

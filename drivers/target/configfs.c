@@ -2,11 +2,13 @@
 /* The exports' directories. See Documentation/ABI/configfs-rblk. */
 #include <linux/hashtable.h>
 #include <linux/module.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include <common/text.h>
 
 #include "configfs.h"
+#include "disk.h"
 #include "export.h"
 #include "export-attrs.h"
 #include "keys.h"
@@ -67,6 +69,8 @@ static void rblkt_export_drop(struct config_group *parent,
 	hash_del(&rblkt_export_of(item)->directory_entry);
 	rblkt_drop_lock();
 	rblkt_export_stop(rblkt_export_of(item), RBLKT_STOP_REMOVE, RBLKT_RMDIR_PATIENCE, &why);
+	/* It may still be stopping, but its name is free. */
+	rblkt_index_remove(rblkt_export_of(item));
 	config_item_put(item);
 }
 
@@ -78,10 +82,6 @@ static struct configfs_group_operations rblkt_exports_ops = {
 static const struct config_item_type rblkt_exports_type = {
 	.ct_owner	= THIS_MODULE,
 	.ct_group_ops	= &rblkt_exports_ops,
-};
-
-static const struct config_item_type rblkt_root_type = {
-	.ct_owner	= THIS_MODULE,
 };
 
 static struct configfs_subsystem rblkt_subsystem;
@@ -108,6 +108,37 @@ void rblkt_export_put(struct rblkt_export *export)
 {
 	config_item_put(&export->group.cg_item);
 }
+
+/* The exports that the index cannot lead to from their disks */
+static ssize_t rblkt_diskless_show(struct config_item *root, char *page)
+{
+	struct rblkt_export *export;
+	int bucket, length = 0;
+
+	rblkt_take_lock();
+	hash_for_each(rblkt_directories, bucket, export, directory_entry) {
+		if (export->index.dir && rblkt_disk_health(export) != RBLK_HEALTH_GONE)
+			continue;
+		if (length + RBLK_NAME_SIZE >= SZ_4K) {
+			rblkt_drop_lock();
+			return -EFBIG;
+		}
+		length += sysfs_emit_at(page, length, "%s\n", rblkt_export_name(export));
+	}
+	rblkt_drop_lock();
+	return length;
+}
+CONFIGFS_ATTR_RO(rblkt_, diskless);
+
+static struct configfs_attribute *rblkt_root_attrs[] = {
+	&rblkt_attr_diskless,
+	NULL,
+};
+
+static const struct config_item_type rblkt_root_type = {
+	.ct_owner	= THIS_MODULE,
+	.ct_attrs	= rblkt_root_attrs,
+};
 
 /*
  * Keeps the export's directory until rblkt_export_unpin(), as configfs does during a

@@ -187,7 +187,8 @@ static int rblkt_export_open(struct rblkt_export *export, struct rblk_reason *wh
 		goto close_disk;
 
 	rblkt_take_lock();
-	err = rblkt_export_enlist(export, why) ?: rblkt_sched_join(export, why);
+	err = rblkt_export_enlist(export, why) ?: rblkt_sched_join(export, why) ?:
+	      rblkt_index_add(export, why);
 	rblkt_drop_lock();
 	if (!err)
 		return 0;

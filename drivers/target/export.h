@@ -14,6 +14,7 @@
 #include <uapi/rblk_state.h>
 
 #include "flush.h"
+#include "index.h"
 #include "keys.h"
 #include "listen.h"
 #include "record.h"
@@ -77,6 +78,7 @@ struct rblkt_export {
 	bool suspending;		/* is how it is stopping */
 	struct hlist_node id_entry;	/* while it has its disk open */
 	struct rb_node name_node;	/* while it runs */
+	struct rblkt_index index;
 	struct list_head attachments;
 	unsigned int nr_attachments;
 	unsigned int nr_writers;	/* of those; some may be leaving */

@@ -14,6 +14,7 @@
 #include "admin.h"
 #include "attachment.h"
 #include "configfs.h"
+#include "index.h"
 #include "locks.h"
 #include "main.h"
 #include "seal.h"
@@ -86,9 +87,12 @@ static int __init rblkt_init(void)
 	err = class_register(&rblkt_class);
 	if (err)
 		goto destroy_admin_wq;
-	err = rblkt_configfs_init();
+	err = rblkt_index_init();
 	if (err)
 		goto unregister_class;
+	err = rblkt_configfs_init();
+	if (err)
+		goto exit_index;
 	err = rblkt_admin_init();
 	if (err)
 		goto exit_configfs;
@@ -96,6 +100,8 @@ static int __init rblkt_init(void)
 
 exit_configfs:
 	rblkt_configfs_exit();
+exit_index:
+	rblkt_index_exit();
 unregister_class:
 	class_unregister(&rblkt_class);
 destroy_admin_wq:
@@ -124,6 +130,7 @@ static void __exit rblkt_exit(void)
 	destroy_workqueue(rblkt_io_wq);
 	rblkt_seal_exit();
 	rblkt_configfs_exit();
+	rblkt_index_exit();
 	class_unregister(&rblkt_class);
 }
 module_exit(rblkt_exit);
