@@ -112,13 +112,15 @@ static struct running load_running(struct json_object *host)
 	struct volumes volumes = {};
 	struct running running;
 
-	for (; exports.count < count_in(host, "exports"); exports.count++) {
-		exports.items = grow(exports.items, exports.count, sizeof(*exports.items));
-		exports.items[exports.count] = load_export(item_in(host, "exports", exports.count));
+	for (size_t i = 0; i < count_in(host, "exports"); i++) {
+		struct export_state export = load_export(item_in(host, "exports", i));
+
+		exports_add(&exports, &export);
 	}
-	for (; volumes.count < count_in(host, "volumes"); volumes.count++) {
-		volumes.items = grow(volumes.items, volumes.count, sizeof(*volumes.items));
-		volumes.items[volumes.count] = load_volume(item_in(host, "volumes", volumes.count));
+	for (size_t i = 0; i < count_in(host, "volumes"); i++) {
+		struct volume_state volume = load_volume(item_in(host, "volumes", i));
+
+		volumes_add(&volumes, &volume);
 	}
 	running = running_of(exports, volumes);
 	for (size_t i = 0; i < running.count; i++) {

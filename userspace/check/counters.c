@@ -24,7 +24,7 @@ static void add_adapter(long long *sum, const char *adapter)
 
 struct counters counters_read(const char *volume_name)
 {
-	struct volumes volumes = volumes_read();
+	struct volumes volumes = volumes_read_named(volume_name);
 	const struct volume_state *volume = volumes_find(&volumes, volume_name);
 	struct counters counters = { .retransmissions = -1 };
 	struct strings adapters = {};

@@ -15,6 +15,7 @@
 #include "kernel/admin.h"
 #include "kernel/exports.h"
 #include "kernel/gone-disk.h"
+#include "kernel/suspended.h"
 #include "ops/attach.h"
 #include "ops/cutoff.h"
 #include "ops/detach.h"
@@ -46,15 +47,16 @@ struct round {
 	bool failed;
 	bool worth_repeating;
 	bool was_overtaken;	/* another command changed what a step was planned from */
+	const struct exports *suspended;	/* as its steps began; or NULL */
 };
 
-static int create_export(const struct entry *entry)
+static int create_export(const struct round *round, const struct entry *entry)
 {
 	struct export_settings settings = entry->export;
 
 	settings.device = entry->found.device;
 	settings.id = settings.id ?: entry->found.disk_id;
-	return export_create(entry->name, &settings);
+	return export_create(entry->name, &settings, round->suspended);
 }
 
 static void report_pending(struct round *round, const struct step *step, const char *reason)
@@ -89,7 +91,7 @@ static int create(struct round *round, const struct step *step)
 
 	notes_keep();
 	if (step->kind == KIND_EXPORT)
-		status = create_export(step->entry);
+		status = create_export(round, step->entry);
 	else
 		status = attach_stored(step->entry->spec_text, &err);
 	notes = notes_take();
@@ -109,7 +111,7 @@ static int create(struct round *round, const struct step *step)
 
 static int resume(struct round *round, const struct step *step)
 {
-	struct exports exports = exports_read();
+	struct exports exports = exports_read_named(step->name);
 	const struct export_state *export = exports_find(&exports, step->name);
 	int status = EXIT_SUCCESS;
 
@@ -206,7 +208,12 @@ static bool take_step(struct round *round, const struct step *step)
 static void carry_out(struct round *round, const struct config *config, const struct plan *plan)
 {
 	bool *abandoned = or_exit(calloc(config->count + 1, sizeof(*abandoned)));
+	struct exports suspended = {};
 
+	if (config_covers_all(config) && !options.dry_run) {
+		suspended = suspended_list();
+		round->suspended = &suspended;
+	}
 	for (size_t i = 0; i < plan->count; i++) {
 		const struct step *step = &plan->steps[i];
 
@@ -216,6 +223,8 @@ static void carry_out(struct round *round, const struct config *config, const st
 		else if (step->entry && !abandoned[step->entry - config->entries])
 			abandoned[step->entry - config->entries] = take_step(round, step);
 	}
+	round->suspended = NULL;
+	exports_free(&suspended);
 	free(abandoned);
 }
 

@@ -57,7 +57,7 @@ static int persist_volume(const struct volume_state *volume, char *text)
 /* @file_text is NULL unless the volume is to persist. */
 static int announce_volume(const struct rblk_spec *spec, const char *file_text)
 {
-	struct volumes volumes = volumes_read();
+	struct volumes volumes = volumes_read_named(spec->name);
 	const struct volume_state *volume = volumes_find(&volumes, spec->name);
 	int status;
 

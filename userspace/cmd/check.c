@@ -119,15 +119,16 @@ static int gather_tape(struct result *result, unsigned int *seconds)
 
 static int run_check(const struct arguments *args)
 {
-	struct volumes volumes = volumes_read();
-	const struct volume_state *volume;
+	struct volumes volumes = {};
 	unsigned int tape_seconds = options.tape ? DEFAULT_TAPE_SECONDS : 0;
 	struct result result = {};
 	int status;
 
 	status = gather_tape(&result, &tape_seconds) ?:
-		 volume_find(&volumes, args->operands[0], &volume);
+		 volume_find(args->operands[0], &volumes);
 	if (!status) {
+		const struct volume_state *volume = volumes.items;
+
 		result.volume = volume->name;
 		status = measure(volume, tape_seconds, &result) ?:
 			 result_report(&result, options.json);

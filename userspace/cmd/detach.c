@@ -58,13 +58,12 @@ static int detach_volume(const struct volume_state *volume)
 
 static int find_and_detach(const struct arguments *args)
 {
-	struct volumes volumes = volumes_read();
-	const struct volume_state *volume;
+	struct volumes volumes = {};
 	int status;
 
-	status = volume_find(&volumes, args->operands[0], &volume) ?:
+	status = volume_find(args->operands[0], &volumes) ?:
 		 require_root("detach") ?:
-		 detach_volume(volume);
+		 detach_volume(volumes.items);
 	volumes_free(&volumes);
 	return status;
 }

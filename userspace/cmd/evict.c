@@ -142,7 +142,7 @@ static int explain_no_export(const char *name)
 
 static int evict(const char *name, const char *text)
 {
-	struct exports exports = exports_read();
+	struct exports exports = exports_read_named(name);
 	const struct export_state *export = exports_find(&exports, name);
 	int status = export ? evict_matches(export, text) : explain_no_export(name);
 

@@ -97,7 +97,7 @@ static int create_and_persist(const char *name, const char *device,
 	int status;
 
 	status = persist_describe_export(name, device, settings, &options.typed, &text) ?:
-		 export_create(name, settings);
+		 export_create(name, settings, NULL);
 	if (!status) {
 		status = persist_write(KIND_EXPORT, name, text);
 		if (status)
@@ -117,7 +117,7 @@ static int create_in_turn(const char *name, const char *device, struct export_se
 	settings->allow = settings->allow ?: format("any");
 	settings->id = settings->id ?: diskid_derive(settings->device);
 	status = options.persist ? create_and_persist(name, device, settings) :
-				   export_create(name, settings);
+				   export_create(name, settings, NULL);
 	if (!status && !options.persist)
 		drift_warn(KIND_EXPORT, name);
 	lock_release(&lock);

@@ -17,6 +17,7 @@
 #include "kernel/admin.h"
 #include "kernel/exports.h"
 #include "kernel/gone-disk.h"
+#include "kernel/index.h"
 #include "ops/resume.h"
 #include "util/attr.h"
 #include "util/format.h"
@@ -27,7 +28,6 @@
 
 /* What is kept of an export from one round to the next */
 struct watched {
-	struct watched *next;
 	char *name;
 	/* As of when it last had its disk. One no newer is at best a stale copy of that. */
 	unsigned long long newest_disk;
@@ -114,7 +114,7 @@ static int resume_in_turn(const char *name, unsigned long long newer_than)
 
 	if (lock_take(&lock, "export", name))
 		return EXIT_FAILURE;
-	exports = exports_read();
+	exports = exports_read_named(name);
 	export = exports_find(&exports, name);
 	if (export && gone_disk_is_awaited(export) && gone_disk_id(export))
 		resume_if_back(export, newer_than);
@@ -148,37 +148,48 @@ static void tend(struct watched *watched, const struct export_state *export,
 	}
 }
 
-static struct watched *find_or_add(struct watched **list, const char *name)
+/* It owns its items' names. */
+struct watchlist {
+	struct watched *items;
+	size_t count;
+	struct map by_name;
+};
+
+/* The result lasts until the next call. */
+static struct watched *find_or_add(struct watchlist *list, const struct watched *watched)
 {
-	for (; *list; list = &(*list)->next)
-		if (!strcmp((*list)->name, name))
-			return *list;
-	*list = or_exit(calloc(1, sizeof(**list)));
-	(*list)->name = format("%s", name);
-	return *list;
+	size_t index = map_add(&list->by_name, watched->name, list->count);
+
+	if (index == list->count) {
+		list->items = grow(list->items, list->count++, sizeof(*watched));
+		list->items[index] = *watched;
+		list->items[index].name = format("%s", watched->name);
+	}
+	return &list->items[index];
 }
 
 /* Reaps the children that have ended, and forgets the exports that have been removed. */
-static void tidy(struct watched **list, const struct exports *exports)
+static void tidy(struct watchlist *list, const struct exports *exports)
 {
-	while (*list) {
-		struct watched *watched = *list;
+	struct watchlist kept = {};
+
+	for (size_t i = 0; i < list->count; i++) {
+		struct watched *watched = &list->items[i];
 
 		if (watched->child > 0 && waitpid(watched->child, NULL, WNOHANG))
 			watched->child = 0;
-		if (watched->child > 0 || exports_find(exports, watched->name)) {
-			list = &watched->next;
-			continue;
-		}
-		*list = watched->next;
+		if (watched->child > 0 || exports_find(exports, watched->name))
+			find_or_add(&kept, watched);
 		free(watched->name);
-		free(watched);
 	}
+	free(list->items);
+	map_free(&list->by_name);
+	*list = kept;
 }
 
 static int run_monitor(const struct arguments *args)
 {
-	struct watched *list = NULL;
+	struct watchlist list = {};
 
 	if (require_root("monitor"))
 		return EXIT_FAILURE;
@@ -186,13 +197,14 @@ static int run_monitor(const struct arguments *args)
 	setlinebuf(stderr);
 	for (;; sleep(INTERVAL_SECONDS)) {
 		unsigned long long newest = locate_newest();
-		struct exports exports = exports_read();
+		struct exports exports = exports_read_bare(index_all_exports());
 
 		tidy(&list, &exports);
 		for (size_t i = 0; i < exports.count; i++) {
 			const struct export_state *export = &exports.items[i];
+			const struct watched fresh = { export->name };
 
-			tend(find_or_add(&list, export->name), export, newest);
+			tend(find_or_add(&list, &fresh), export, newest);
 		}
 		exports_free(&exports);
 	}

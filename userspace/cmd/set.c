@@ -110,7 +110,7 @@ static int parse_change(const struct job *job, const char *word, const struct ex
 
 static int parse_changes(struct job *job)
 {
-	struct exports exports = exports_read();
+	struct exports exports = exports_read_named(job->name);
 	const struct export_state *export = exports_find(&exports, job->name);
 	int status = EXIT_SUCCESS;
 

@@ -10,6 +10,7 @@
 #include "host/system.h"
 #include "kernel/exports.h"
 #include "kernel/gone-disk.h"
+#include "kernel/index.h"
 #include "kernel/suspended.h"
 #include "stack/unstack.h"
 #include "util/folders.h"
@@ -104,17 +105,30 @@ static bool claims(const struct claim *claim, const struct disk *disk)
 	       blockdev_number(claim->device) == blockdev_number(disk->node);
 }
 
-static bool find_file(const struct disk *disk, struct claim *claim)
+static bool find_file_among(const struct strings *names, const struct disk *disk,
+			    struct claim *claim)
 {
-	struct strings names = {};
-
-	config_list(CONFIG_DIR, KIND_EXPORT, &names);
-	for (size_t i = 0; i < names.count && !claim->name; i++) {
-		*claim = read_claim(names.items[i]);
+	for (size_t i = 0; i < names->count && !claim->name; i++) {
+		*claim = read_claim(names->items[i]);
 		if (!claims(claim, disk))
 			claim_clear(claim);
 	}
+	return claim->name;
+}
+
+/* Any file may claim it, but that of the export which has it open is the likeliest. */
+static bool find_file(const struct disk *disk, struct claim *claim)
+{
+	char *dir = blockdev_sysfs_dir(disk->node);
+	struct strings user = {}, names = {};
+
+	if (!dir || !index_add_user(&user, dir) || !find_file_among(&user, disk, claim)) {
+		config_list(CONFIG_DIR, KIND_EXPORT, &names);
+		find_file_among(&names, disk, claim);
+	}
 	strings_free(&names);
+	strings_free(&user);
+	free(dir);
 	return claim->name;
 }
 
@@ -143,10 +157,14 @@ static bool find_among(const struct exports *exports, const struct disk *disk, s
 
 static bool find_export(const struct disk *disk, struct claim *claim)
 {
-	struct exports exports = exports_read();
-	struct exports suspended = suspended_read(&exports);
-	bool found = find_among(&exports, disk, claim) || find_among(&suspended, disk, claim);
+	struct exports exports = exports_read_bare(index_exports_near(disk->node));
+	struct exports suspended = {};
+	bool found = find_among(&exports, disk, claim);
 
+	if (!found && disk->id) {
+		suspended = suspended_read(&exports);
+		found = find_among(&suspended, disk, claim);
+	}
 	exports_free(&suspended);
 	exports_free(&exports);
 	return found;

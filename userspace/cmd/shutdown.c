@@ -7,7 +7,6 @@
 #include "cmd/command.h"
 #include "host/system.h"
 #include "kernel/admin.h"
-#include "kernel/exports.h"
 #include "kernel/volumes.h"
 #include "ops/drain.h"
 #include "ops/unexport.h"
@@ -15,7 +14,6 @@
 #include "stack/watchdog.h"
 #include "util/format.h"
 #include "util/message.h"
-#include "util/parallel.h"
 
 /* All in seconds. The first is within the 90 s that systemd gives an unmount. */
 #define DEFAULT_NO_PATH		"60"
@@ -53,7 +51,7 @@ static int limit_wait(const struct volume_state *volume, const struct limits *li
 
 static int begin(const struct limits *limits)
 {
-	struct volumes volumes = volumes_read();
+	struct volumes volumes = volumes_read_all();
 	int status = EXIT_SUCCESS;
 
 	for (size_t i = 0; i < volumes.count; i++)
@@ -75,24 +73,11 @@ static int stop_volumes(const struct limits *limits)
 	return watchdog_guard(worker, limits->no_path + HANG_MARGIN) ?: status;
 }
 
-static int stop_export(void *context, size_t index)
-{
-	const struct exports *exports = context;
-
-	return unexport(exports->items[index].name, STOP_SUSPEND_OR_FORCE);
-}
-
 /* Readers are served meanwhile: a node may need one volume in order to finish with another. */
 static int stop_exports(const struct limits *limits)
 {
-	struct exports exports;
-	int status;
-
 	drain_exports(limits->patience.hosts);
-	exports = exports_read();
-	status = side_by_side(exports.count, stop_export, &exports);
-	exports_free(&exports);
-	return status;
+	return unexport_all();
 }
 
 static const struct {

@@ -7,6 +7,7 @@
 #include "host/blockdev.h"
 #include "kernel/exports.h"
 #include "kernel/gone-disk.h"
+#include "kernel/index.h"
 #include "kernel/suspended.h"
 #include "kernel/target.h"
 #include "kernel/volumes.h"
@@ -27,32 +28,35 @@ static struct {
 } options;
 
 /* Adds to what the kernel says of @exports what only files can tell. */
-static void add_stored(struct exports *exports)
+static void add_stored(struct exports *exports, const char *name)
 {
-	struct exports suspended = suspended_read(exports);
+	struct exports suspended;
 
 	for (size_t i = 0; i < exports->count; i++)
 		if (gone_disk_is_awaited(&exports->items[i]))
 			replace(&exports->items[i].health, rblk_health_names[RBLK_HEALTH_GONE]);
-	for (size_t i = 0; i < suspended.count; i++)
-		exports_add(exports, &suspended.items[i]);
-	free(suspended.items);
+	if (name && exports->count)
+		return;
+	suspended = suspended_read(exports);
+	exports_take(exports, &suspended, name);
 }
 
-static struct host_status read_status(void)
+/* Of all that is called @name, or of everything if that is NULL */
+static struct host_status read_status(const char *name)
 {
-	struct running running = running_read();
+	struct config config = { CONFIG_DIR, { name, name } };
+	struct running running = running_read(config.only);
 	struct host_status status = { running.exports, running.volumes };
 
 	status.has_target = target_read(&status.target);
-	status.pendings = pendings_read(&running);
-	status.drifts = drifts_find(&(struct config) { .dir = CONFIG_DIR }, &running);
+	status.pendings = pendings_read(&config, &running);
+	status.drifts = name ? drifts_find_named(name, &running) : drifts_find(&config, &running);
 
 	/* The status has taken these over. */
 	running.exports = (struct exports) {};
 	running.volumes = (struct volumes) {};
 	running_free(&running);
-	add_stored(&status.exports);
+	add_stored(&status.exports, name);
 	return status;
 }
 
@@ -64,37 +68,32 @@ static void free_status(struct host_status *status)
 	drifts_free(&status->drifts);
 }
 
-/* Returns whether anything is left. */
-static bool narrow(struct host_status *status, const char *name)
+static bool is_empty(const struct host_status *status)
 {
-	exports_keep_named(&status->exports, name);
-	volumes_keep_named(&status->volumes, name);
-	pendings_keep_named(&status->pendings, name);
-	drifts_keep_named(&status->drifts, name);
-	return status->exports.count || status->volumes.count || status->pendings.count ||
-	       status->drifts.count;
+	return !status->exports.count && !status->volumes.count && !status->pendings.count &&
+	       !status->drifts.count;
 }
 
 /* A volume may be given by its disk, too. Returns a string for the caller to free. */
-static char *resolve_name(const struct host_status *status, const char *given)
+static char *resolve_name(const char *given)
 {
 	char *path = *given == '/' ? blockdev_kernel_path(given) : format("/dev/%s", given);
-	const struct volume_state *volume = NULL;
+	char *name = path ? index_volume_on(path) : NULL;
 
-	if (path && !volumes_find(&status->volumes, given) &&
-	    !exports_find(&status->exports, given))
-		volume = volumes_find_device(&status->volumes, path);
+	if (!name || is_running(KIND_VOLUME, given) || is_running(KIND_EXPORT, given) ||
+	    is_suspended(given))
+		replace(&name, given);
 	free(path);
-	return format("%s", volume ? volume->name : given);
+	return name;
 }
 
 static int show(const char *given, unsigned int seconds, unsigned int count)
 {
-	struct host_status shown = read_status();
-	char *name = given ? resolve_name(&shown, given) : NULL;
+	char *name = given ? resolve_name(given) : NULL;
+	struct host_status shown = read_status(name);
 	int status = EXIT_SUCCESS;
 
-	if (name && !narrow(&shown, name))
+	if (name && is_empty(&shown))
 		status = fail("no export or volume is named %s", name);
 	else if (options.watch)
 		status = watch(name, seconds, count);

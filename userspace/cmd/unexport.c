@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <unistd.h>
-
 #include <common/text.h>
 
 #include "cmd/command.h"
 #include "config/entry.h"
 #include "config/persist.h"
 #include "host/system.h"
-#include "kernel/admin.h"
 #include "kernel/exports.h"
+#include "kernel/gone-disk.h"
+#include "kernel/index.h"
 #include "kernel/suspended.h"
 #include "ops/shield.h"
 #include "ops/unexport.h"
@@ -22,21 +21,12 @@ static struct {
 	bool forget;
 } options;
 
-static bool is_in_kernel(const char *name)
-{
-	char *dir = format(EXPORTS_DIR "/%s", name);
-	bool found = !access(dir, F_OK);
-
-	free(dir);
-	return found;
-}
-
 static int withdraw_running(const char *name)
 {
 	enum stop_mode mode = options.suspend ? STOP_SUSPEND : STOP_IF_UNUSED;
 	int status = unexport(name, options.force ? STOP_FORCE : mode);
 
-	if (options.forget && !is_in_kernel(name))
+	if (options.forget && !index_has_export(name))
 		return persist_forget(KIND_EXPORT, name) ?: status;
 	return status;
 }
@@ -71,6 +61,20 @@ static int withdraw_stored(const char *name)
 	return !status && forgets ? persist_forget(KIND_EXPORT, name) : status;
 }
 
+/* Returns the disk for the caller to free, or NULL. Unless it is plain, udev is asked. */
+static char *find_shielded(const char *name)
+{
+	struct exports exports = exports_read_named(name);
+	const struct export_state *export = exports.items;
+	char *device = NULL;
+
+	if (export && export_is(export, EXPORT_RUNNING) && !gone_disk_is_awaited(export) &&
+	    !persist_names_other_disk(name, export->settings.device))
+		device = format("%s", export->settings.device);
+	exports_free(&exports);
+	return device ?: shield_find(name);
+}
+
 static int withdraw_in_turn(const char *name)
 {
 	struct lock lock;
@@ -79,8 +83,8 @@ static int withdraw_in_turn(const char *name)
 
 	if (status)
 		return status;
-	device = options.forget || options.force ? shield_find(name) : NULL;
-	status = is_in_kernel(name) ? withdraw_running(name) : withdraw_stored(name);
+	device = options.forget || options.force ? find_shielded(name) : NULL;
+	status = index_has_export(name) ? withdraw_running(name) : withdraw_stored(name);
 	if (!options.forget && !options.suspend)
 		persist_remind(KIND_EXPORT, name);
 	if (device)

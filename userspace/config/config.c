@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
 #include <unistd.h>
 
 #include "config/config.h"
+#include "util/attr.h"
 #include "util/format.h"
+#include "util/ini-file.h"
 #include "util/message.h"
 
 #define SUFFIX	".conf"
@@ -13,30 +14,23 @@ char *config_path(const char *dir, enum kind kind, const char *name)
 	return format("%s/%ss/%s" SUFFIX, dir, kind_name(kind), name);
 }
 
-static int is_visible(const struct dirent *file)
-{
-	return file->d_name[0] != '.';
-}
-
 /* @others may be NULL. */
 static int list_folder(const char *folder, struct strings *names, struct strings *others)
 {
-	struct dirent **files = NULL;
-	int count = scandir(folder, &files, is_visible, versionsort);
+	struct strings files = {};
+	int err = folder_list(folder, &files);
 
-	if (count < 0)
-		return errno == ENOENT ? 0 : -errno;
-	for (int i = 0; i < count; i++) {
-		const char *file = files[i]->d_name;
+	strings_sort(&files);
+	for (size_t i = 0; i < files.count; i++) {
+		const char *file = files.items[i];
 
 		if (!strcmp(strrchr(file, '.') ?: "", SUFFIX))
 			strings_add_part(names, file, strlen(file) - strlen(SUFFIX));
 		else if (others)
 			strings_add(others, file);
-		free(files[i]);
 	}
-	free(files);
-	return 0;
+	strings_free(&files);
+	return err == -ENOENT ? 0 : err;
 }
 
 static int list_kind(const char *dir, enum kind kind, struct strings *names,
@@ -67,10 +61,9 @@ bool config_covers(const struct config *config, enum kind kind, const char *name
 
 const struct entry *config_find(const struct config *config, enum kind kind, const char *name)
 {
-	for (size_t i = 0; i < config->count; i++)
-		if (config->entries[i].kind == kind && !strcmp(config->entries[i].name, name))
-			return &config->entries[i];
-	return NULL;
+	ssize_t index = map_find(&config->by_name[kind], name);
+
+	return index < 0 ? NULL : &config->entries[index];
 }
 
 static bool are_set_alike(const char *a, const char *b)
@@ -94,8 +87,20 @@ const char *config_find_clash(const struct entry *a, const struct entry *b)
 	return are_set_alike(a->export.id, b->export.id) ? "id" : NULL;
 }
 
-static void check_unique(const struct config *config, struct entry *last)
+/* Notes that the last entry has @value, which may be NULL. Returns whether an earlier one has. */
+static bool is_repeated(struct config *config, const char *value)
 {
+	size_t last = config->count - 1;
+
+	return value && map_add(&config->by_disk, value, last) != last;
+}
+
+static void check_unique(struct config *config, struct entry *last)
+{
+	bool repeats_device = is_repeated(config, last->export.device);
+
+	if (!is_repeated(config, last->export.id) && !repeats_device)
+		return;
 	for (const struct entry *other = config->entries; other < last && !last->fault; other++) {
 		const char *clash = config_find_clash(other, last);
 
@@ -111,6 +116,7 @@ static void load_file(struct config *config, enum kind kind, const char *name)
 	struct entry *entry;
 
 	config->entries = grow(config->entries, config->count, sizeof(*entry));
+	map_add(&config->by_name[kind], name, config->count);
 	entry = &config->entries[config->count++];
 	*entry = (struct entry) {
 		.kind = kind,
@@ -120,8 +126,31 @@ static void load_file(struct config *config, enum kind kind, const char *name)
 	};
 	if (rblk_name_check(name, &why))
 		entry->fault = format("%s: %s", entry->path, why.text);
-	else if (!entry_read(entry))
-		check_unique(config, entry);
+	else
+		entry_read(entry);
+	check_unique(config, entry);
+}
+
+static bool mentions(const char *text, const char *value)
+{
+	return value && strstr(text, value);
+}
+
+/* Files are edited by hand, so no index of them could be trusted. But few need parsing. */
+static bool may_be_rival(const struct config *config, const char *name)
+{
+	const struct export_settings *disk = config->rivals_of;
+	char *path = config_path(config->dir, KIND_EXPORT, name), *text;
+	bool found;
+
+	notes_keep();
+	found = !ini_file_load(path, &text) &&
+		(mentions(text, disk->device) || mentions(text, disk->id) ||
+		 mentions(text, disk->disk_id));
+	free(notes_take());
+	free(text);
+	free(path);
+	return found;
 }
 
 static int load_kind(struct config *config, enum kind kind)
@@ -130,7 +159,9 @@ static int load_kind(struct config *config, enum kind kind)
 	int err = list_kind(config->dir, kind, &names, &config->others[kind]);
 
 	for (size_t i = 0; i < names.count; i++)
-		if (config_covers(config, kind, names.items[i]))
+		if (config_covers(config, kind, names.items[i]) ||
+		    (kind == KIND_EXPORT && config->rivals_of &&
+		     may_be_rival(config, names.items[i])))
 			load_file(config, kind, names.items[i]);
 	strings_free(&names);
 	return err;
@@ -182,7 +213,10 @@ void config_clear(struct config *config)
 	free(config->entries);
 	config->entries = NULL;
 	config->count = 0;
-	for (enum kind kind = 0; kind < NR_KINDS; kind++)
+	for (enum kind kind = 0; kind < NR_KINDS; kind++) {
 		strings_free(&config->others[kind]);
+		map_free(&config->by_name[kind]);
+	}
+	map_free(&config->by_disk);
 	strings_free(&config->misplaced);
 }

@@ -5,16 +5,21 @@
 
 #include "config/entry.h"
 #include "util/list.h"
+#include "util/map.h"
 
-/* Its owner sets the first four members. */
+/* Its owner sets the first five members. */
 struct config {
 	const char *dir;
 	const char *only[NR_KINDS];	/* if any is set, every other name is left alone */
 	bool prune;			/* what never had a file goes too */
 	bool may_lack_keys;		/* as in struct key_gaps */
+	/* If set, each export's file that may have its device, id or disk id is read too. */
+	const struct export_settings *rivals_of;
 
 	struct entry *entries;
 	size_t count;
+	struct map by_name[NR_KINDS];
+	struct map by_disk;			/* by the device, and by the id */
 	struct strings others[NR_KINDS];	/* the names of the files that are not read */
 	struct strings misplaced;		/* NAME, for each NAME.conf in @dir itself */
 };

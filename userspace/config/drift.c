@@ -206,7 +206,7 @@ struct drifts drifts_find(struct config *config, const struct running *running)
 	return drifts;
 }
 
-void drifts_keep_named(struct drifts *drifts, const char *name)
+static void keep_named(struct drifts *drifts, const char *name)
 {
 	size_t kept = 0;
 
@@ -217,6 +217,24 @@ void drifts_keep_named(struct drifts *drifts, const char *name)
 			drifts->items[kept++] = drifts->items[i];
 	}
 	drifts->count = kept;
+}
+
+/* A file is bad, too, if an earlier one has its device or its id. */
+struct drifts drifts_find_named(const char *name, const struct running *running)
+{
+	struct config own = { CONFIG_DIR, { name, name }, .may_lack_keys = true }, wider = own;
+	const struct entry *entry;
+	struct drifts drifts;
+
+	key_withhold();
+	config_load(&own);
+	entry = config_find(&own, KIND_EXPORT, name);
+	if (entry && !entry->fault)
+		wider.rivals_of = &entry->export;
+	drifts = drifts_find(&wider, running);
+	keep_named(&drifts, name);
+	config_clear(&own);
+	return drifts;
 }
 
 void drifts_free(struct drifts *drifts)
@@ -234,10 +252,11 @@ static bool has_cause(const struct drift *drift, enum drift_cause cause)
 void drift_warn(enum kind kind, const char *name)
 {
 	struct config config = { .dir = CONFIG_DIR };
-	struct running running = running_read();
+	struct running running;
 	struct drifts drifts;
 
 	config.only[kind] = name;
+	running = running_read(config.only);
 	drifts = drifts_find(&config, &running);
 	for (size_t i = 0; i < drifts.count; i++) {
 		const struct drift *drift = &drifts.items[i];

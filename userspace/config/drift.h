@@ -37,7 +37,9 @@ extern const struct field drift_fields[];
 /* Reads @config, and clears it again. From then on, the kernel gets no keys. */
 struct drifts drifts_find(struct config *config, const struct running *running);
 
-void drifts_keep_named(struct drifts *drifts, const char *name);
+/* Likewise for CONFIG_DIR, and only about the export and the volume that are called @name. */
+struct drifts drifts_find_named(const char *name, const struct running *running);
+
 void drifts_free(struct drifts *drifts);
 
 /* Says so if @name, which is running, has a file that would bring it back otherwise. */

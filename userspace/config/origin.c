@@ -7,7 +7,7 @@
 
 #include "config/config.h"
 #include "config/origin.h"
-#include "kernel/admin.h"
+#include "config/running.h"
 #include "util/attr.h"
 #include "util/file.h"
 #include "util/folders.h"
@@ -17,25 +17,9 @@
 
 /* Each of these returns a string for the caller to free, or NULL if there is none. */
 
-static char *find_volume_dir(const char *name)
-{
-	glob_t volumes = find_paths(INITIATOR_DIR "/volume*");
-	char *dir = NULL;
-
-	for (size_t i = 0; i < volumes.gl_pathc && !dir; i++) {
-		char *its_name = attr_read(volumes.gl_pathv[i], "name");
-
-		if (its_name && !strcmp(its_name, name))
-			dir = format("%s", volumes.gl_pathv[i]);
-		free(its_name);
-	}
-	globfree(&volumes);
-	return dir;
-}
-
 static char *start_of_record(enum kind kind, const char *name)
 {
-	char *dir = kind == KIND_EXPORT ? format(EXPORTS_DIR "/%s", name) : find_volume_dir(name);
+	char *dir = running_dir(kind, name);
 	struct stat info;
 	bool exists = dir && !stat(dir, &info);
 

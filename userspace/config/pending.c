@@ -41,29 +41,31 @@ void pending_clear(enum kind kind, const char *name)
 	free(path);
 }
 
-/* A user who may not read the configuration still gets the rest of the status. */
-static void add_kind(struct pendings *pendings, enum kind kind, const struct running *running)
+static void add_unless_running(struct pendings *pendings, enum kind kind, const char *name,
+			       const struct running *running)
 {
-	struct strings names = {};
-
-	config_list(CONFIG_DIR, kind, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		if (running_find(running, kind, names.items[i]))
-			continue;
-		pendings->items = grow(pendings->items, pendings->count, sizeof(*pendings->items));
-		pendings->items[pendings->count++] = (struct pending) {
-			kind, format("%s", names.items[i]), read_reason(kind, names.items[i]),
-		};
-	}
-	strings_free(&names);
+	if (running_find(running, kind, name))
+		return;
+	pendings->items = grow(pendings->items, pendings->count, sizeof(*pendings->items));
+	pendings->items[pendings->count++] = (struct pending) {
+		kind, format("%s", name), read_reason(kind, name),
+	};
 }
 
-struct pendings pendings_read(const struct running *running)
+/* A user who may not read the configuration still gets the rest of the status. */
+struct pendings pendings_read(const struct config *config, const struct running *running)
 {
 	struct pendings pendings = {};
 
-	for (enum kind kind = 0; kind < NR_KINDS; kind++)
-		add_kind(&pendings, kind, running);
+	for (enum kind kind = 0; kind < NR_KINDS; kind++) {
+		struct strings names = {};
+
+		config_list(config->dir, kind, &names);
+		for (size_t i = 0; i < names.count; i++)
+			if (config_covers(config, kind, names.items[i]))
+				add_unless_running(&pendings, kind, names.items[i], running);
+		strings_free(&names);
+	}
 	return pendings;
 }
 
@@ -71,19 +73,6 @@ static void pending_free(struct pending *pending)
 {
 	free(pending->name);
 	free(pending->reason);
-}
-
-void pendings_keep_named(struct pendings *pendings, const char *name)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < pendings->count; i++) {
-		if (strcmp(pendings->items[i].name, name))
-			pending_free(&pendings->items[i]);
-		else
-			pendings->items[kept++] = pendings->items[i];
-	}
-	pendings->count = kept;
 }
 
 void pendings_free(struct pendings *pendings)

@@ -3,6 +3,7 @@
 #ifndef RBLK_TOOL_CONFIG_PENDING_H
 #define RBLK_TOOL_CONFIG_PENDING_H
 
+#include "config/config.h"
 #include "config/entry.h"
 #include "config/running.h"
 
@@ -23,8 +24,8 @@ bool pending_record(enum kind kind, const char *name, const char *reason);
 
 void pending_clear(enum kind kind, const char *name);
 
-struct pendings pendings_read(const struct running *running);
-void pendings_keep_named(struct pendings *pendings, const char *name);
+/* Among those that @config covers; it need not be loaded. */
+struct pendings pendings_read(const struct config *config, const struct running *running);
 void pendings_free(struct pendings *pendings);
 
 #endif

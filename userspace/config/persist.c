@@ -240,9 +240,11 @@ static const char *find_clash(const struct entry *other, const struct entry *ent
 /* Which of the two came up at the next boot would be chance. */
 static int check_no_clash(const char *name, const char *text)
 {
-	struct config config = { .dir = CONFIG_DIR };
-	int status = EXIT_SUCCESS;
 	struct entry entry;
+	struct config config = {
+		.dir = CONFIG_DIR, .only[KIND_EXPORT] = name, .rivals_of = &entry.export,
+	};
+	int status = EXIT_SUCCESS;
 
 	if (!try_text(&entry, KIND_EXPORT, name, text))
 		status = fail("cannot store %s", entry.fault);
@@ -363,6 +365,25 @@ bool persist_is_pending(enum kind kind, const char *name)
 	is_pending = !access(path, F_OK) && !is_running(kind, name);
 	free(path);
 	return is_pending;
+}
+
+bool persist_names_other_disk(const char *name, const char *device)
+{
+	char *path = config_path(CONFIG_DIR, KIND_EXPORT, name), *text;
+	struct strings devices = {};
+	bool is_other;
+
+	notes_keep();
+	is_other = !ini_file_load(path, &text);
+	free(notes_take());
+	if (text)
+		devices = ini_edit_values(text, "device");
+	if (devices.count)
+		is_other = blockdev_number(devices.items[0]) != blockdev_number(device);
+	strings_free(&devices);
+	free(text);
+	free(path);
+	return is_other;
 }
 
 void persist_remind(enum kind kind, const char *name)

@@ -38,6 +38,9 @@ int persist_forget(enum kind kind, const char *name);
 /* Has it a file, while the kernel does not know it? */
 bool persist_is_pending(enum kind kind, const char *name);
 
+/* Has that export a file whose device is not @device? */
+bool persist_names_other_disk(const char *name, const char *device);
+
 /* Says that it will be back, if it is pending. */
 void persist_remind(enum kind kind, const char *name);
 

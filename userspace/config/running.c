@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "config/running.h"
+#include "kernel/index.h"
 #include "util/message.h"
 
 struct running running_of(struct exports exports, struct volumes volumes)
@@ -19,11 +20,18 @@ struct running running_of(struct exports exports, struct volumes volumes)
 	return running;
 }
 
-struct running running_read(void)
+struct running running_read(const char *const only[NR_KINDS])
 {
-	struct exports exports = exports_read();
+	const char *export = only[KIND_EXPORT], *volume = only[KIND_VOLUME];
+	struct exports exports = {};
 
-	return running_of(exports, volumes_read());
+	if (!export && !volume) {
+		exports = exports_read_all();
+		return running_of(exports, volumes_read_all());
+	}
+	if (export)
+		exports = exports_read_named(export);
+	return running_of(exports, volume ? volumes_read_named(volume) : (struct volumes) {});
 }
 
 void running_free(struct running *running)
@@ -39,19 +47,25 @@ void running_free(struct running *running)
 
 struct instance *running_find(const struct running *running, enum kind kind, const char *name)
 {
-	for (size_t i = 0; i < running->count; i++)
-		if (running->instances[i].kind == kind && !strcmp(running->instances[i].name, name))
-			return &running->instances[i];
-	return NULL;
+	bool is_export = kind == KIND_EXPORT;
+	ssize_t index = map_find(is_export ? &running->exports.by_name : &running->volumes.by_name,
+				 name);
+
+	if (index < 0)
+		return NULL;
+	return &running->instances[(is_export ? 0 : running->exports.count) + index];
+}
+
+char *running_dir(enum kind kind, const char *name)
+{
+	return kind == KIND_EXPORT ? index_export_dir(name) : index_volume_dir(name);
 }
 
 bool is_running(enum kind kind, const char *name)
 {
-	struct exports exports = kind == KIND_EXPORT ? exports_read() : (struct exports) {};
-	struct volumes volumes = kind == KIND_VOLUME ? volumes_read() : (struct volumes) {};
-	bool found = exports_find(&exports, name) || volumes_find(&volumes, name);
+	char *dir = running_dir(kind, name);
+	bool found = dir;
 
-	exports_free(&exports);
-	volumes_free(&volumes);
+	free(dir);
 	return found;
 }

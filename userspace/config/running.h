@@ -17,7 +17,7 @@ struct instance {
 	/* What only survey_host() finds out. The strings are its own. */
 	bool had_file;
 	char *awaited_disk;	/* if an export's disk has gone: that disk's own id, or "" */
-	char *holders;		/* of a volume, in a sentence; or NULL */
+	char *holders;		/* of a volume that may have to go, in a sentence; or NULL */
 };
 
 struct running {
@@ -29,13 +29,16 @@ struct running {
 
 /* Takes over both. */
 struct running running_of(struct exports exports, struct volumes volumes);
-struct running running_read(void);
+
+/* Those that are named in @only, or all if none is. */
+struct running running_read(const char *const only[NR_KINDS]);
 void running_free(struct running *running);
 
 /* Returns NULL if there is none. */
 struct instance *running_find(const struct running *running, enum kind kind, const char *name);
 
-/* Asks only that kind's module. */
+/* Returns its folder in configfs or sysfs, for the caller to free, or NULL if there is none. */
+char *running_dir(enum kind kind, const char *name);
 bool is_running(enum kind kind, const char *name);
 
 #endif

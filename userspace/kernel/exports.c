@@ -3,6 +3,7 @@
 #include "host/blockdev.h"
 #include "kernel/admin.h"
 #include "kernel/exports.h"
+#include "kernel/index.h"
 #include "kernel/scan.h"
 #include "util/attr.h"
 #include "util/format.h"
@@ -73,20 +74,21 @@ static void export_free(struct export_state *export)
 void exports_add(struct exports *exports, const struct export_state *export)
 {
 	exports->items = grow(exports->items, exports->count, sizeof(*export));
+	map_add(&exports->by_name, export->name, exports->count);
+	map_add(&exports->by_id, export->settings.id, exports->count);
 	exports->items[exports->count++] = *export;
 }
 
-void exports_keep_named(struct exports *exports, const char *name)
+void exports_take(struct exports *exports, struct exports *others, const char *name)
 {
-	size_t kept = 0;
-
-	for (size_t i = 0; i < exports->count; i++) {
-		if (name && strcmp(exports->items[i].name, name))
-			export_free(&exports->items[i]);
+	for (size_t i = 0; i < others->count; i++) {
+		if (name && strcmp(others->items[i].name, name))
+			export_free(&others->items[i]);
 		else
-			exports->items[kept++] = exports->items[i];
+			exports_add(exports, &others->items[i]);
 	}
-	exports->count = kept;
+	others->count = 0;
+	exports_free(others);
 }
 
 void exports_free(struct exports *exports)
@@ -94,22 +96,22 @@ void exports_free(struct exports *exports)
 	for (size_t i = 0; i < exports->count; i++)
 		export_free(&exports->items[i]);
 	free(exports->items);
+	map_free(&exports->by_name);
+	map_free(&exports->by_id);
 }
 
 struct export_state *exports_find(const struct exports *exports, const char *name)
 {
-	for (size_t i = 0; i < exports->count; i++)
-		if (!strcmp(exports->items[i].name, name))
-			return &exports->items[i];
-	return NULL;
+	ssize_t index = map_find(&exports->by_name, name);
+
+	return index < 0 ? NULL : &exports->items[index];
 }
 
 struct export_state *exports_find_id(const struct exports *exports, const char *id)
 {
-	for (size_t i = 0; i < exports->count; i++)
-		if (!strcmp(exports->items[i].settings.id, id))
-			return &exports->items[i];
-	return NULL;
+	ssize_t index = map_find(&exports->by_id, id);
+
+	return index < 0 ? NULL : &exports->items[index];
 }
 
 struct host_state *hosts_find_in_phase(const struct hosts *hosts, enum host_phase phase)
@@ -146,36 +148,63 @@ static void read_export(struct exports *exports, const char *dir)
 
 static void read_host(struct exports *exports, const char *dir)
 {
-	struct host_state host = { .attachment = format("%s", basename(dir)) };
-	char *name = scan_fields(dir, host_fields, &host) ? attr_read(dir, "export") : NULL;
+	char *name = scan_text(dir, "export");
 	struct export_state *export = name ? exports_find(exports, name) : NULL;
+	struct host_state host = { .attachment = format("%s", basename(dir)) };
 
-	if (export)
+	if (export && scan_fields(dir, host_fields, &host))
 		hosts_add(&export->hosts, &host);
 	else
 		host_free(&host);
 	free(name);
 }
 
-struct exports exports_read(void)
+/* Takes over @dirs. */
+static void read_hosts(struct exports *exports, struct strings dirs)
 {
-	struct strings dirs = scan_folders(EXPORTS_DIR, "");
+	for (size_t i = 0; i < dirs.count; i++)
+		read_host(exports, dirs.items[i]);
+	strings_free(&dirs);
+}
+
+struct exports exports_read_bare(struct strings names)
+{
 	struct exports exports = {};
 
-	for (size_t i = 0; i < dirs.count; i++)
-		read_export(&exports, dirs.items[i]);
-	strings_free(&dirs);
+	for (size_t i = 0; i < names.count; i++) {
+		char *dir = format(EXPORTS_DIR "/%s", names.items[i]);
 
-	dirs = scan_folders(TARGET_DIR, "attachment");
-	for (size_t i = 0; i < dirs.count; i++)
-		read_host(&exports, dirs.items[i]);
-	strings_free(&dirs);
+		read_export(&exports, dir);
+		free(dir);
+	}
+	strings_free(&names);
+	return exports;
+}
+
+struct exports exports_read_all(void)
+{
+	struct exports exports = exports_read_bare(index_all_exports());
+
+	read_hosts(&exports, scan_folders(TARGET_DIR, "attachment"));
+	return exports;
+}
+
+struct exports exports_read_named(const char *name)
+{
+	char *dir = index_export_dir(name);
+	struct exports exports = {};
+
+	if (dir)
+		read_export(&exports, dir);
+	if (exports.count && !export_is(exports.items, EXPORT_STOPPED))
+		read_hosts(&exports, index_attachment_dirs(name));
+	free(dir);
 	return exports;
 }
 
 struct hosts hosts_read(const char *export_name)
 {
-	struct exports exports = exports_read();
+	struct exports exports = exports_read_named(export_name);
 	struct export_state *export = exports_find(&exports, export_name);
 	struct hosts hosts = {};
 

@@ -14,6 +14,8 @@
 #include "kernel/stats.h"
 #include "settings/export.h"
 #include "util/field.h"
+#include "util/list.h"
+#include "util/map.h"
 
 enum export_phase {
 	EXPORT_RUNNING,
@@ -63,6 +65,7 @@ struct export_state {
 struct exports {
 	struct export_state *items;
 	size_t count;
+	struct map by_name, by_id;
 };
 
 extern const char *const export_phase_names[NR_EXPORT_PHASES];
@@ -86,13 +89,19 @@ static inline bool export_has_health(const struct export_state *export, enum rbl
 }
 
 /* There are none if the module is not loaded. */
-struct exports exports_read(void);
+struct exports exports_read_all(void);
+
+/* One or none, at a cost that the others do not add to */
+struct exports exports_read_named(const char *name);
+
+/* Without their hosts. Takes over @names, which are from kernel/index.h. */
+struct exports exports_read_bare(struct strings names);
 
 /* Takes over @export. */
 void exports_add(struct exports *exports, const struct export_state *export);
 
-/* Drops all that are not called @name, unless that is NULL. */
-void exports_keep_named(struct exports *exports, const char *name);
+/* Takes over @others, and adds those that are called @name, or all if that is NULL. */
+void exports_take(struct exports *exports, struct exports *others, const char *name);
 void exports_free(struct exports *exports);
 
 /* Each returns the first that matches, or NULL. */

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
-
 #include "kernel/scan.h"
 #include "util/attr.h"
 #include "util/format.h"
@@ -10,6 +8,15 @@ static void exit_unless_gone(const char *path)
 {
 	if (errno != ENOENT && errno != ENODEV && errno != ENOTDIR)
 		exit(fail("cannot read %s: %s", path, strerror(errno)));
+}
+
+char *scan_text(const char *dir, const char *file)
+{
+	char *text = attr_read(dir, file);
+
+	if (!text)
+		exit_unless_gone(dir);
+	return text;
 }
 
 bool scan_field(const char *dir, const struct field *field, void *object)
@@ -32,23 +39,30 @@ bool scan_fields(const char *dir, const struct field *fields, void *object)
 	return !fields->name;
 }
 
+struct strings scan_names(const char *parent, const char *prefix)
+{
+	struct strings all = {}, names = {};
+
+	errno = -folder_list(parent, &all);
+	if (errno)
+		exit_unless_gone(parent);
+	for (size_t i = 0; i < all.count; i++)
+		if (skip_prefix(all.items[i], prefix))
+			strings_add(&names, all.items[i]);
+	strings_free(&all);
+	strings_sort(&names);
+	return names;
+}
+
 struct strings scan_folders(const char *parent, const char *prefix)
 {
-	struct dirent **entries = NULL;
-	int count = scandir(parent, &entries, NULL, versionsort);
-	struct strings folders = {};
+	struct strings folders = scan_names(parent, prefix);
 
-	if (count < 0)
-		exit_unless_gone(parent);
-	for (int i = 0; i < count; i++) {
-		const char *name = entries[i]->d_name;
-		char *path = format("%s/%s", parent, name);
+	for (size_t i = 0; i < folders.count; i++) {
+		char *name = folders.items[i];
 
-		if (*name != '.' && skip_prefix(name, prefix))
-			strings_add(&folders, path);
-		free(path);
-		free(entries[i]);
+		folders.items[i] = format("%s/%s", parent, name);
+		free(name);
 	}
-	free(entries);
 	return folders;
 }

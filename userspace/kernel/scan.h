@@ -6,11 +6,17 @@
 #include "util/field.h"
 #include "util/list.h"
 
+/* Returns the text for the caller to free, or NULL if @dir has gone. */
+char *scan_text(const char *dir, const char *file);
+
 /* Both return false if @dir has gone. Either way, the caller frees the fields. */
 bool scan_field(const char *dir, const struct field *field, void *object);
 bool scan_fields(const char *dir, const struct field *fields, void *object);
 
-/* Returns the folders in @parent whose names start with @prefix, in their natural order. */
+/* Returns the names in @parent that start with @prefix, in their natural order. */
+struct strings scan_names(const char *parent, const char *prefix);
+
+/* Likewise, but their paths */
 struct strings scan_folders(const char *parent, const char *prefix);
 
 #endif

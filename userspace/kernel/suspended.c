@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
 #include <uuid.h>
 
 #include <common/text.h>
 
+#include "kernel/index.h"
 #include "kernel/state-file.h"
 #include "kernel/suspended.h"
 #include "kernel/target.h"
+#include "util/attr.h"
 #include "util/file.h"
 #include "util/format.h"
 #include "util/lock.h"
@@ -42,19 +43,18 @@ static void add_id_unless_used(struct strings *ids, char *file, const struct exp
 		strings_add(ids, file);
 }
 
-/* Those with a state file but none of @exports */
+/* Those with a state file but no export, in @exports or in the kernel */
 static struct strings list_unused_ids(const struct exports *exports)
 {
+	struct strings files = {}, ids = {};
 	char *dir = state_dir_path();
-	struct dirent **entries = NULL;
-	int count = scandir(dir, &entries, NULL, versionsort);
-	struct strings ids = {};
 
-	for (int i = 0; i < count; i++) {
-		add_id_unless_used(&ids, entries[i]->d_name, exports);
-		free(entries[i]);
-	}
-	free(entries);
+	folder_list(dir, &files);
+	for (size_t i = 0; i < files.count; i++)
+		add_id_unless_used(&ids, files.items[i], exports);
+	index_drop_used_ids(&ids);
+	strings_sort(&ids);
+	strings_free(&files);
 	free(dir);
 	return ids;
 }
@@ -113,36 +113,39 @@ static void add_export(struct exports *suspended, const char *id, const struct s
 	free(disk_id);
 }
 
-static size_t count_equal(const struct strings *names, const char *name)
+static bool is_taken(const char *name, const struct exports *exports)
 {
-	size_t count = 0;
-
-	for (size_t i = 0; i < names->count; i++)
-		count += !strcmp(names->items[i], name);
-	return count;
+	return exports_find(exports, name) || index_has_export(name);
 }
 
-/* unexport takes these names, so each must mean one export. */
-static void make_names_unique(struct exports *suspended, const struct exports *exports)
+/* unexport takes these names, so each must mean one export. Takes over @stored. */
+static struct exports with_unique_names(struct exports *stored, const struct exports *exports)
 {
-	struct strings as_stored = {};
+	bool *is_shared = or_exit(calloc(stored->count + 1, sizeof(*is_shared)));
+	struct exports suspended = {};
 
-	for (size_t i = 0; i < suspended->count; i++)
-		strings_add(&as_stored, suspended->items[i].name);
-	for (size_t i = 0; i < suspended->count; i++) {
-		struct export_state *export = &suspended->items[i];
-		char *other;
+	for (size_t i = 0; i < stored->count; i++) {
+		size_t first = exports_find(stored, stored->items[i].name) - stored->items;
 
-		if (*export->name && !exports_find(exports, export->name) &&
-		    count_equal(&as_stored, export->name) == 1)
-			continue;
-		other = format("%s", export->settings.id);
-		while (exports_find(exports, other) || exports_find(suspended, other))
-			append(&other, "", STATE_FILE_SUFFIX);
-		free(export->name);
-		export->name = other;
+		is_shared[i] = first != i;
+		is_shared[first] |= is_shared[i];
 	}
-	strings_free(&as_stored);
+	for (size_t i = 0; i < stored->count; i++) {
+		struct export_state export = stored->items[i];
+
+		if (!*export.name || is_shared[i] || is_taken(export.name, exports)) {
+			replace(&export.name, export.settings.id);
+			while (is_taken(export.name, exports) ||
+			       exports_find(stored, export.name) ||
+			       exports_find(&suspended, export.name))
+				append(&export.name, "", STATE_FILE_SUFFIX);
+		}
+		exports_add(&suspended, &export);
+	}
+	stored->count = 0;
+	exports_free(stored);
+	free(is_shared);
+	return suspended;
 }
 
 struct exports suspended_read(const struct exports *exports)
@@ -157,18 +160,24 @@ struct exports suspended_read(const struct exports *exports)
 			add_export(&suspended, ids.items[i], file);
 		free(file);
 	}
-	make_names_unique(&suspended, exports);
 	strings_free(&ids);
-	return suspended;
+	return with_unique_names(&suspended, exports);
 }
 
 struct exports suspended_list(void)
 {
-	struct exports exports = exports_read();
-	struct exports suspended = suspended_read(&exports);
+	return suspended_read(&(struct exports) {});
+}
 
-	exports_free(&exports);
-	return suspended;
+char *suspended_name_of(const char *id)
+{
+	struct state_file *file = read_file_of(id);
+	char *name = NULL;
+
+	if (file && file->record.head.nr_hosts)
+		name = format_name(file->record.disk.export_name);
+	free(file);
+	return name;
 }
 
 bool is_suspended(const char *name)
@@ -191,10 +200,13 @@ static bool is_idle(const char *id)
 
 static bool is_exported(const char *id)
 {
-	struct exports exports = exports_read();
-	bool found = exports_find_id(&exports, id);
+	struct strings ids = {};
+	bool found;
 
-	exports_free(&exports);
+	strings_add(&ids, id);
+	index_drop_used_ids(&ids);
+	found = !ids.count;
+	strings_free(&ids);
 	return found;
 }
 
@@ -224,13 +236,11 @@ int suspended_remove_if_idle(const char *id)
 
 int suspended_remove_all_idle(void)
 {
-	struct exports exports = exports_read();
-	struct strings ids = list_unused_ids(&exports);
+	struct strings ids = list_unused_ids(&(struct exports) {});
 	int status = EXIT_SUCCESS;
 
 	for (size_t i = 0; i < ids.count && !status; i++)
 		status = suspended_remove_if_idle(ids.items[i]);
 	strings_free(&ids);
-	exports_free(&exports);
 	return status;
 }

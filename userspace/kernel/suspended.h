@@ -6,13 +6,16 @@
 #include "kernel/exports.h"
 
 /*
- * Returns them in the shape of the kernel's @exports; only root finds any. One whose
+ * Returns them in the shape of the kernel's exports; only root finds any. One whose
  * name is unknown, or is another's too, goes by its id.
  */
+struct exports suspended_list(void);
+
+/* The same, without any that would clash with @exports, which were read earlier. */
 struct exports suspended_read(const struct exports *exports);
 
-/* The same, beside the exports that the kernel has now. */
-struct exports suspended_list(void);
+/* If the state file of @id has hosts, returns the name in it for the caller to free; or NULL. */
+char *suspended_name_of(const char *id);
 
 bool is_suspended(const char *name);
 

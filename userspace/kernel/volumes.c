@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Scripts rely on these fields and their types: add rows, but never change or remove one. */
 #include "kernel/admin.h"
+#include "kernel/index.h"
 #include "kernel/scan.h"
 #include "kernel/volumes.h"
 #include "util/format.h"
@@ -60,17 +61,11 @@ static void volume_free(struct volume_state *volume)
 	paths_free(&volume->paths);
 }
 
-void volumes_keep_named(struct volumes *volumes, const char *name)
+void volumes_add(struct volumes *volumes, const struct volume_state *volume)
 {
-	size_t kept = 0;
-
-	for (size_t i = 0; i < volumes->count; i++) {
-		if (name && strcmp(volumes->items[i].name, name))
-			volume_free(&volumes->items[i]);
-		else
-			volumes->items[kept++] = volumes->items[i];
-	}
-	volumes->count = kept;
+	volumes->items = grow(volumes->items, volumes->count, sizeof(*volume));
+	map_add(&volumes->by_name, volume->name, volumes->count);
+	volumes->items[volumes->count++] = *volume;
 }
 
 void volumes_free(struct volumes *volumes)
@@ -78,22 +73,23 @@ void volumes_free(struct volumes *volumes)
 	for (size_t i = 0; i < volumes->count; i++)
 		volume_free(&volumes->items[i]);
 	free(volumes->items);
+	map_free(&volumes->by_name);
 }
 
 struct volume_state *volumes_find(const struct volumes *volumes, const char *name)
 {
-	for (size_t i = 0; i < volumes->count; i++)
-		if (!strcmp(volumes->items[i].name, name))
-			return &volumes->items[i];
-	return NULL;
+	ssize_t index = map_find(&volumes->by_name, name);
+
+	return index < 0 ? NULL : &volumes->items[index];
 }
 
 struct volume_state *volumes_find_device(const struct volumes *volumes, const char *device)
 {
-	for (size_t i = 0; i < volumes->count; i++)
-		if (!strcmp(volumes->items[i].device, device))
-			return &volumes->items[i];
-	return NULL;
+	char *name = index_volume_on(device);
+	struct volume_state *volume = name ? volumes_find(volumes, name) : NULL;
+
+	free(name);
+	return volume && !strcmp(volume->device, device) ? volume : NULL;
 }
 
 static struct paths scan_paths(const char *volume_dir)
@@ -148,11 +144,10 @@ static void read_volume(struct volumes *volumes, const char *dir)
 	volume.device = format("/dev/%s", disk);
 	free(disk);
 	volume.paths = scan_paths(dir);
-	volumes->items = grow(volumes->items, volumes->count, sizeof(volume));
-	volumes->items[volumes->count++] = volume;
+	volumes_add(volumes, &volume);
 }
 
-struct volumes volumes_read(void)
+struct volumes volumes_read_all(void)
 {
 	struct strings dirs = scan_folders(INITIATOR_DIR, "volume");
 	struct volumes volumes = {};
@@ -163,9 +158,20 @@ struct volumes volumes_read(void)
 	return volumes;
 }
 
+struct volumes volumes_read_named(const char *name)
+{
+	char *dir = index_volume_dir(name);
+	struct volumes volumes = {};
+
+	if (dir)
+		read_volume(&volumes, dir);
+	free(dir);
+	return volumes;
+}
+
 struct paths paths_read(const char *volume_name)
 {
-	struct volumes volumes = volumes_read();
+	struct volumes volumes = volumes_read_named(volume_name);
 	struct volume_state *volume = volumes_find(&volumes, volume_name);
 	struct paths paths = {};
 

@@ -11,6 +11,7 @@
 #include "kernel/stats.h"
 #include "settings/volume.h"
 #include "util/field.h"
+#include "util/map.h"
 
 enum volume_phase {
 	VOLUME_LIVE,
@@ -62,6 +63,7 @@ struct volume_state {
 struct volumes {
 	struct volume_state *items;
 	size_t count;
+	struct map by_name;
 };
 
 extern const char *const volume_phase_names[NR_VOLUME_PHASES];
@@ -80,10 +82,13 @@ static inline bool path_is(const struct path_state *path, enum path_phase phase)
 }
 
 /* There are none if the module is not loaded. */
-struct volumes volumes_read(void);
+struct volumes volumes_read_all(void);
 
-/* Drops all that are not called @name, unless that is NULL. */
-void volumes_keep_named(struct volumes *volumes, const char *name);
+/* One or none, at a cost that the others do not add to */
+struct volumes volumes_read_named(const char *name);
+
+/* Takes over @volume. */
+void volumes_add(struct volumes *volumes, const struct volume_state *volume);
 void volumes_free(struct volumes *volumes);
 
 /* Each returns the first that matches, or NULL. */

@@ -22,7 +22,7 @@ bool drain_has_writer(const struct export_state *export)
 
 static bool any_has_writer(void)
 {
-	struct exports exports = exports_read();
+	struct exports exports = exports_read_all();
 	bool found = false;
 
 	for (size_t i = 0; i < exports.count && !found; i++)

@@ -121,24 +121,44 @@ static bool has_hosts(const char *name)
 	return found;
 }
 
-/* Whoever exports a disk again expects its hosts back. @suspended is from before the start. */
-static void name_stranded_hosts(const char *name, const struct export_settings *settings,
-				const struct exports *suspended)
-{
-	const struct export_state *namesake = exports_find(suspended, name);
-	const char *id = settings->id ?: "";
+/* What the state files say before the start. It owns its strings. */
+struct waiters {
+	char *own_name;		/* if hosts wait for this id: the name that they know */
+	char *other_id;		/* if hosts wait for this name with another id: that id */
+};
 
-	if (namesake && strcmp(namesake->settings.id, id))
-		warning("the hosts of the suspended %s still wait for the disk with the id %s",
-			name, namesake->settings.id);
-	if (exports_find_id(suspended, id) && !has_hosts(name))
-		warning("%s was written while it was suspended, so its hosts' volumes fail",
-			settings->device);
+static struct waiters find_waiters(const char *name, const char *id, const struct exports *lately)
+{
+	struct waiters waiters = { id ? suspended_name_of(id) : NULL };
+	const struct export_state *namesake;
+	struct exports suspended;
+
+	/* No other goes by a name that this disk's file has. */
+	if (!strcmp(waiters.own_name ?: "", name) || (lately && !exports_find(lately, name)))
+		return waiters;
+	suspended = suspended_list();
+	namesake = exports_find(&suspended, name);
+	if (namesake && strcmp(namesake->settings.id, id ?: ""))
+		waiters.other_id = format("%s", namesake->settings.id);
+	exports_free(&suspended);
+	return waiters;
 }
 
-int export_create(const char *name, const struct export_settings *settings)
+/* Whoever exports a disk again expects its hosts back. */
+static void name_stranded_hosts(const char *name, const char *device, const struct waiters *waiters)
 {
-	struct exports suspended = suspended_list();
+	if (waiters->other_id)
+		warning("the hosts of the suspended %s still wait for the disk with the id %s",
+			name, waiters->other_id);
+	if (waiters->own_name && !has_hosts(name))
+		warning("%s was written while it was suspended, so its hosts' volumes fail",
+			device);
+}
+
+int export_create(const char *name, const struct export_settings *settings,
+		  const struct exports *lately)
+{
+	struct waiters waiters = find_waiters(name, settings->id, lately);
 	struct lock lock = {};
 	int status;
 
@@ -150,9 +170,10 @@ int export_create(const char *name, const struct export_settings *settings)
 	lock_release(&lock);
 	if (!status) {
 		shield_refresh(settings->device);
-		name_stranded_hosts(name, settings, &suspended);
+		name_stranded_hosts(name, settings->device, &waiters);
 	}
-	exports_free(&suspended);
+	free(waiters.own_name);
+	free(waiters.other_id);
 	if (!status && !settings->id)
 		note("%s has no lasting identity, so hosts will not be able to resume %s",
 		     settings->device, "after the export restarts, unless --id is given");

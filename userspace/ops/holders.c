@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "host/blockdev.h"
 #include "kernel/exports.h"
+#include "kernel/index.h"
 #include "ops/holders.h"
 #include "util/attr.h"
 #include "util/format.h"
@@ -64,7 +65,8 @@ static int name_stacked_devices(struct udev_device *device)
 
 static int name_exports(struct udev_device *device)
 {
-	struct exports exports = exports_read();
+	const char *node = udev_device_get_devnode(device);
+	struct exports exports = exports_read_bare(index_exports_near(node));
 	int count = 0;
 
 	for (size_t i = 0; i < exports.count; i++) {
@@ -73,7 +75,7 @@ static int name_exports(struct udev_device *device)
 		if (export_is(export, EXPORT_STOPPED) ||
 		    blockdev_number(export->settings.device) != udev_device_get_devnum(device))
 			continue;
-		note("%s is exported as %s", udev_device_get_devnode(device), export->name);
+		note("%s is exported as %s", node, export->name);
 		count++;
 	}
 	exports_free(&exports);

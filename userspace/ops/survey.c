@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "config/compare.h"
 #include "config/origin.h"
 #include "host/address.h"
 #include "host/blockdev.h"
@@ -60,7 +61,11 @@ static int survey_volume(const struct rblk_spec *spec, struct findings *found)
 /* Two disks may have one id. Their files are all read, since a unit applies only one. */
 static bool is_another_files_id(const char *dir, const struct entry *entry)
 {
-	struct config all = { .dir = dir };
+	struct config all = {
+		.dir = dir,
+		.only[KIND_EXPORT] = entry->name,
+		.rivals_of = &(struct export_settings) { .disk_id = entry->export.disk_id },
+	};
 	bool found = false;
 
 	config_load(&all);
@@ -118,14 +123,25 @@ static void survey_entry(const char *dir, struct entry *entry)
 		free(notes);
 }
 
-static void survey_instance(const char *dir, struct instance *instance)
+/* The search for its holders goes through every mount, so is made only if a plan may ask. */
+static bool is_in_question(const struct config *config, const struct instance *volume)
 {
-	instance->had_file = origin_is(instance->kind, instance->name, dir);
-	if (instance->volume) {
+	const struct entry *entry = config_find(config, KIND_VOLUME, volume->name);
+
+	if (!entry)
+		return config->prune || volume->had_file;
+	return volume_is(volume->volume, VOLUME_FAILED) ||
+	       (!entry->found.obstacle && compare_instance(entry, volume));
+}
+
+static void survey_instance(const struct config *config, struct instance *instance)
+{
+	instance->had_file = origin_is(instance->kind, instance->name, config->dir);
+	if (instance->volume && is_in_question(config, instance)) {
 		notes_keep();
 		holders_name(instance->volume->device);
 		instance->holders = notes_take();
-	} else if (gone_disk_is_awaited(instance->export)) {
+	} else if (instance->export && gone_disk_is_awaited(instance->export)) {
 		instance->awaited_disk = format("%s", gone_disk_id(instance->export) ?: "");
 	}
 }
@@ -136,9 +152,8 @@ struct running survey_host(struct config *config)
 
 	for (size_t i = 0; i < config->count; i++)
 		survey_entry(config->dir, &config->entries[i]);
-	running = running_read();
+	running = running_read(config->only);
 	for (size_t i = 0; i < running.count; i++)
-		if (config_covers(config, running.instances[i].kind, running.instances[i].name))
-			survey_instance(config->dir, &running.instances[i]);
+		survey_instance(config, &running.instances[i]);
 	return running;
 }

@@ -5,12 +5,14 @@
 #include "kernel/admin.h"
 #include "kernel/exports.h"
 #include "kernel/gone-disk.h"
+#include "kernel/index.h"
 #include "kernel/suspended.h"
 #include "ops/shield.h"
 #include "ops/unexport.h"
 #include "util/attr.h"
 #include "util/format.h"
 #include "util/message.h"
+#include "util/parallel.h"
 
 /* Names those that keep the export from stopping. Returns whether there was one. */
 static bool name_hosts(const char *name)
@@ -86,7 +88,11 @@ static int remove_state_file(const struct export_state *export, enum stop_mode m
 	return suspended_remove_if_idle(id);
 }
 
-static int remove_export(const char *dir, const struct export_state *export, enum stop_mode mode)
+typedef int (*tidy_fn)(const struct export_state *export, enum stop_mode mode);
+
+/* @tidy may be NULL. */
+static int remove_export(const char *dir, const struct export_state *export, enum stop_mode mode,
+			 tidy_fn tidy)
 {
 	const char *name = export->name;
 	struct rblk_admin_reply reply;
@@ -100,22 +106,56 @@ static int remove_export(const char *dir, const struct export_state *export, enu
 	if (err)
 		return fail("cannot remove %s: %s", dir, strerror(-err));
 	gone_disk_forget(name);
-	status = remove_state_file(export, mode) ?: status;
+	if (tidy)
+		status = tidy(export, mode) ?: status;
 	shield_refresh(export->settings.device);
+	return status;
+}
+
+static int remove_named(const char *name, enum stop_mode mode, tidy_fn tidy)
+{
+	struct exports exports = exports_read_named(name);
+	const struct export_state *export = exports_find(&exports, name);
+	char *dir = format(EXPORTS_DIR "/%s", name);
+	int status;
+
+	if (export)
+		status = remove_export(dir, export, mode, tidy);
+	else
+		status = fail("no export is named %s", name);
+	if (!status && mode == STOP_SUSPEND_OR_FORCE && would_strand_hosts(export))
+		status = fail("ANY DATA THAT THE HOSTS OF %s HAVE NOT YET WRITTEN IS LOST", name);
+	free(dir);
+	exports_free(&exports);
 	return status;
 }
 
 int unexport(const char *name, enum stop_mode mode)
 {
-	struct exports exports = exports_read();
-	const struct export_state *export = exports_find(&exports, name);
-	char *dir = format(EXPORTS_DIR "/%s", name);
-	int status;
+	return remove_named(name, mode, remove_state_file);
+}
 
-	status = export ? remove_export(dir, export, mode) : fail("no export is named %s", name);
-	if (!status && mode == STOP_SUSPEND_OR_FORCE && would_strand_hosts(export))
-		status = fail("ANY DATA THAT THE HOSTS OF %s HAVE NOT YET WRITTEN IS LOST", name);
-	free(dir);
+static int stop_one(void *context, size_t index)
+{
+	const struct exports *exports = context;
+
+	return remove_named(exports->items[index].name, STOP_SUSPEND_OR_FORCE, NULL);
+}
+
+static int tidy_one(void *context, size_t index)
+{
+	const struct exports *exports = context;
+
+	return remove_state_file(&exports->items[index], STOP_SUSPEND_OR_FORCE);
+}
+
+/* The state files go last, or each removal would have to ask all that are half stopped. */
+int unexport_all(void)
+{
+	struct exports exports = exports_read_bare(index_all_exports());
+	int status = side_by_side(exports.count, stop_one, &exports);
+
+	status = side_by_side(exports.count, tidy_one, &exports) ?: status;
 	exports_free(&exports);
 	return status;
 }

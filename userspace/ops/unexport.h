@@ -14,4 +14,7 @@ enum stop_mode {
 /* The caller has the lock of the name. Returns an exit status. */
 int unexport(const char *name, enum stop_mode mode);
 
+/* At shutdown: side by side, and with STOP_SUSPEND_OR_FORCE. Returns an exit status. */
+int unexport_all(void);
+
 #endif

@@ -7,6 +7,7 @@
 #include "config/entry.h"
 #include "config/running.h"
 #include "host/blockdev.h"
+#include "kernel/index.h"
 #include "ops/volume.h"
 #include "util/format.h"
 #include "util/message.h"
@@ -46,55 +47,59 @@ static const char *guess_volume(const struct volumes *volumes, const char *given
 	return find_by_export(volumes, given) ?: guess.best;
 }
 
-static int suggest_volume(const struct volumes *volumes, const char *given)
+static int suggest_volume(const char *given)
 {
-	const char *meant = guess_volume(volumes, given);
+	struct volumes volumes = volumes_read_all();
+	const char *meant = guess_volume(&volumes, given);
 
 	if (is_running(KIND_EXPORT, given))
 		note("%s is an export of this host, which 'rblk unexport' stops", given);
 	else if (meant)
 		note("did you mean the volume %s?", meant);
+	volumes_free(&volumes);
 	return EXIT_FAILURE;
 }
 
+/* @kernel_path may be NULL. Takes it over. */
+static struct volumes read_by_disk(char *kernel_path)
+{
+	char *name = kernel_path ? index_volume_on(kernel_path) : NULL;
+	struct volumes volumes = name ? volumes_read_named(name) : (struct volumes) {};
+
+	free(name);
+	free(kernel_path);
+	return volumes;
+}
+
 /* A volume that is named rblk0 comes before the disk of that name. */
-static int find_by_name(const struct volumes *volumes, const char *name,
-			const struct volume_state **volume)
+static int find_by_name(const char *name, struct volumes *found)
 {
 	struct rblk_reason why;
-	char *device;
 
 	if (rblk_name_check(name, &why))
 		return misuse("%s", why.text);
-	device = format("/dev/%s", name);
-	*volume = volumes_find(volumes, name) ?: volumes_find_device(volumes, device);
-	free(device);
-	if (*volume)
+	*found = volumes_read_named(name);
+	if (!found->count)
+		*found = read_by_disk(format("/dev/%s", name));
+	if (found->count)
 		return EXIT_SUCCESS;
 	note("no volume is named %s", name);
-	return suggest_volume(volumes, name);
+	return suggest_volume(name);
 }
 
-static int find_by_device(const struct volumes *volumes, const char *given,
-			  const struct volume_state **volume)
+static int find_by_device(const char *given, struct volumes *found)
 {
-	char *kernel_path = blockdev_kernel_path(given);
-
-	*volume = kernel_path ? volumes_find_device(volumes, kernel_path) : NULL;
-	free(kernel_path);
-	if (*volume)
+	*found = read_by_disk(blockdev_kernel_path(given));
+	if (found->count)
 		return EXIT_SUCCESS;
 	if (access(given, F_OK) && errno == ENOENT)
 		note("%s does not exist", given);
 	else
 		note("%s is not the whole disk of an rblk volume", given);
-	return suggest_volume(volumes, given);
+	return suggest_volume(given);
 }
 
-int volume_find(const struct volumes *volumes, const char *given,
-		const struct volume_state **volume)
+int volume_find(const char *given, struct volumes *found)
 {
-	if (strchr(given, '/'))
-		return find_by_device(volumes, given, volume);
-	return find_by_name(volumes, given, volume);
+	return strchr(given, '/') ? find_by_device(given, found) : find_by_name(given, found);
 }

@@ -5,8 +5,10 @@
 
 #include "kernel/volumes.h"
 
-/* Among @volumes, by local name or by the name or path of its disk. Returns an exit status. */
-int volume_find(const struct volumes *volumes, const char *given,
-		const struct volume_state **volume);
+/*
+ * By local name, or by the name or path of its disk. *@found starts empty, and on
+ * success has just that volume. Returns an exit status.
+ */
+int volume_find(const char *given, struct volumes *found);
 
 #endif

@@ -11,6 +11,7 @@
 #include "util/field.h"
 #include "util/format.h"
 #include "util/list.h"
+#include "util/map.h"
 
 #define PUBLIC_UUID_DIGITS	8
 
@@ -39,6 +40,7 @@ struct metric {
 struct population {
 	struct strings labels;
 	const void **objects;
+	struct map by_labels;
 };
 
 static bool has_stats(const void *export)
@@ -154,16 +156,14 @@ static void add_label(char **labels, const char *name, const char *value)
 static void enrol(struct population *population, const void *object, const char *const *pairs)
 {
 	char *labels = NULL;
-	ssize_t index;
+	size_t index;
 
 	for (; *pairs; pairs += 2)
 		add_label(&labels, pairs[0], pairs[1]);
 	population->objects = grow(population->objects, population->labels.count, sizeof(object));
-	index = strings_find(&population->labels, labels ?: "");
-	if (index < 0) {
-		index = population->labels.count;
+	index = map_add(&population->by_labels, labels ?: "", population->labels.count);
+	if (index == population->labels.count)
 		strings_add(&population->labels, labels ?: "");
-	}
 	population->objects[index] = object;
 	free(labels);
 }
@@ -221,6 +221,7 @@ static void print_metrics(const char *subject, const struct metric *metrics,
 		print_metric(subject, metrics, population);
 	strings_free(&population->labels);
 	free(population->objects);
+	map_free(&population->by_labels);
 }
 
 /* Metrics are public, and the whole uuid would let a local user join the attachment. */

@@ -45,10 +45,11 @@ static const struct column volume_columns[] = {
 
 static struct sample take_sample(const char *name)
 {
-	struct sample sample = { exports_read(), volumes_read() };
+	struct sample sample = {
+		name ? exports_read_named(name) : exports_read_all(),
+		name ? volumes_read_named(name) : volumes_read_all(),
+	};
 
-	exports_keep_named(&sample.exports, name);
-	volumes_keep_named(&sample.volumes, name);
 	sample.seconds = uptime();
 	return sample;
 }

@@ -307,8 +307,11 @@ static void resolve_links(struct layers *layers)
 
 		link.lower = layers_find(layers, link.lower_id.kind, link.lower_id.number);
 		link.upper = layers_find(layers, link.upper_id.kind, link.upper_id.number);
-		if (link.lower && link.upper && link.lower != link.upper)
-			layers->links[kept++] = link;
+		if (!link.lower || !link.upper || link.lower == link.upper)
+			continue;
+		link.next_up = link.lower->links_up;
+		link.lower->links_up = &layers->links[kept];
+		layers->links[kept++] = link;
 	}
 	layers->nr_links = kept;
 }
@@ -320,8 +323,8 @@ void layers_read(struct layers *layers, enum layers_scope scope)
 	*layers = (struct layers) {
 		.scope = scope,
 		.mounts = mounts_read(),
-		.volumes = volumes_read(),
-		.exports = exports_read(),
+		.volumes = volumes_read_all(),
+		.exports = exports_read_all(),
 	};
 	for (size_t i = 0; i < devices.gl_pathc; i++)
 		add_device(layers, devices.gl_pathv[i]);

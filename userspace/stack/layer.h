@@ -29,6 +29,7 @@ struct layer {
 	const struct volume_state *volume;	/* if the device is one */
 	const struct export_state *export;
 	const struct mount *mount;	/* for a file system, one of its mounts */
+	const struct link *links_up;	/* the first of those of which it is the lower */
 	bool is_partition;
 	bool is_vital;			/* the rest of the shutdown needs it */
 
@@ -46,6 +47,7 @@ struct layer {
 struct link {
 	struct layer_id lower_id, upper_id;
 	struct layer *lower, *upper;
+	const struct link *next_up;	/* with the same lower */
 };
 
 enum layers_scope {

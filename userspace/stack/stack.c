@@ -79,15 +79,14 @@ bool stack_is_claimed(const char *device)
 static bool is_real(const struct layers *host, const struct layer *unseen)
 {
 	const struct layer *device = layers_find(host, LAYER_DEVICE, unseen->id.number);
-	bool is_explained = false;
 
-	for (const struct link *link = host->links; link < host->links + host->nr_links; link++) {
-		if (link->lower == unseen)
-			return true;
-		is_explained |= link->lower == device && link->upper != unseen &&
-				(!link->upper->is_partition || stack_is_claimed(link->upper->name));
-	}
-	return !is_explained && stack_is_claimed(unseen->name);
+	if (unseen->links_up)
+		return true;
+	for (const struct link *link = device ? device->links_up : NULL; link; link = link->next_up)
+		if (link->upper != unseen &&
+		    (!link->upper->is_partition || stack_is_claimed(link->upper->name)))
+			return false;
+	return stack_is_claimed(unseen->name);
 }
 
 /* Returns whether a real one is stacked. */

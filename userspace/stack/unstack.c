@@ -3,6 +3,7 @@
  * Each round surveys the host anew and peels what is on top, since services
  * may still be stopping, and some layers go in their own time.
  */
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "host/mounts.h"
@@ -13,6 +14,7 @@
 #include "stack/peel.h"
 #include "stack/stack.h"
 #include "stack/unstack.h"
+#include "util/attr.h"
 #include "util/format.h"
 #include "util/message.h"
 #include "util/parallel.h"
@@ -112,7 +114,7 @@ static bool is_same_job(const struct layer *pick, const struct layer *layer)
 
 static bool is_picked(const struct round *round, const struct layer *layer)
 {
-	for (size_t i = 0; i < round->nr_picks; i++)
+	for (size_t i = 0; i < round->nr_picks && layer->id.kind == LAYER_MOUNT; i++)
 		if (is_same_job(round->picks[i], layer))
 			return true;
 	return false;
@@ -203,11 +205,22 @@ static bool is_a_use(const struct layer *layer)
 	       (layer->id.kind != LAYER_DEVICE || skip_prefix(layer->name, "/dev/loop"));
 }
 
+/* All else that could be on it or on a partition is a use. This saves a survey of the host. */
+static bool may_be_built_on(dev_t disk)
+{
+	glob_t signs = find_paths("/sys/dev/block/%u:%u/{,*[0-9]/}{holders/*,bcache}",
+				  major(disk), minor(disk));
+	bool found = signs.gl_pathc;
+
+	globfree(&signs);
+	return found;
+}
+
 void unstack_if_idle(dev_t disk)
 {
 	struct progress progress = {};
 
-	for (bool goes_on = true; goes_on;) {
+	for (bool goes_on = may_be_built_on(disk); goes_on;) {
 		struct round round = {};
 		struct layer *base;
 

@@ -21,7 +21,7 @@ static bool asks_in_vain(const struct volume_state *volume, const struct volume_
 
 static struct sample take_sample(const struct sample *last)
 {
-	struct sample sample = { volumes_read() };
+	struct sample sample = { volumes_read_all() };
 
 	sample.silent_since = or_exit(calloc(sample.volumes.count + 1,
 					     sizeof(*sample.silent_since)));

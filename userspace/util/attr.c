@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -52,6 +53,22 @@ int attr_write(const char *dir, const char *name, const char *text)
 		return -errno;
 	err = write(fd, text, strlen(text)) < 0 ? -errno : 0;
 	close(fd);
+	return err;
+}
+
+int folder_list(const char *dir, struct strings *names)
+{
+	DIR *folder = opendir(dir);
+	struct dirent *entry;
+	int err;
+
+	if (!folder)
+		return -errno;
+	for (errno = 0; (entry = readdir(folder)); errno = 0)
+		if (*entry->d_name != '.')
+			strings_add(names, entry->d_name);
+	err = -errno;
+	closedir(folder);
 	return err;
 }
 

@@ -7,6 +7,8 @@
 
 #include <common/shim.h>
 
+#include "util/list.h"
+
 #define CONFIGFS_DIR	"/sys/kernel/config"
 
 /*
@@ -20,6 +22,9 @@ unsigned long long attr_read_number(const char *dir, const char *name);
 
 /* Returns 0 or a negative errno. */
 int attr_write(const char *dir, const char *name, const char *text);
+
+/* Adds the names that start with no dot, in any order. Returns 0 or a negative errno. */
+int folder_list(const char *dir, struct strings *names);
 
 /* Returns the paths that match a pattern, which may have {a,b}, in order and for globfree(). */
 __printf(1, 2) glob_t find_paths(const char *fmt, ...);

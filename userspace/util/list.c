@@ -5,7 +5,12 @@
 
 void *grow(void *items, size_t count, size_t item_size)
 {
-	return or_exit(reallocarray(items, count + 1, item_size));
+	size_t room = 1;
+
+	/* By doubling, so that a long array is seldom moved */
+	while (room <= count)
+		room *= 2;
+	return or_exit(reallocarray(items, room, item_size));
 }
 
 void strings_add_part(struct strings *strings, const char *text, size_t length)
@@ -33,6 +38,17 @@ void strings_remove(struct strings *strings, size_t index)
 
 	free(*item);
 	memmove(item, item + 1, (--strings->count - index) * sizeof(*item));
+}
+
+static int compare_naturally(const void *one, const void *other)
+{
+	return strverscmp(*(char *const *)one, *(char *const *)other);
+}
+
+void strings_sort(struct strings *strings)
+{
+	if (strings->count)
+		qsort(strings->items, strings->count, sizeof(*strings->items), compare_naturally);
 }
 
 void strings_free(struct strings *strings)

@@ -23,6 +23,9 @@ void strings_add_part(struct strings *strings, const char *text, size_t length);
 ssize_t strings_find(const struct strings *strings, const char *text);
 void strings_remove(struct strings *strings, size_t index);
 
+/* Into their natural order, in which "a9" comes before "a10" */
+void strings_sort(struct strings *strings);
+
 /* Leaves it empty. */
 void strings_free(struct strings *strings);
 
