@@ -55,7 +55,7 @@ bool rblk_trailer_valid(const struct rblk_wire_trailer *trailer, u32 length,
 	u32 payload_length = le32_to_cpu(trailer->payload_length);
 	u32 nr_entries = le16_to_cpu(trailer->nr_entries);
 
-	return nr_entries && nr_entries <= shape->max_entries &&
+	return (nr_entries || !payload_length) && nr_entries <= shape->max_entries &&
 	       payload_length <= shape->max_payload &&
 	       payload_length + nr_entries * shape->entry_size == length;
 }

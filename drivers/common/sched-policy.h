@@ -93,6 +93,13 @@ static inline void rblkt_policy_at_disk(struct rblkt_policy *policy, struct rblk
 	turn->state = RBLKT_TURN_AT_DISK;
 }
 
+/* Between the pieces of a command, which then waits for its host. */
+static inline void rblkt_policy_off_disk(struct rblkt_policy *policy, struct rblkt_turn *turn)
+{
+	policy->contests[turn->rank].nr_at_disk -= turn->state == RBLKT_TURN_AT_DISK;
+	turn->state = RBLKT_TURN_GIVEN;
+}
+
 /* Ends a turn without counting it as work that the disks have done. */
 static inline void rblkt_policy_take_back(struct rblkt_policy *policy, struct rblkt_share *share,
 					  struct rblkt_turn *turn)

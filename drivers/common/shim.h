@@ -68,6 +68,7 @@ static inline bool rblk_inet_pton(int family, const char *text, int length, void
 #define IS_ALIGNED(value, unit)	(!((value) & ((unit) - 1)))
 #define DIV_ROUND_UP(n, unit)	ceil_quotient(n, unit)
 #define BITS_PER_LONG		(CHAR_BIT * sizeof(long))
+#define DECLARE_BITMAP(name, bits) unsigned long name[((bits) + BITS_PER_LONG - 1) / BITS_PER_LONG]
 #define MSEC_PER_SEC		1000L
 #define NSEC_PER_MSEC		1000000L
 #define NSEC_PER_SEC		1000000000L
@@ -142,13 +143,40 @@ static inline void bitmap_clear(unsigned long *map, unsigned long start, unsigne
 		map[bit / BITS_PER_LONG] &= ~(1UL << bit % BITS_PER_LONG);
 }
 
+static inline void bitmap_zero(unsigned long *map, unsigned int size)
+{
+	bitmap_clear(map, 0, size);
+}
+
+static inline bool test_bit(unsigned long bit, const unsigned long *map)
+{
+	return map[bit / BITS_PER_LONG] >> bit % BITS_PER_LONG & 1;
+}
+
+static inline bool __test_and_set_bit(unsigned long bit, unsigned long *map)
+{
+	bool was = test_bit(bit, map);
+
+	bitmap_set(map, bit, 1);
+	return was;
+}
+
+/* Returns @size if there is none. */
+static inline unsigned long find_last_bit(const unsigned long *map, unsigned long size)
+{
+	for (unsigned long bit = size; bit--;)
+		if (test_bit(bit, map))
+			return bit;
+	return size;
+}
+
 /* Returns more than @size if there is none. */
 static inline unsigned long bitmap_find_next_zero_area(const unsigned long *map, unsigned long size,
 						       unsigned long start, unsigned int count,
 						       unsigned long align_mask)
 {
 	for (unsigned long bit = start; bit < size; bit++) {
-		if (map[bit / BITS_PER_LONG] >> bit % BITS_PER_LONG & 1 || start & align_mask)
+		if (test_bit(bit, map) || start & align_mask)
 			start = bit + 1;
 		else if (bit + 1 == start + count)
 			return start;

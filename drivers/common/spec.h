@@ -13,15 +13,14 @@
 #define RBLK_SPEC_MAX			1024
 #define RBLK_SPEC_MAX_QUEUES		64
 #define RBLK_SPEC_MAX_DEPTH		256
-#define RBLK_SPEC_MAX_INLINE		16384
+#define RBLK_SPEC_MAX_INLINE		32768
 #define RBLK_SPEC_MAX_TIMEOUT		3600
 #define RBLK_SPEC_MAX_NO_PATH		86400
 #define RBLK_MAX_PATHS			4
 #define RBLK_NO_PATH_WAIT		0
 
-/* The deepest that keeps a queue of the target within 4 MiB. */
-#define RBLK_DEFAULT_DEPTH		56
-#define RBLK_DEFAULT_INLINE		16384
+#define RBLK_DEFAULT_DEPTH		128
+#define RBLK_DEFAULT_INLINE		32768
 #define RBLK_DEFAULT_CONNECT_TIMEOUT	10
 
 enum rblk_cache_loss {

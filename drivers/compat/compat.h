@@ -46,12 +46,6 @@ static inline int rblk_set_erase_limits(struct request_queue *q, const struct qu
 #endif
 }
 
-#ifdef RBLK_HAVE_NODE_SIGNED
-#define rblk_node_id int
-#else
-#define rblk_node_id unsigned int
-#endif
-
 static inline int rblk_rq_map_sg(struct request *rq, struct scatterlist *sg)
 {
 #ifdef RBLK_HAVE_MAP_SG_ALONE

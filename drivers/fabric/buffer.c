@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory that is mapped once, for the life of a queue, and stashed between queues. */
+/* Memory that is mapped once, for as long as a queue has it, and stashed between queues. */
 #include <linux/slab.h>
 
 #include "buffer.h"
+#include "pages.h"
 
 static_assert(BIT(RBLK_CHUNK_SHIFT) == RBLK_CHUNK_SIZE);
 

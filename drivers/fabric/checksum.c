@@ -25,6 +25,10 @@ int rblk_checksum_prepare(struct rblk_reason *why)
 	if (IS_ERR(crc32c))
 		return rblk_explain(why, -EOPNOTSUPP,
 				    "cannot use CRC32C (%pe); load the module crc32c", crc32c);
+	if (WARN_ON(crypto_shash_statesize(crc32c) > sizeof(struct rblk_running_checksum))) {
+		crypto_free_shash(crc32c);
+		return rblk_explain(why, -EOPNOTSUPP, "cannot use this kernel's CRC32C");
+	}
 	if (cmpxchg(&rblk_crc32c, NULL, crc32c))
 		crypto_free_shash(crc32c);
 	return 0;
@@ -77,3 +81,45 @@ __le32 rblk_checksum_sg(struct scatterlist *sg, unsigned int nents)
 	return checksum;
 }
 EXPORT_SYMBOL_GPL(rblk_checksum_sg);
+
+/**
+ * rblk_checksum_begin() - start a checksum of data that comes in pieces
+ * @running: overwritten
+ *
+ * Context: Process or softirq context.
+ */
+void rblk_checksum_begin(struct rblk_running_checksum *running)
+{
+	SHASH_DESC_ON_STACK(desc, rblk_crc32c);
+
+	desc->tfm = rblk_crc32c;
+	crypto_shash_init(desc);
+	crypto_shash_export(desc, &running->state);
+}
+EXPORT_SYMBOL_GPL(rblk_checksum_begin);
+
+/**
+ * rblk_checksum_add() - add a piece to a running checksum
+ * @running: begun
+ * @vecs: of the fabric's own memory, and owned by the CPU
+ * @nr_vecs: entries in @vecs
+ *
+ * Context: Process or softirq context.
+ * Return: the checksum of all the pieces so far, as it goes on the wire.
+ */
+__le32 rblk_checksum_add(struct rblk_running_checksum *running, const struct bio_vec *vecs,
+			 unsigned int nr_vecs)
+{
+	SHASH_DESC_ON_STACK(desc, rblk_crc32c);
+	__le32 checksum;
+
+	desc->tfm = rblk_crc32c;
+	crypto_shash_import(desc, &running->state);
+	for (; nr_vecs--; vecs++)
+		crypto_shash_update(desc, page_address(vecs->bv_page) + vecs->bv_offset,
+				    vecs->bv_len);
+	crypto_shash_export(desc, &running->state);
+	crypto_shash_final(desc, (u8 *)&checksum);
+	return checksum;
+}
+EXPORT_SYMBOL_GPL(rblk_checksum_add);

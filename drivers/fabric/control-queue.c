@@ -20,7 +20,6 @@ void rblk_control_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		.send_size	= sizeof(struct rblk_wire_control),
 		.shape		= { sizeof(struct rblk_wire_control), 1, RBLK_CONTROL_PAYLOAD },
 		.ack_timeout	= RBLK_CONTROL_ACK_TIMEOUT,
-		.send_buf_room	= RBLK_CONTROL_PAYLOAD,
 	};
 
 	rblk_queue_init(queue, group, &config);
@@ -36,7 +35,7 @@ EXPORT_SYMBOL_GPL(rblk_control_init);
  * So little is ever outstanding that finding no room means that the peer is not
  * acknowledging. That fails the QP group.
  *
- * Context: The send side.
+ * Context: Under the queue's lock, or wherever else the owner keeps its sends apart.
  * Return: 0, or the error that has failed the QP group.
  */
 int rblk_control_send(struct rblk_queue *queue,

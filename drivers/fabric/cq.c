@@ -54,21 +54,27 @@ static void rblk_spinner_work(struct work_struct *work)
 		rblk_spinner_wake(queue->cq, NULL);
 }
 
-/* Adapters give their first vectors to the CPUs of their own NUMA node. */
-static int rblk_near_vector(const struct rblk_queue *queue)
+/* mlx4 and mlx5 spread their vectors over the CPUs like this, from their own NUMA node out. */
+static int rblk_choose_vector(const struct rblk_queue *queue)
 {
-	unsigned int nr_vectors = queue->group->device->num_comp_vectors;
+	unsigned int count = min_t(unsigned int, queue->group->device->num_comp_vectors,
+				   num_online_cpus());
+	unsigned int i, first = queue->config.vector % count;
 	int node = rblk_qp_group_node(queue->group);
 
-	if (node != NUMA_NO_NODE)
-		nr_vectors = min_not_zero(nr_vectors, nr_cpus_node(node));
-	return (int)(queue->config.vector % nr_vectors);
+	for (i = 0; i < count && queue->config.ops->is_near; i++) {
+		unsigned int vector = (first + i) % count;
+
+		if (queue->config.ops->is_near(queue, cpumask_local_spread(vector, node)))
+			return (int)vector;
+	}
+	return (int)first;
 }
 
 int rblk_cq_create(struct rblk_queue *queue, unsigned int nr_cqes)
 {
 	struct ib_cq *cq = ib_alloc_cq(queue->group->device, queue, (int)nr_cqes,
-				       rblk_near_vector(queue), queue->config.poll_context);
+				       rblk_choose_vector(queue), queue->config.poll_context);
 
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);

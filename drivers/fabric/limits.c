@@ -3,10 +3,11 @@
  * What an adapter can do, and how large a queue must be on it.
  *
  * The send queue cannot overflow, because it is sized for every message, MR and
- * rw at once, and none of those is used again until a completion has been
- * polled that covers its work requests.
+ * rw that can be on the wire at once, and none of those is used again until a
+ * completion has been polled that covers its work requests.
  */
 #include "limits.h"
+#include "stock.h"
 
 #define RBLK_DRAIN_WRS		1
 /* Where rdma_rw registers its side, it adds a LOCAL_INV and a REG_MR. */
@@ -14,7 +15,9 @@
 #define RBLK_RECV_SGES		2
 /* Generous guesses at our bookkeeping and the adapter's rings and MRs. */
 #define RBLK_MESSAGE_OVERHEAD	SZ_1K
-#define RBLK_TAG_OVERHEAD	(6 * SZ_1K)
+#define RBLK_TAG_OVERHEAD	SZ_512
+#define RBLK_RWS_OVERHEAD	SZ_128K
+#define RBLK_QUEUE_OVERHEAD	SZ_32K
 
 /* The largest request that can be mapped, and that one MR can cover. */
 static u32 rblk_adapter_max_io(struct ib_device *device)
@@ -34,7 +37,7 @@ bool rblk_adapter_usable(struct ib_device *device)
 
 	return (attrs->device_cap_flags & IB_DEVICE_MEM_MGT_EXTENSIONS) &&
 	       rblk_adapter_max_io(device) >= RBLK_MIN_MAX_IO &&
-	       attrs->max_send_sge >= 2 &&
+	       attrs->max_send_sge >= RBLK_MIN_SEND_SGES &&
 	       attrs->max_recv_sge >= RBLK_RECV_SGES;
 }
 
@@ -48,7 +51,7 @@ unsigned int rblk_send_sges(const struct rblk_queue *queue)
 {
 	unsigned int most = rblk_max_send_sges(queue->group->device);
 
-	return queue->config.nr_rws ? most : min(most, queue->config.shape.max_entries + 1);
+	return queue->config.ops->moved ? most : min(most, queue->config.shape.max_entries + 1);
 }
 
 /* READs or WRITEs in the largest rw, if rdma_rw does not register it. */
@@ -61,27 +64,27 @@ static unsigned int rblk_rw_wrs(const struct ib_device *device)
 	return DIV_ROUND_UP(RBLK_MAX_CHUNKS, sges);
 }
 
-/* Messages go on being sent while a whole interval awaits its completion. */
-unsigned int rblk_send_ring_size(unsigned int depth)
+/* What a queue's work requests and completions must fit in, beside its messages. */
+static int rblk_adapter_room(const struct ib_device *device)
 {
-	return max(depth, 2 * rblk_signal_interval(depth));
+	return min(device->attrs.max_qp_wr, device->attrs.max_cqe / 2) -
+	       (int)RBLK_MAX_MESSAGES - RBLK_DRAIN_WRS;
 }
 
-/* One for each credit, beside those that wait to be reposted together. */
-unsigned int rblk_recv_ring_size(unsigned int depth)
-{
-	return depth + RBLK_REPOST_BATCH - 1;
-}
-
+/* A tag may need an MR's work request, and on the other queue a receive. */
 static unsigned int rblk_adapter_max_depth(const struct ib_device *device)
 {
-	int room = min(device->attrs.max_qp_wr, device->attrs.max_cqe);
-	/* A tag may need a message, a receive and an rw. */
-	int per_tag = 2 + (int)rblk_rw_wrs(device) + RBLK_RW_MR_WRS;
-	int fixed = (int)(rblk_send_ring_size(0) + rblk_recv_ring_size(0)) +
-		    2 * RBLK_DRAIN_WRS;
+	return clamp(rblk_adapter_room(device), 1, RBLK_MAX_DEPTH);
+}
 
-	return clamp((room - fixed) / per_tag, 1, RBLK_MAX_DEPTH);
+unsigned int rblk_rws_on_wire(const struct rblk_queue *queue)
+{
+	const struct ib_device *device = queue->group->device;
+	int fit = rblk_adapter_room(device) / (int)(rblk_rw_wrs(device) + RBLK_RW_MR_WRS);
+
+	if (!queue->config.ops->moved)
+		return 0;
+	return min(clamp_t(int, fit, 1, RBLK_MAX_RWS_ON_WIRE), (int)queue->config.depth);
 }
 
 /**
@@ -96,7 +99,7 @@ struct rblk_limits rblk_qp_group_limits(const struct rblk_qp_group *group)
 		.queues		= RBLK_MAX_QUEUES,
 		.depth		= rblk_adapter_max_depth(group->device),
 		.max_io		= rblk_adapter_max_io(group->device),
-		.max_inline	= RBLK_MAX_SEND_BUF,
+		.max_inline	= RBLK_MAX_PAYLOAD,
 		.max_payload	= RBLK_MAX_PAYLOAD,
 	};
 }
@@ -106,22 +109,15 @@ EXPORT_SYMBOL_GPL(rblk_qp_group_limits);
  * rblk_queue_footprint() - estimate a queue's memory, before it is built
  * @config: as for rblk_queue_init()
  *
- * Return: bytes, with a generous guess at the adapter's own rings and MRs.
+ * Return: bytes, without what it may borrow, and with a guess at the adapter's rings.
  */
 size_t rblk_queue_footprint(const struct rblk_queue_config *config)
 {
-	const struct rblk_frame_shape *shape = &config->shape;
-	size_t send = roundup_pow_of_two(rblk_tail_size(config, config->send_size));
-	size_t recv = roundup_pow_of_two(rblk_tail_size(config, shape->entry_size));
-	size_t send_bufs = 0;
+	size_t tail = roundup_pow_of_two(rblk_tail_size(config, config->send_size));
 
-	if (shape->max_payload) {
-		recv += roundup_pow_of_two(shape->max_payload);
-		send_bufs = round_up(config->send_buf_room, RBLK_MAX_SEND_BUF);
-	}
-	return send_bufs + rblk_recv_ring_size(config->depth) * recv +
-	       rblk_send_ring_size(config->depth) * (send + RBLK_MESSAGE_OVERHEAD) +
-	       config->depth * RBLK_TAG_OVERHEAD;
+	return rblk_stocks_footprint(config) + RBLK_QUEUE_OVERHEAD +
+	       rblk_send_ring_size(config->depth) * (tail + RBLK_MESSAGE_OVERHEAD) +
+	       config->depth * RBLK_TAG_OVERHEAD + (config->ops->moved ? RBLK_RWS_OVERHEAD : 0);
 }
 EXPORT_SYMBOL_GPL(rblk_queue_footprint);
 
@@ -129,18 +125,17 @@ void rblk_queue_size(const struct rblk_queue *queue, struct ib_qp_cap *cap,
 		     unsigned int *nr_cqes)
 {
 	const struct rblk_queue_config *config = &queue->config;
-	const struct ib_device *device = queue->group->device;
+	unsigned int nr_rws = rblk_rws_on_wire(queue);
 
 	/* For each rw the core adds one slot, and those for its MR. */
-	cap->max_rdma_ctxs = config->nr_rws;
-	cap->max_send_wr = rblk_send_ring_size(config->depth) +
-			   config->nr_mrs + RBLK_DRAIN_WRS +
-			   config->nr_rws * (rblk_rw_wrs(device) - 1);
-	cap->max_recv_wr = rblk_recv_ring_size(config->depth) + RBLK_DRAIN_WRS;
+	cap->max_rdma_ctxs = nr_rws;
+	cap->max_send_wr = rblk_send_ring_size(config->depth) + RBLK_DRAIN_WRS +
+			   queue->stocks[RBLK_STOCK_MRS].size.nr_most +
+			   nr_rws * (rblk_rw_wrs(queue->group->device) - 1);
+	cap->max_recv_wr = queue->credits.max_window + 1 + RBLK_DRAIN_WRS;
 	cap->max_send_sge = rblk_send_sges(queue);
 	cap->max_recv_sge = RBLK_RECV_SGES;
 
 	/* An error completes every work request, signalled or not. */
-	*nr_cqes = cap->max_send_wr + cap->max_recv_wr +
-		   config->nr_rws * (1 + RBLK_RW_MR_WRS);
+	*nr_cqes = cap->max_send_wr + cap->max_recv_wr + nr_rws * (1 + RBLK_RW_MR_WRS);
 }

@@ -10,14 +10,25 @@
 bool rblk_adapter_usable(struct ib_device *device);
 void rblk_queue_size(const struct rblk_queue *queue, struct ib_qp_cap *cap,
 		     unsigned int *nr_cqes);
-unsigned int rblk_send_ring_size(unsigned int depth);
-unsigned int rblk_recv_ring_size(unsigned int depth);
+unsigned int rblk_rws_on_wire(const struct rblk_queue *queue);
 unsigned int rblk_send_sges(const struct rblk_queue *queue);
 
 /* Less in a shallow queue, which then needs fewer messages. */
 static inline unsigned int rblk_signal_interval(unsigned int depth)
 {
-	return clamp(depth, 8U, 16U);
+	return clamp(depth, 8U, RBLK_MAX_MESSAGES / 2);
+}
+
+/* Messages go on being sent while a whole interval awaits its completion. */
+static inline unsigned int rblk_send_ring_size(unsigned int depth)
+{
+	return 2 * rblk_signal_interval(depth);
+}
+
+/* If tags are the credits: one for each, beside those that wait to be reposted together. */
+static inline unsigned int rblk_fixed_receives(unsigned int depth)
+{
+	return depth + RBLK_REPOST_BATCH - 1;
 }
 
 /* What follows the payload in the largest message. */

@@ -8,6 +8,7 @@
 #include "checksum.h"
 #include "cq.h"
 #include "pages.h"
+#include "supply.h"
 
 static int __init rblk_fabric_init(void)
 {
@@ -18,11 +19,16 @@ static int __init rblk_fabric_init(void)
 	err = rblk_pages_init();
 	if (err)
 		goto exit_cq;
-	err = rblk_adapters_init();
+	err = rblk_supply_init();
 	if (err)
 		goto exit_pages;
+	err = rblk_adapters_init();
+	if (err)
+		goto exit_supply;
 	return 0;
 
+exit_supply:
+	rblk_supply_exit();
 exit_pages:
 	rblk_pages_exit();
 exit_cq:
@@ -34,6 +40,7 @@ module_init(rblk_fabric_init);
 static void __exit rblk_fabric_exit(void)
 {
 	rblk_adapters_exit();
+	rblk_supply_exit();
 	rblk_pages_exit();
 	rblk_cq_exit();
 	rblk_checksum_exit();

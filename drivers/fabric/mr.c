@@ -8,63 +8,78 @@
  * has guessed while the REG_MR still waits in our send queue.
  */
 #include "send.h"
+#include "stock.h"
+#include "supply.h"
 
-/**
- * rblk_mr_create() - allocate the adapter's MR, to be used for one request after
- *	another
- * @queue: its QP group has an adapter; it need not be connected
- * @mr: zeroed or destroyed, apart from its release()
- * @max_length: bytes in the largest request
- *
- * Context: Process context.
- * Return: 0, or the error of ib_alloc_mr().
- */
-int rblk_mr_create(struct rblk_queue *queue, struct rblk_mr *mr, u32 max_length)
+/* One is filled while the other is with the target. */
+#define RBLK_OWN_MRS		2U
+/* A guess at the adapter's list of pages. */
+#define RBLK_MR_OVERHEAD	SZ_4K
+
+static struct rblk_mr *to_mr(struct rblk_item *item)
 {
-	struct ib_mr *ib_mr = ib_alloc_mr(queue->group->pd, IB_MR_TYPE_MEM_REG,
-					  rblk_mr_pages(max_length));
-
-	if (IS_ERR(ib_mr))
-		return PTR_ERR(ib_mr);
-	mr->wr.wr.opcode = IB_WR_REG_MR;
-	mr->wr.mr = ib_mr;
-	return 0;
+	return container_of(item, struct rblk_mr, item);
 }
-EXPORT_SYMBOL_GPL(rblk_mr_create);
 
 /**
- * rblk_mr_destroy() - end the rkey for certain, and unmap the pages
- * @queue: stopped, or never connected; its QP group is not yet released
- * @mr: in any state, even zeroed
+ * rblk_mr_get() - take an MR for one request
+ * @queue: has MRs
+ *
+ * Context: Under the queue's lock.
+ * Return: one that is unmapped, or NULL. Then try again at the next event, or after
+ *	rblk_mr_put().
+ */
+struct rblk_mr *rblk_mr_get(struct rblk_queue *queue)
+{
+	struct rblk_stock *stock = &queue->stocks[RBLK_STOCK_MRS];
+
+	if (likely(stock->nr_free))
+		return to_mr(rblk_stock_take(stock));
+	rblk_stock_want_more(queue, stock);
+	return NULL;
+}
+EXPORT_SYMBOL_GPL(rblk_mr_get);
+
+/**
+ * rblk_mr_put() - give back an MR
+ * @queue: the one that it came from
+ * @mr: unmapped, with its rkey invalid and its context released
+ *
+ * Context: Under the queue's lock.
+ */
+void rblk_mr_put(struct rblk_queue *queue, struct rblk_mr *mr)
+{
+	rblk_stock_put(&queue->stocks[RBLK_STOCK_MRS], &mr->item);
+}
+EXPORT_SYMBOL_GPL(rblk_mr_put);
+
+/**
+ * rblk_mr_destroy() - end the rkey for certain, unmap the pages, and free the MR
+ * @queue: stopped, and not yet closed
+ * @mr: taken from it, and in any state
  *
  * Context: Process context.
  */
 void rblk_mr_destroy(struct rblk_queue *queue, struct rblk_mr *mr)
 {
-	if (mr->wr.mr)
-		ib_dereg_mr(mr->wr.mr);
-	mr->wr.mr = NULL;
-	rblk_mr_unmap(queue, mr);
+	rblk_stock_destroy(queue, &queue->stocks[RBLK_STOCK_MRS], &mr->item);
 }
 EXPORT_SYMBOL_GPL(rblk_mr_destroy);
 
 /**
- * rblk_mr_expose() - map pages and open them to the peer under a fresh rkey
- * @queue: has a prepared entry, which the registration goes ahead of
- * @mr: created, unmapped, and with its last rkey invalid
+ * rblk_mr_map() - map pages, and describe them to an MR under a fresh rkey
+ * @queue: the one that it came from, which is not stopped meanwhile
+ * @mr: as rblk_mr_get() gave it
  * @sg: has no gap within a RBLK_MR_PAGE; must last until rblk_mr_unmap()
  * @nents: entries in @sg
  * @direction: DMA_TO_DEVICE lets the peer only read, and DMA_FROM_DEVICE only write
  *
- * The context is released when the entry's message has been sent.
- *
- * Context: The send side.
+ * Context: Any context. Touches only @mr, so it needs no lock.
  * Return: 0, -ENOMEM if mapping may work later, or -EINVAL if the list does not fit.
- *	After an error nothing is mapped or chained.
+ *	After an error nothing is mapped.
  */
-int rblk_mr_expose(struct rblk_queue *queue, struct rblk_mr *mr,
-		   struct scatterlist *sg, int nents,
-		   enum dma_data_direction direction)
+int rblk_mr_map(struct rblk_queue *queue, struct rblk_mr *mr, struct scatterlist *sg, int nents,
+		enum dma_data_direction direction)
 {
 	struct ib_mr *ib_mr = mr->wr.mr;
 	int mapped;
@@ -87,10 +102,22 @@ int rblk_mr_expose(struct rblk_queue *queue, struct rblk_mr *mr,
 	mr->wr.key = ib_mr->rkey;
 	mr->wr.access = direction == DMA_TO_DEVICE ? IB_ACCESS_REMOTE_READ :
 			IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_WRITE;
+	return 0;
+}
+EXPORT_SYMBOL_GPL(rblk_mr_map);
+
+/**
+ * rblk_mr_expose() - open an MR's pages to the peer
+ * @queue: has a prepared entry, which the registration goes ahead of
+ * @mr: mapped; its context is released when the entry's message has been sent
+ *
+ * Context: Under the queue's lock.
+ */
+void rblk_mr_expose(struct rblk_queue *queue, struct rblk_mr *mr)
+{
 	mr->wr.wr.next = NULL;
 	rblk_send_chain(queue, &mr->wr.wr);
 	rblk_send_signal_with_message(queue, &mr->ctx);
-	return 0;
 }
 EXPORT_SYMBOL_GPL(rblk_mr_expose);
 
@@ -100,7 +127,7 @@ EXPORT_SYMBOL_GPL(rblk_mr_expose);
  * @mr: its context has been released since rblk_mr_expose(), and is released once more
  *	when the rkey is invalid
  *
- * Context: The send side.
+ * Context: Under the queue's lock.
  */
 void rblk_mr_invalidate(struct rblk_queue *queue, struct rblk_mr *mr)
 {
@@ -108,6 +135,9 @@ void rblk_mr_invalidate(struct rblk_queue *queue, struct rblk_mr *mr)
 		.opcode			= IB_WR_LOCAL_INV,
 		.ex.invalidate_rkey	= mr->wr.key,
 	};
+	/* One completion will do for a run of them. */
+	if (queue->send.first_wr && queue->send.last_wr->opcode == IB_WR_LOCAL_INV)
+		rblk_send_unsignal(queue, queue->send.last_wr);
 	rblk_send_chain(queue, &mr->invalidate_wr);
 	rblk_send_signal(queue, &mr->ctx);
 }
@@ -118,7 +148,7 @@ EXPORT_SYMBOL_GPL(rblk_mr_invalidate);
  * @queue: its QP group is not yet released
  * @mr: its rkey is invalid, by the rule at the top of mr.c
  *
- * Context: Any context. Touches only @mr, so it needs no lock of the send side's.
+ * Context: Any context. Touches only @mr, so it needs no lock.
  */
 void rblk_mr_unmap(struct rblk_queue *queue, struct rblk_mr *mr)
 {
@@ -128,3 +158,47 @@ void rblk_mr_unmap(struct rblk_queue *queue, struct rblk_mr *mr)
 	mr->sg = NULL;
 }
 EXPORT_SYMBOL_GPL(rblk_mr_unmap);
+
+static struct rblk_stock_size rblk_mrs_size(const struct rblk_queue_config *config)
+{
+	if (!config->max_mr_length)
+		return (struct rblk_stock_size) {};
+	return (struct rblk_stock_size) {
+		.structure	= sizeof(struct rblk_mr) +
+				  rblk_mr_pages(config->max_mr_length) * sizeof(struct scatterlist),
+		.buffers	= RBLK_MR_OVERHEAD,
+		.nr_own		= min(config->depth, RBLK_OWN_MRS),
+		.nr_most	= config->depth,
+	};
+}
+
+static int rblk_mr_create(struct rblk_queue *queue, struct rblk_item *item)
+{
+	unsigned int pages = rblk_mr_pages(queue->config.max_mr_length);
+	struct ib_mr *ib_mr = ib_alloc_mr(queue->group->pd, IB_MR_TYPE_MEM_REG, pages);
+	struct rblk_mr *mr = to_mr(item);
+
+	if (IS_ERR(ib_mr))
+		return PTR_ERR(ib_mr);
+	mr->wr.wr.opcode = IB_WR_REG_MR;
+	mr->wr.mr = ib_mr;
+	sg_init_table(mr->table, pages);
+	return 0;
+}
+
+static void rblk_mr_close(struct rblk_queue *queue, struct rblk_item *item)
+{
+	struct rblk_mr *mr = to_mr(item);
+
+	if (mr->wr.mr)
+		ib_dereg_mr(mr->wr.mr);
+	mr->wr.mr = NULL;
+	rblk_mr_unmap(queue, mr);
+}
+
+const struct rblk_stock_kind rblk_mr_kind = {
+	.use	= RBLK_FOR_MESSAGES,
+	.size	= rblk_mrs_size,
+	.create	= rblk_mr_create,
+	.close	= rblk_mr_close,
+};

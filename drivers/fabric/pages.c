@@ -66,22 +66,17 @@ static struct page *rblk_pages_from_worker(struct rblk_queue *queue, unsigned in
 	return page;
 }
 
-/**
- * rblk_pages_alloc() - allocate contiguous pages near the adapter, even in a NOIO scope
- * @queue: its QP group has an adapter; its calls wait at most 2 seconds in all
- * @order: at most that of RBLK_CHUNK_SIZE
- *
- * Context: Process context, by whoever builds the queue.
- * Return: a zeroed compound page, for the caller to free with __free_pages(), or NULL.
+/*
+ * Returns a zeroed compound page near the adapter, or NULL. It spends the queue's
+ * patience, and is for whoever builds the queue or supplies it.
  */
 struct page *rblk_pages_alloc(struct rblk_queue *queue, unsigned int order)
 {
-	int node = rblk_qp_group_node(queue->group);
+	gfp_t gfp = RBLK_PAGES_GFP | __GFP_NORETRY | (queue->built ? __GFP_NOMEMALLOC : 0);
 
-	return alloc_pages_node(node, RBLK_PAGES_GFP | __GFP_NORETRY, order) ?:
+	return alloc_pages_node(rblk_qp_group_node(queue->group), gfp, order) ?:
 	       rblk_pages_from_worker(queue, order);
 }
-EXPORT_SYMBOL_GPL(rblk_pages_alloc);
 
 int rblk_pages_init(void)
 {

@@ -6,8 +6,8 @@
  *   rblk_queue_close()  the adapter is let go
  *   rblk_queue_free()   the memory is let go
  *
- * MRs and rws are undone between the first two. The owner can put off the last
- * while it still uses a buffer, without delaying the adapter's removal.
+ * MRs that are in use are destroyed between the first two. The owner can put off
+ * the last while it still uses a buffer, without delaying the adapter's removal.
  */
 #include "adapter.h"
 #include "cq.h"
@@ -15,8 +15,11 @@
 #include "pages.h"
 #include "queue.h"
 #include "recv.h"
+#include "rw.h"
 #include "send.h"
 #include "send-buf.h"
+#include "stock.h"
+#include "supply.h"
 
 /**
  * rblk_queue_init() - prepare a queue for rblk_queue_connect() or rblk_queue_accept()
@@ -32,6 +35,9 @@ void rblk_queue_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 	queue->group = group;
 	queue->config = *config;
 	queue->patience = RBLK_PAGES_PATIENCE;
+	rblk_recv_init(queue);
+	rblk_stocks_init(queue);
+	rblk_supplier_init(queue);
 }
 EXPORT_SYMBOL_GPL(rblk_queue_init);
 
@@ -135,6 +141,8 @@ static int rblk_queue_create_qp(struct rblk_queue *queue)
 	if (err)
 		return err;
 	queue->qp = queue->cm_id->qp;
+	/* Only what comes unasked, since no attribute says how much may be asked for. */
+	queue->send.max_inline = attr.cap.max_inline_data;
 	return 0;
 }
 
@@ -148,7 +156,7 @@ static int rblk_queue_set_timers(struct rblk_queue *queue)
 	       rdma_set_min_rnr_timer(queue->cm_id, IB_RNR_TIMER_000_64);
 }
 
-/* Makes the queue ready to connect, with every receive posted. */
+/* Makes the queue ready to connect, with its first receives posted. */
 int rblk_queue_create(struct rblk_queue *queue)
 {
 	struct rblk_qp_group *group = queue->group;
@@ -159,7 +167,9 @@ int rblk_queue_create(struct rblk_queue *queue)
 		return err;
 
 	err = rblk_queue_set_timers(queue) ?: rblk_queue_create_qp(queue) ?:
-	      rblk_send_create(queue) ?: rblk_area_create(queue) ?: rblk_recv_create(queue);
+	      rblk_queue_restock(queue) ?: rblk_send_create(queue) ?: rblk_area_create(queue) ?:
+	      rblk_recv_create(queue);
+	queue->built = true;
 	if (err)
 		return rblk_qp_group_fail(group, err,
 					  "cannot make a queue on %s: %pe",
@@ -174,7 +184,7 @@ int rblk_queue_create(struct rblk_queue *queue)
  *	could still post or poll
  *
  * Afterwards no callback runs, and the peer can reach nothing. Send contexts that were
- * in flight are not released: the owner undoes its MRs and rws itself.
+ * in flight are not released: the owner destroys the MRs that it has taken.
  *
  * Context: Process context, once for each queue. Waits for the callbacks, so no lock
  *	that they take may be held.
@@ -185,12 +195,13 @@ void rblk_queue_stop(struct rblk_queue *queue)
 		return;
 	rdma_disconnect(queue->cm_id);
 	rblk_cq_drain(queue);
+	rblk_supplier_stop(queue);
 }
 EXPORT_SYMBOL_GPL(rblk_queue_stop);
 
 /**
  * rblk_queue_close() - free what the queue has of the adapter: the second step
- * @queue: stopped, with its rws unmapped and its QP group not yet released
+ * @queue: stopped, with its QP group not yet released
  *
  * To close it again does nothing.
  *
@@ -199,12 +210,12 @@ EXPORT_SYMBOL_GPL(rblk_queue_stop);
  */
 void rblk_queue_close(struct rblk_queue *queue)
 {
+	rblk_rws_unmap(queue);
 	if (queue->qp)
 		rdma_destroy_qp(queue->cm_id);
 	if (queue->cq)
 		rblk_cq_free(queue);
-	rblk_recv_unmap(queue);
-	rblk_area_unmap(queue);
+	rblk_stocks_close(queue);
 	rblk_send_unmap(queue);
 	if (queue->cm_id)
 		rdma_destroy_id(queue->cm_id);
@@ -216,12 +227,13 @@ EXPORT_SYMBOL_GPL(rblk_queue_close);
 
 /**
  * rblk_queue_free() - free or stash the queue's buffers: the last step
- * @queue: closed; nothing uses a payload or a send buffer of it any more
+ * @queue: closed; nothing uses a payload, a send buffer or an rw of it any more
  *
  * Context: Process context, once for each queue. The QP group may have been released.
  */
 void rblk_queue_free(struct rblk_queue *queue)
 {
+	rblk_stocks_free(queue);
 	rblk_recv_free(queue);
 	rblk_area_free(queue);
 	rblk_send_free(queue);

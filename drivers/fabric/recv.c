@@ -12,6 +12,11 @@
 #include "limits.h"
 #include "queue.h"
 #include "recv.h"
+#include "stock.h"
+#include "supply.h"
+
+/* With no more than this posted, a repost does not wait for others. */
+#define RBLK_FEW_RECEIVES	(2 * RBLK_REPOST_BATCH)
 
 enum rblk_recv_part {
 	RBLK_RECV_PAYLOAD,
@@ -20,6 +25,7 @@ enum rblk_recv_part {
 };
 
 struct rblk_recv {
+	struct rblk_item item;
 	struct ib_cqe cqe;
 	struct ib_recv_wr wr;
 	struct ib_sge sges[RBLK_RECV_PARTS];
@@ -28,27 +34,63 @@ struct rblk_recv {
 	unsigned int users;
 };
 
-static int rblk_recv_post(struct rblk_queue *queue)
+static struct rblk_recv *to_recv(struct rblk_item *item)
+{
+	return container_of(item, struct rblk_recv, item);
+}
+
+static void rblk_recv_post(struct rblk_queue *queue)
 {
 	struct ib_recv_wr *first = queue->recv.unposted;
+	int err;
 
+	if (unlikely(rblk_qp_group_error(queue->group)))
+		return;
+	queue->credits.posted += queue->recv.nr_unposted;
 	queue->recv.unposted = NULL;
 	queue->recv.nr_unposted = 0;
-	return ib_post_recv(queue->qp, first, NULL);
+	err = ib_post_recv(queue->qp, first, NULL);
+	if (unlikely(err))
+		rblk_qp_group_fail(queue->group, err, "cannot post a receive: %pe", ERR_PTR(err));
 }
 
 static void rblk_recv_chain(struct rblk_queue *queue, struct rblk_recv *recv)
 {
+	int part;
+
+	for (part = 0; part < RBLK_RECV_PARTS; part++)
+		if (recv->filled[part])
+			rblk_buffer_for_device(queue->group, &recv->parts[part], 0,
+					       recv->filled[part]);
 	recv->wr.next = queue->recv.unposted;
 	queue->recv.unposted = &recv->wr;
 	queue->recv.nr_unposted++;
+}
+
+/* Posts receives until the window is full, and asks for any that it lacks. */
+void rblk_recv_top_up(struct rblk_queue *queue)
+{
+	struct rblk_stock *stock = &queue->stocks[RBLK_STOCK_RECVS];
+	const struct rblk_credits *credits = &queue->credits;
+	struct rblk_recv_side *side = &queue->recv;
+	int lacking = (int)(credits->window + 1 - credits->posted - side->nr_unposted);
+
+	if (unlikely(rblk_qp_group_error(queue->group)))
+		return;
+	for (; lacking > 0 && stock->nr_free; lacking--)
+		rblk_recv_chain(queue, to_recv(rblk_stock_take(stock)));
+	if (lacking > 0)
+		rblk_stock_want(queue, stock, lacking);
+	if (side->nr_unposted >= RBLK_REPOST_BATCH ||
+	    (side->nr_unposted && credits->posted <= RBLK_FEW_RECEIVES))
+		rblk_recv_post(queue);
 }
 
 /**
  * rblk_recv_get() - keep a message's payload beyond the owner's first reference
  * @recv: the caller has a reference
  *
- * Context: The receive side.
+ * Context: Under the queue's lock.
  */
 void rblk_recv_get(struct rblk_recv *recv)
 {
@@ -61,29 +103,35 @@ EXPORT_SYMBOL_GPL(rblk_recv_get);
  * @queue: the one that received it; an error in posting fails its QP group
  * @recv: put before the peer can learn that any of its entries' tags is free
  *
- * Context: The receive side.
+ * Context: Under the queue's lock.
  */
 void rblk_recv_put(struct rblk_queue *queue, struct rblk_recv *recv)
 {
-	int part, err;
-
-	if (--recv->users || rblk_qp_group_error(queue->group))
-		return;
-
-	for (part = 0; part < RBLK_RECV_PARTS; part++)
-		if (recv->filled[part])
-			rblk_buffer_for_device(queue->group, &recv->parts[part],
-					       0, recv->filled[part]);
-	rblk_recv_chain(queue, recv);
-	if (queue->recv.nr_unposted < RBLK_REPOST_BATCH)
-		return;
-
-	err = rblk_recv_post(queue);
-	if (unlikely(err))
-		rblk_qp_group_fail(queue->group, err,
-				   "cannot post a receive: %pe", ERR_PTR(err));
+	if (!--recv->users)
+		rblk_stock_put(&queue->stocks[RBLK_STOCK_RECVS], &recv->item);
+	rblk_recv_top_up(queue);
 }
 EXPORT_SYMBOL_GPL(rblk_recv_put);
+
+/**
+ * rblk_frame_put() - take in a message's credits, and drop the first reference to it
+ * @queue: the one that received it; a breach of the rules fails its QP group
+ * @frame: as given to received()
+ *
+ * Context: Under the queue's lock, which a queue without lock() does not need.
+ */
+void rblk_frame_put(struct rblk_queue *queue, const struct rblk_frame *frame)
+{
+	if (unlikely(!rblk_credits_receive(&queue->credits, &frame->trailer))) {
+		rblk_qp_group_fail(queue->group, -EPROTO, "the peer broke the rules of credits");
+	} else if (unlikely(rblk_credits_is_note(&queue->credits, &frame->trailer))) {
+		rblk_recv_chain(queue, frame->recv);
+		rblk_recv_post(queue);
+	} else {
+		rblk_recv_put(queue, frame->recv);
+	}
+}
+EXPORT_SYMBOL_GPL(rblk_frame_put);
 
 static void rblk_recv_copy(const struct rblk_recv *recv, u32 offset,
 			   void *to, u32 length)
@@ -107,25 +155,28 @@ static bool rblk_recv_parse(struct rblk_queue *queue, u32 length,
 			    struct rblk_frame *frame)
 {
 	const struct rblk_queue_config *config = &queue->config;
-	struct rblk_wire_trailer trailer;
+	struct rblk_wire_trailer *trailer = &frame->trailer;
 	u32 entries_length;
 
-	if (length < sizeof(trailer))
+	if (length < sizeof(*trailer))
 		return false;
-	length -= sizeof(trailer);
-	rblk_recv_copy(frame->recv, length, &trailer, sizeof(trailer));
-	if (!rblk_trailer_valid(&trailer, length, &config->shape))
+	length -= sizeof(*trailer);
+	rblk_recv_copy(frame->recv, length, trailer, sizeof(*trailer));
+	if (!rblk_trailer_valid(trailer, length, &config->shape))
 		return false;
 
-	frame->payload_length = le32_to_cpu(trailer.payload_length);
-	frame->nr_entries = le16_to_cpu(trailer.nr_entries);
+	frame->payload_length = le32_to_cpu(trailer->payload_length);
+	frame->nr_entries = le16_to_cpu(trailer->nr_entries);
 	frame->entries = queue->recv.scratch;
 	frame->payload = frame->recv->parts[RBLK_RECV_PAYLOAD].data;
 	entries_length = length - frame->payload_length;
 	rblk_recv_copy(frame->recv, frame->payload_length, queue->recv.scratch,
-		       entries_length + sizeof(trailer));
-	return !config->checksum ||
-	       trailer.checksum == rblk_tail_checksum(frame->entries, entries_length);
+		       entries_length + sizeof(*trailer));
+	if (config->checksum &&
+	    trailer->checksum != rblk_tail_checksum(frame->entries, entries_length))
+		return false;
+	/* A message with no entry is only for its credits, and invalidates nothing. */
+	return frame->nr_entries || (config->counts_credits && !frame->invalidated);
 }
 
 static void rblk_recv_refuse(struct rblk_queue *queue)
@@ -155,6 +206,8 @@ static void rblk_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 			rblk_buffer_for_cpu(queue->group, &recv->parts[part], 0,
 					    recv->filled[part]);
 	}
+	frame.invalidated = wc->wc_flags & IB_WC_WITH_INVALIDATE;
+	frame.invalidated_rkey = wc->ex.invalidate_rkey;
 	/* A WRITE with immediate data takes a receive too, and fills none. */
 	if (unlikely(wc->opcode != IB_WC_RECV || left ||
 		     !rblk_recv_parse(queue, wc->byte_len, &frame))) {
@@ -162,10 +215,14 @@ static void rblk_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 		return;
 	}
 
-	frame.invalidated = wc->wc_flags & IB_WC_WITH_INVALIDATE;
-	frame.invalidated_rkey = wc->ex.invalidate_rkey;
 	recv->users = 1;
-	queue->config.ops->received(queue, &frame);
+	if (likely(frame.nr_entries)) {
+		queue->config.ops->received(queue, &frame);
+		return;
+	}
+	queue->config.ops->lock(queue);
+	rblk_frame_put(queue, &frame);
+	queue->config.ops->unlock(queue);
 }
 
 static int rblk_recv_add_part(struct rblk_queue *queue, struct rblk_recv *recv,
@@ -188,54 +245,90 @@ static int rblk_recv_add_part(struct rblk_queue *queue, struct rblk_recv *recv,
 	return 0;
 }
 
-int rblk_recv_create(struct rblk_queue *queue)
+static struct rblk_credits rblk_first_credits(const struct rblk_queue_config *config)
 {
-	unsigned int i, size = rblk_recv_ring_size(queue->config.depth);
-	struct rblk_recv_side *side = &queue->recv;
-	int node = rblk_qp_group_node(queue->group);
-	u32 tail_size = rblk_tail_size(&queue->config, queue->config.shape.entry_size);
+	struct rblk_credits credits;
 
-	side->scratch = kmalloc_node(tail_size, GFP_KERNEL, node);
-	side->ring = kvzalloc_node(array_size(size, sizeof(*side->ring)),
-				   GFP_KERNEL, node);
-	if (!side->scratch || !side->ring)
-		return -ENOMEM;
-	side->ring_size = size;
-
-	for (i = 0; i < size; i++) {
-		struct rblk_recv *recv = &side->ring[i];
-		int err;
-
-		recv->cqe.done = rblk_recv_done;
-		recv->wr.wr_cqe = &recv->cqe;
-		recv->wr.sg_list = recv->sges;
-		err = rblk_recv_add_part(queue, recv, RBLK_RECV_PAYLOAD,
-					 queue->config.shape.max_payload) ?:
-		      rblk_recv_add_part(queue, recv, RBLK_RECV_TAIL, tail_size);
-		if (err)
-			return err;
-		rblk_recv_chain(queue, recv);
-	}
-	return rblk_recv_post(queue);
+	if (config->counts_credits)
+		rblk_credits_init_counted(&credits, config->depth);
+	else
+		rblk_credits_init_fixed(&credits, rblk_fixed_receives(config->depth));
+	return credits;
 }
 
-void rblk_recv_unmap(struct rblk_queue *queue)
+void rblk_recv_init(struct rblk_queue *queue)
 {
-	unsigned int i, part;
+	queue->credits = rblk_first_credits(&queue->config);
+}
 
-	for (i = 0; i < queue->recv.ring_size; i++)
-		for (part = 0; part < RBLK_RECV_PARTS; part++)
-			rblk_buffer_unmap(queue->group,
-					  &queue->recv.ring[i].parts[part]);
+/* Once the queue is stocked. */
+int rblk_recv_create(struct rblk_queue *queue)
+{
+	struct rblk_stock *stock = &queue->stocks[RBLK_STOCK_RECVS];
+	u32 tail_size = rblk_tail_size(&queue->config, queue->config.shape.entry_size);
+
+	queue->recv.scratch = kmalloc_node(tail_size, GFP_KERNEL, rblk_qp_group_node(queue->group));
+	if (!queue->recv.scratch)
+		return -ENOMEM;
+	while (stock->nr_free)
+		rblk_recv_chain(queue, to_recv(rblk_stock_take(stock)));
+	rblk_recv_post(queue);
+	return rblk_qp_group_error(queue->group);
 }
 
 void rblk_recv_free(struct rblk_queue *queue)
 {
-	unsigned int i, part;
-
-	for (i = 0; i < queue->recv.ring_size; i++)
-		for (part = 0; part < RBLK_RECV_PARTS; part++)
-			rblk_buffer_free(queue, &queue->recv.ring[i].parts[part]);
-	kvfree(queue->recv.ring);
 	kfree(queue->recv.scratch);
 }
+
+/* With credits, each that the owner keeps for a tag is replaced. */
+static struct rblk_stock_size rblk_recvs_size(const struct rblk_queue_config *config)
+{
+	struct rblk_credits credits = rblk_first_credits(config);
+	u32 payload = config->shape.max_payload;
+
+	return (struct rblk_stock_size) {
+		.structure	= sizeof(struct rblk_recv),
+		.buffers	= roundup_pow_of_two(rblk_tail_size(config, config->shape.entry_size)) +
+				  (payload ? roundup_pow_of_two(payload) : 0),
+		.nr_own		= credits.window + 1,
+		.nr_most	= credits.max_window + 1 + (credits.counted ? config->depth : 0),
+	};
+}
+
+static int rblk_recv_create_one(struct rblk_queue *queue, struct rblk_item *item)
+{
+	const struct rblk_queue_config *config = &queue->config;
+	struct rblk_recv *recv = to_recv(item);
+
+	recv->cqe.done = rblk_recv_done;
+	recv->wr.wr_cqe = &recv->cqe;
+	recv->wr.sg_list = recv->sges;
+	return rblk_recv_add_part(queue, recv, RBLK_RECV_PAYLOAD, config->shape.max_payload) ?:
+	       rblk_recv_add_part(queue, recv, RBLK_RECV_TAIL,
+				  rblk_tail_size(config, config->shape.entry_size));
+}
+
+static void rblk_recv_close_one(struct rblk_queue *queue, struct rblk_item *item)
+{
+	int part;
+
+	for (part = 0; part < RBLK_RECV_PARTS; part++)
+		rblk_buffer_unmap(queue->group, &to_recv(item)->parts[part]);
+}
+
+static void rblk_recv_free_one(struct rblk_queue *queue, struct rblk_item *item)
+{
+	int part;
+
+	for (part = 0; part < RBLK_RECV_PARTS; part++)
+		rblk_buffer_free(queue, &to_recv(item)->parts[part]);
+}
+
+const struct rblk_stock_kind rblk_recv_kind = {
+	.use	= RBLK_FOR_MESSAGES,
+	.size	= rblk_recvs_size,
+	.create	= rblk_recv_create_one,
+	.close	= rblk_recv_close_one,
+	.free	= rblk_recv_free_one,
+};

@@ -1,28 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0
-/* RDMA READ and WRITE, through rdma_rw. */
+/*
+ * RDMA READ and WRITE. A pull goes through rdma_rw, since some adapters must register
+ * the memory that a READ fills. A push needs none of that, so it is built here from
+ * memory that is mapped already, and need not sleep.
+ */
+#include "buffer.h"
+#include "rw.h"
 #include "send.h"
 
-static int rblk_rw_chain(struct rblk_queue *queue,
-			 struct rblk_rw *rw, u64 address,
-			 u32 rkey, enum dma_data_direction direction)
+/**
+ * rblk_rw_map() - get an rw ready for rblk_rw_pull()
+ * @queue: has given it a place by rblk_rw_reserve(), and is not closed meanwhile
+ * @rw: selected
+ * @address: in the peer's MR
+ * @rkey: of that MR
+ *
+ * Context: Process context, without the queue's lock. Allocates with GFP_KERNEL.
+ * Return: 0, or an error for rblk_rw_may_work_later(); then call rblk_rw_unreserve().
+ */
+int rblk_rw_map(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey)
 {
-	u32 port = queue->cm_id->port_num;
+	unsigned int i;
 	int ret;
 
-	ret = rdma_rw_ctx_init(&rw->core, queue->qp, port, rw->sg,
-			       rw->nents, 0, address, rkey, direction);
-	if (ret < 0)
-		return ret;
-	rw->direction = direction;
-	rw->mapped = true;
-	rblk_send_chain(queue, rdma_rw_ctx_wrs(&rw->core, queue->qp, port,
-					       &rw->ctx.cqe, NULL));
-	return 0;
+	sg_init_table(rw->pull.sg, rw->nr_vecs);
+	for (i = 0; i < rw->nr_vecs; i++)
+		sg_set_page(&rw->pull.sg[i], rw->vecs[i].bv_page, rw->vecs[i].bv_len, 0);
+	ret = rdma_rw_ctx_init(&rw->pull.core, queue->qp, queue->cm_id->port_num, rw->pull.sg,
+			       rw->nr_vecs, 0, address, rkey, DMA_FROM_DEVICE);
+	rw->mapped = ret >= 0;
+	return min(ret, 0);
+}
+EXPORT_SYMBOL_GPL(rblk_rw_map);
+
+static void rblk_rw_unmap(struct rblk_queue *queue, struct rblk_rw *rw)
+{
+	if (rw->mapped)
+		rdma_rw_ctx_destroy(&rw->pull.core, queue->qp, queue->cm_id->port_num,
+				    rw->pull.sg, rw->nr_vecs, DMA_FROM_DEVICE);
+	rw->mapped = false;
+}
+
+/* For a queue that has stopped, while it still has its QP. */
+void rblk_rws_unmap(struct rblk_queue *queue)
+{
+	struct rblk_rw *rw;
+
+	list_for_each_entry(rw, &queue->stocks[RBLK_STOCK_RWS].all, item.member)
+		rblk_rw_unmap(queue, rw);
+}
+
+void rblk_rw_done(struct rblk_queue *queue, struct rblk_send_ctx *ctx)
+{
+	struct rblk_rw *rw = container_of(ctx, struct rblk_rw, ctx);
+
+	rblk_rw_unmap(queue, rw);
+	rblk_rw_unreserve(queue);
+	queue->config.ops->moved(queue, rw);
 }
 
 /**
  * rblk_rw_may_work_later() - tell a shortage from a fault
- * @err: from rblk_rw_pull() or rblk_rw_push()
+ * @err: from rblk_rw_map()
  *
  * Return: whether it lacked memory, an MR, or room in a bounce buffer.
  */
@@ -35,57 +74,77 @@ EXPORT_SYMBOL_GPL(rblk_rw_may_work_later);
 /**
  * rblk_rw_pull() - fetch the peer's data by RDMA READ
  * @queue: the next rblk_send_flush() posts the work requests
- * @rw: unmapped; its context is released when the data has arrived
- * @address: in the peer's MR
- * @rkey: of that MR
+ * @rw: mapped; moved() is called when the data has arrived
  *
- * Context: The send side. May sleep, and allocates with GFP_KERNEL.
- * Return: 0, or an error for rblk_rw_may_work_later(), with nothing mapped or chained.
+ * Context: Under the queue's lock.
  */
-int rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey)
+void rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw)
 {
-	int err = rblk_rw_chain(queue, rw, address, rkey, DMA_FROM_DEVICE);
-
+	rblk_send_chain(queue, rdma_rw_ctx_wrs(&rw->pull.core, queue->qp, queue->cm_id->port_num,
+					       &rw->ctx.cqe, NULL));
 	/* siw completes a later SEND while a READ still awaits its data. */
-	if (!err)
-		rblk_send_signal_alone(queue, &rw->ctx);
-	return err;
+	rblk_send_signal_alone(queue, &rw->ctx);
 }
 EXPORT_SYMBOL_GPL(rblk_rw_pull);
 
+static void rblk_rw_chain_writes(struct rblk_queue *queue, struct rblk_rw *rw, u64 address,
+				 u32 rkey)
+{
+	struct rblk_rw_chunk *chunk = list_first_entry(&rw->chunks, typeof(*chunk), item.entry);
+	struct ib_rdma_wr *wr = rw->push.wrs;
+	unsigned int i = 0;
+
+	for (; i < rw->nr_vecs; wr++) {
+		*wr = (struct ib_rdma_wr) {
+			.wr.opcode	= IB_WR_RDMA_WRITE,
+			.wr.sg_list	= &rw->push.sges[i],
+			.remote_addr	= address,
+			.rkey		= rkey,
+		};
+		for (; i < rw->nr_vecs && wr->wr.num_sge < queue->send.max_sges; i++) {
+			u32 length = rw->vecs[i].bv_len;
+
+			rblk_buffer_for_device(queue->group, &chunk->buffer, 0, length);
+			wr->wr.sg_list[wr->wr.num_sge++] = (struct ib_sge) {
+				.addr	= chunk->buffer.dma,
+				.length	= length,
+				.lkey	= queue->group->pd->local_dma_lkey,
+			};
+			address += length;
+			chunk = list_next_entry(chunk, item.entry);
+		}
+		rblk_send_chain(queue, &wr->wr);
+	}
+}
+
 /**
- * rblk_rw_push() - place data at the peer by RDMA WRITE
- * @queue: has a prepared entry, which the data goes ahead of
- * @rw: unmapped; its context is released when the entry's message has been sent
+ * rblk_rw_push() - place data at the peer by RDMA WRITE, ahead of an entry
+ * @queue: has a prepared entry, and has given @rw a place by rblk_rw_reserve()
+ * @rw: selected and filled; moved() is called when the entry's message has been sent
  * @address: in the peer's MR
  * @rkey: of that MR
  *
- * Context: The send side. May sleep, and allocates with GFP_KERNEL.
- * Return: 0, or an error for rblk_rw_may_work_later(), with nothing mapped or chained.
+ * Context: Under the queue's lock.
  */
-int rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey)
+void rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey)
 {
-	int err = rblk_rw_chain(queue, rw, address, rkey, DMA_TO_DEVICE);
-
-	if (!err)
-		rblk_send_signal_with_message(queue, &rw->ctx);
-	return err;
+	rblk_rw_chain_writes(queue, rw, address, rkey);
+	rblk_send_signal_with_message(queue, &rw->ctx);
 }
 EXPORT_SYMBOL_GPL(rblk_rw_push);
 
 /**
- * rblk_rw_unmap() - give the pages back to the CPU, if they are mapped
- * @queue: not yet closed
- * @rw: its context has been released, or the queue has stopped
+ * rblk_rw_push_alone() - rblk_rw_push(), with no entry to follow
+ * @queue: the next rblk_send_flush() posts the work requests
+ * @rw: moved() is called when the data has been sent
+ * @address: in the peer's MR
+ * @rkey: of that MR
  *
- * Context: The send side.
+ * Context: Under the queue's lock.
  */
-void rblk_rw_unmap(struct rblk_queue *queue, struct rblk_rw *rw)
+void rblk_rw_push_alone(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey)
 {
-	if (rw->mapped)
-		rdma_rw_ctx_destroy(&rw->core, queue->qp,
-				    queue->cm_id->port_num, rw->sg,
-				    rw->nents, rw->direction);
-	rw->mapped = false;
+	rblk_rw_chain_writes(queue, rw, address, rkey);
+	rblk_send_signal(queue, &rw->ctx);
 }
-EXPORT_SYMBOL_GPL(rblk_rw_unmap);
+EXPORT_SYMBOL_GPL(rblk_rw_push_alone);

@@ -7,7 +7,8 @@
  * later completion shows that the adapter is done with them: a reply does not
  * show that, since a lost ACK makes the adapter send again. A message is
  * signalled before the unsignalled ones use so much that the next could not be
- * built, so whoever finds no room is sure to get a sent() callback.
+ * built, so whoever finds no room is sure to get a sent() callback. Whoever finds no
+ * credit is sure to get a message.
  */
 #include <linux/slab.h>
 
@@ -45,8 +46,7 @@ static void rblk_signalled_done(struct ib_cq *cq, struct ib_wc *wc)
  * @last: likewise. All that were posted before it are released first, unless it is that
  *	of an RDMA READ, which stands alone
  *
- * Context: The send side, from sent(). Each release() runs under the caller's lock, and
- *	may send.
+ * Context: Under the queue's lock, from sent(). Each release() may send.
  */
 void rblk_send_retire(struct rblk_queue *queue, struct rblk_send_ctx *last)
 {
@@ -64,6 +64,13 @@ void rblk_send_retire(struct rblk_queue *queue, struct rblk_send_ctx *last)
 }
 EXPORT_SYMBOL_GPL(rblk_send_retire);
 
+/* For one that has not been posted, and is left to a later one's completion. */
+void rblk_send_unsignal(struct rblk_queue *queue, struct ib_send_wr *wr)
+{
+	wr->wr_cqe = &queue->send.unsignalled_cqe;
+	wr->send_flags &= ~IB_SEND_SIGNALED;
+}
+
 /* Appends a list of work requests, none of them signalled. */
 void rblk_send_chain(struct rblk_queue *queue, struct ib_send_wr *wr)
 {
@@ -75,8 +82,7 @@ void rblk_send_chain(struct rblk_queue *queue, struct ib_send_wr *wr)
 		side->first_wr = wr;
 
 	for (; wr; wr = wr->next) {
-		wr->wr_cqe = &side->unsignalled_cqe;
-		wr->send_flags &= ~IB_SEND_SIGNALED;
+		rblk_send_unsignal(queue, wr);
 		side->last_wr = wr;
 	}
 }
@@ -111,11 +117,14 @@ static void rblk_message_release(struct rblk_queue *queue, struct rblk_send_ctx 
 	queue->send.nr_free++;
 }
 
+/* One may be open already, with no entry. */
 static bool rblk_message_open(struct rblk_queue *queue)
 {
 	struct rblk_send_side *side = &queue->send;
 	struct rblk_message *message = &side->ring[side->next];
 
+	if (side->open)
+		return true;
 	if (!side->nr_free)
 		return false;
 	side->nr_free--;
@@ -126,6 +135,7 @@ static bool rblk_message_open(struct rblk_queue *queue)
 			    message->tail.size);
 	message->wr.next = NULL;
 	message->wr.opcode = IB_WR_SEND;
+	message->wr.send_flags = 0;
 	message->wr.num_sge = 0;
 	side->open = message;
 	return true;
@@ -146,6 +156,20 @@ static void rblk_message_gather(struct rblk_queue *queue, u64 dma, u32 length)
 	wr->num_sge++;
 }
 
+/* A short message goes in its work request, which saves the adapter a read of memory. */
+static void rblk_message_add_tail(struct rblk_queue *queue, u32 length)
+{
+	struct rblk_message *message = queue->send.open;
+
+	if (!message->wr.num_sge && length <= queue->send.max_inline) {
+		message->wr.send_flags = IB_SEND_INLINE;
+		rblk_message_gather(queue, (uintptr_t)message->tail.data, length);
+	} else {
+		rblk_buffer_for_device(queue->group, &message->tail, 0, length);
+		rblk_message_gather(queue, message->tail.dma, length);
+	}
+}
+
 static void rblk_message_close(struct rblk_queue *queue)
 {
 	struct rblk_send_side *side = &queue->send;
@@ -157,11 +181,10 @@ static void rblk_message_close(struct rblk_queue *queue)
 		.payload_length	= cpu_to_le32(side->payload_length),
 		.nr_entries	= cpu_to_le16(side->nr_entries),
 	};
+	rblk_credits_spend(&queue->credits, trailer);
 	if (queue->config.checksum)
 		trailer->checksum = rblk_tail_checksum(message->tail.data, length);
-	length += sizeof(*trailer);
-	rblk_buffer_for_device(queue->group, &message->tail, 0, length);
-	rblk_message_gather(queue, message->tail.dma, length);
+	rblk_message_add_tail(queue, length + sizeof(*trailer));
 
 	rblk_send_chain(queue, &message->wr);
 	list_splice_tail_init(&side->open_ctxs, &side->ctxs);
@@ -202,17 +225,18 @@ static bool rblk_message_has_room(const struct rblk_queue *queue,
  * Nothing is committed until a call that adds the entry or its data, so the caller may
  * still give up.
  *
- * Context: The send side.
- * Return: false if there is no room. Then flush, and try again after the next sent().
+ * Context: Under the queue's lock.
+ * Return: false if there is no room or no credit. Then flush, and try again at the
+ *	next event.
  */
 bool rblk_send_prepare(struct rblk_queue *queue, u32 payload_length)
 {
-	if (queue->send.open) {
+	if (queue->send.nr_entries) {
 		if (rblk_message_has_room(queue, payload_length))
 			return true;
 		rblk_message_close(queue);
 	}
-	return rblk_message_open(queue);
+	return rblk_credits_may_send(&queue->credits) && rblk_message_open(queue);
 }
 EXPORT_SYMBOL_GPL(rblk_send_prepare);
 
@@ -220,7 +244,7 @@ EXPORT_SYMBOL_GPL(rblk_send_prepare);
  * rblk_send_entry() - add the prepared entry to its message
  * @queue: rblk_send_prepare() has just succeeded
  *
- * Context: The send side.
+ * Context: Under the queue's lock.
  * Return: send_size bytes with stale contents, which the caller must fill in completely
  *	before the next prepare, invalidate or flush.
  */
@@ -237,7 +261,7 @@ EXPORT_SYMBOL_GPL(rblk_send_entry);
  * @queue: rblk_send_prepare() has just succeeded, for this buffer's length
  * @send_buf: filled; it is the fabric's from here on
  *
- * Context: The send side.
+ * Context: Under the queue's lock.
  */
 void rblk_send_add_buf(struct rblk_queue *queue, struct rblk_send_buf *send_buf)
 {
@@ -252,25 +276,37 @@ EXPORT_SYMBOL_GPL(rblk_send_add_buf);
  * rblk_send_invalidate() - have the last entry's message invalidate an rkey of the
  *	peer's
  * @queue: that entry is filled in, and not yet flushed
- * @rkey: a message can carry only one, so the next entry starts another
+ * @rkey: a message can carry only one, so this takes the place of any other
  *
- * Context: The send side.
+ * Context: Under the queue's lock.
  */
 void rblk_send_invalidate(struct rblk_queue *queue, u32 rkey)
 {
 	queue->send.open->wr.opcode = IB_WR_SEND_WITH_INV;
 	queue->send.open->wr.ex.invalidate_rkey = rkey;
-	rblk_message_close(queue);
 }
 EXPORT_SYMBOL_GPL(rblk_send_invalidate);
+
+/**
+ * rblk_send_end_message() - make the last entry the last of its message
+ * @queue: that entry is filled in, and not yet flushed
+ *
+ * Context: Under the queue's lock.
+ */
+void rblk_send_end_message(struct rblk_queue *queue)
+{
+	rblk_message_close(queue);
+}
+EXPORT_SYMBOL_GPL(rblk_send_end_message);
 
 /**
  * rblk_send_flush() - post all that has gathered, with one doorbell
  * @queue: may have nothing to send
  *
- * Does nothing in a failed QP group. An error in posting fails the group.
+ * It adds any message that the peer needs for its credits. It does nothing in a failed
+ * QP group. An error in posting fails the group.
  *
- * Context: The send side.
+ * Context: Under the queue's lock.
  */
 void rblk_send_flush(struct rblk_queue *queue)
 {
@@ -281,6 +317,8 @@ void rblk_send_flush(struct rblk_queue *queue)
 	if (unlikely(rblk_qp_group_error(queue->group)))
 		return;
 	if (side->nr_entries)
+		rblk_message_close(queue);
+	while (unlikely(rblk_credits_message_due(&queue->credits)) && rblk_message_open(queue))
 		rblk_message_close(queue);
 	first = side->first_wr;
 	side->first_wr = NULL;
@@ -303,6 +341,7 @@ int rblk_send_create(struct rblk_queue *queue)
 	INIT_LIST_HEAD(&side->ctxs);
 	side->unsignalled_cqe.done = rblk_unsignalled_done;
 	side->max_sges = rblk_send_sges(queue);
+	side->nr_free_rws = rblk_rws_on_wire(queue);
 	side->ring = kvzalloc_node(array_size(size, sizeof(*side->ring)),
 				   GFP_KERNEL, rblk_qp_group_node(queue->group));
 	if (!side->ring)

@@ -8,6 +8,7 @@ int rblk_send_create(struct rblk_queue *queue);
 void rblk_send_unmap(struct rblk_queue *queue);
 void rblk_send_free(struct rblk_queue *queue);
 
+void rblk_send_unsignal(struct rblk_queue *queue, struct ib_send_wr *wr);
 void rblk_send_chain(struct rblk_queue *queue, struct ib_send_wr *wr);
 void rblk_send_signal_alone(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
 void rblk_send_signal(struct rblk_queue *queue, struct rblk_send_ctx *ctx);

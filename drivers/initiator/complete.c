@@ -16,6 +16,7 @@
 #include "copy.h"
 #include "hctx.h"
 #include "io.h"
+#include "payload.h"
 #include "request.h"
 #include "stats.h"
 #include "tag.h"
@@ -25,9 +26,26 @@
 #define RBLK_DAMAGE_RETRIES	3
 #define RBLK_RETRY_DELAY_MS	4
 
-static struct rblk_io_queue *to_io_queue(struct rblk_queue *fabric)
+void rblk_io_lock(struct rblk_queue *fabric)
+	__acquires(&to_io_queue(fabric)->hctx->lock)
 {
-	return container_of(fabric, struct rblk_io_queue, fabric);
+	spin_lock_bh(&to_io_queue(fabric)->hctx->lock);
+}
+
+/* Goes on with whatever was waiting for room or credit. */
+void rblk_io_send_and_unlock(struct rblk_queue *fabric)
+	__releases(&to_io_queue(fabric)->hctx->lock)
+{
+	struct rblk_io_queue *queue = to_io_queue(fabric);
+	struct blk_mq_hw_ctx *starved = queue->starved;
+
+	queue->starved = NULL;
+	if (!list_empty(&queue->ready))
+		rblk_send_ready(queue);
+	rblk_send_flush(fabric);
+	spin_unlock_bh(&queue->hctx->lock);
+	if (starved)
+		blk_mq_run_hw_queue(starved, true);
 }
 
 /* Before the request ends, so that a flush which follows it will cover it. */
@@ -41,15 +59,15 @@ static void rblk_track_cache(struct rblk_io_queue *queue, const struct rblk_tag 
 		rblk_cache_flushed(queue->hctx->volume, request->covers);
 }
 
-static void rblk_take_mr_back(struct rblk_io_queue *queue, struct rblk_tag *tag)
+static void rblk_take_pages_back(struct rblk_io_queue *queue, struct rblk_tag *tag)
 {
 	struct rblk_volume *volume = queue->hctx->volume;
-	struct scatterlist *sg = tag->mr.sg;
+	struct scatterlist *sg = tag->mr->sg;
 
-	rblk_mr_unmap(&queue->fabric, &tag->mr);
+	rblk_mr_unmap(&queue->fabric, tag->mr);
 	if (queue->fabric.config.checksum && req_op(tag->rq) == REQ_OP_READ &&
 	    tag->status == RBLK_STATUS_OK &&
-	    tag->checksum != rblk_checksum_sg(sg, tag->mr.nents))
+	    tag->checksum != rblk_checksum_sg(sg, tag->mr->nents))
 		tag->status = RBLK_STATUS_DAMAGED;
 	if (unlikely(tag->copied) && tag->status == RBLK_STATUS_OK)
 		rblk_copy_deliver(volume->copy, tag->rq);
@@ -67,9 +85,8 @@ static void rblk_count_mismatch(struct rblk_volume *volume, const struct rblk_ta
 		rblk_count_damage(volume);
 }
 
-/* Neither of the commands that are sent again took effect, so they need no fence. */
-static void rblk_retry_or_fail(struct rblk_volume *volume, struct request *rq,
-			       enum rblk_status status)
+/* The target is done with the commands that are sent again, so they need no fence. */
+void rblk_retry_or_fail(struct rblk_volume *volume, struct request *rq, enum rblk_status status)
 {
 	struct rblk_request *request = blk_mq_rq_to_pdu(rq);
 	struct request_queue *q = rq->q;
@@ -87,19 +104,41 @@ static void rblk_retry_or_fail(struct rblk_volume *volume, struct request *rq,
 	}
 }
 
+/* Unmaps without the lock, and then takes it once for all the MRs. */
+static void rblk_take_mrs_back(struct rblk_io_queue *queue)
+{
+	struct rblk_tag *tag;
+	bool any = false;
+
+	list_for_each_entry(tag, &queue->finished, entry) {
+		if (tag->mr) {
+			rblk_take_pages_back(queue, tag);
+			any = true;
+		}
+	}
+	if (!any)
+		return;
+
+	rblk_io_lock(&queue->fabric);
+	list_for_each_entry(tag, &queue->finished, entry) {
+		if (tag->mr)
+			rblk_mr_put(&queue->fabric, tag->mr);
+		tag->mr = NULL;
+	}
+	rblk_io_send_and_unlock(&queue->fabric);
+}
+
 static void rblk_end_finished(struct rblk_io_queue *queue)
 {
 	struct rblk_tag *tag, *next;
 	DEFINE_IO_COMP_BATCH(batch);
 
+	rblk_take_mrs_back(queue);
 	list_for_each_entry_safe(tag, next, &queue->finished, entry) {
+		enum rblk_status status = tag->status;
 		struct request *rq = tag->rq;
-		enum rblk_status status;
 
 		list_del(&tag->entry);
-		if (tag->route == RBLK_REGISTERED)
-			rblk_take_mr_back(queue, tag);
-		status = tag->status;
 		if (likely(status == RBLK_STATUS_OK))
 			rblk_track_cache(queue, tag);
 		else if (status == RBLK_STATUS_DAMAGED)
@@ -108,7 +147,8 @@ static void rblk_end_finished(struct rblk_io_queue *queue)
 		rblk_tag_end(tag);
 		if (unlikely(status != RBLK_STATUS_OK))
 			rblk_retry_or_fail(queue->hctx->volume, rq, status);
-		else if (!blk_mq_add_to_batch(rq, &batch, false, blk_mq_end_request_batch))
+		else if (!blk_mq_complete_request_remote(rq) &&
+			 !blk_mq_add_to_batch(rq, &batch, false, blk_mq_end_request_batch))
 			blk_mq_end_request(rq, BLK_STS_OK);
 	}
 	if (batch.complete)
@@ -128,34 +168,36 @@ static struct rblk_tag *rblk_claim_tag(struct rblk_io_queue *queue, u16 index)
 static bool rblk_take_payload(struct rblk_io_queue *queue, struct rblk_tag *tag,
 			      const struct rblk_frame *frame, u32 *offset)
 {
-	const char *from = frame->payload + *offset;
+	void *from = frame->payload + *offset;
 	u32 length = blk_rq_bytes(tag->rq);
-	struct req_iterator iter;
-	struct bio_vec vec;
 
 	if (length > frame->payload_length - *offset)
 		return false;
 	*offset += length;
 
-	if (queue->fabric.config.checksum && tag->checksum != rblk_checksum(from, length)) {
+	if (queue->fabric.config.checksum && tag->checksum != rblk_checksum(from, length))
 		tag->status = RBLK_STATUS_DAMAGED;
-		return true;
-	}
-	rq_for_each_segment(vec, tag->rq, iter) {
-		memcpy_to_bvec(&vec, from);
-		from += vec.bv_len;
-	}
+	else
+		rblk_copy_payload(tag->rq, from);
 	return true;
 }
 
-/* A message invalidates an rkey if and only if its last entry is for that rkey. */
-static bool rblk_invalidation_right(const struct rblk_frame *frame,
-				    unsigned int entry, const struct rblk_tag *tag)
+/*
+ * Returns false if the message's invalidation breaks a rule. That is of the rkey of its
+ * last registered entry, which is its last of all and its only one unless it may gather.
+ */
+static bool rblk_note_invalidation(const struct rblk_io_queue *queue,
+				   const struct rblk_frame *frame, unsigned int entry,
+				   struct rblk_tag *tag, bool *matched)
 {
-	if (frame->invalidated && entry == frame->nr_entries - 1)
-		return tag->route == RBLK_REGISTERED &&
-		       tag->mr.wr.key == frame->invalidated_rkey;
-	return tag->route != RBLK_REGISTERED;
+	if (*matched || !frame->invalidated)
+		return false;
+	*matched = tag->mr->wr.key == frame->invalidated_rkey;
+	if (!queue->gathers)
+		return *matched && entry == frame->nr_entries - 1;
+	if (!*matched)
+		rblk_tag_left_valid(tag);
+	return true;
 }
 
 /* The target's times are cut down to what is possible, so that no sum can wrap. */
@@ -178,6 +220,7 @@ static const char *rblk_take_reply(struct rblk_io_queue *queue,
 {
 	const struct rblk_wire_completion *completion = frame->entries;
 	u64 now = ktime_get_ns();
+	bool matched = false;
 	u32 offset = 0;
 	unsigned int i;
 
@@ -186,7 +229,7 @@ static const char *rblk_take_reply(struct rblk_io_queue *queue,
 
 		if (unlikely(!tag))
 			return "completes a command that is not outstanding";
-		if (unlikely(!rblk_invalidation_right(frame, i, tag)))
+		if (tag->mr && unlikely(!rblk_note_invalidation(queue, frame, i, tag, &matched)))
 			return "does not invalidate the right key";
 
 		tag->status = le16_to_cpu(completion->status);
@@ -198,15 +241,19 @@ static const char *rblk_take_reply(struct rblk_io_queue *queue,
 		rblk_count_completion(queue, completion, now - min(now, tag->sent_ns));
 		if (tag->state == RBLK_TAG_FINISHED)
 			list_add_tail(&tag->entry, &queue->finished);
+		else if (tag->state == RBLK_TAG_INVALIDATING)
+			list_add_tail(&tag->entry, &queue->to_invalidate);
 	}
+	if (unlikely(matched != frame->invalidated))
+		return "does not invalidate the right key";
 	return offset == frame->payload_length ? NULL : "has too much data";
 }
 
-static void rblk_io_received(struct rblk_queue *fabric,
-			     const struct rblk_frame *frame)
+void rblk_io_received(struct rblk_queue *fabric, const struct rblk_frame *frame)
 {
 	struct rblk_io_queue *queue = to_io_queue(fabric);
 	const char *fault = rblk_take_reply(queue, frame);
+	struct rblk_tag *tag;
 
 	if (unlikely(fault)) {
 		rblk_qp_group_fail(fabric->group, -EPROTO,
@@ -215,42 +262,34 @@ static void rblk_io_received(struct rblk_queue *fabric,
 	}
 	queue->tally->nr_heard++;
 	queue->tally->stats[RBLK_STAT_REPLIES]++;
+
+	rblk_io_lock(fabric);
 	/* The receive goes back before any of its tags can be used again. */
-	rblk_recv_put(fabric, frame->recv);
-	rblk_end_finished(queue);
+	rblk_frame_put(fabric, frame);
+	list_for_each_entry(tag, &queue->to_invalidate, entry)
+		rblk_mr_invalidate(fabric, tag->mr);
+	INIT_LIST_HEAD(&queue->to_invalidate);
+	rblk_io_send_and_unlock(fabric);
+	if (likely(!rblk_qp_group_error(fabric->group)))
+		rblk_end_finished(queue);
 }
 
 void rblk_io_rkey_work_done(struct rblk_queue *fabric, struct rblk_send_ctx *ctx)
 {
-	struct rblk_tag *tag = container_of(ctx, struct rblk_tag, mr.ctx);
+	struct rblk_tag *tag = container_of(ctx, struct rblk_mr, ctx)->user;
 	enum rblk_tag_state state = rblk_tag_work_done(tag);
 
-	if (state == RBLK_TAG_INVALIDATING) {
-		/* The reply overtook the registration, so its invalidation may have. */
-		rblk_mr_invalidate(fabric, &tag->mr);
-		rblk_send_flush(fabric);
-	} else if (state == RBLK_TAG_FINISHED) {
+	/* The reply overtook the registration, so any invalidation of its own may have. */
+	if (state == RBLK_TAG_INVALIDATING)
+		rblk_mr_invalidate(fabric, tag->mr);
+	else if (state == RBLK_TAG_FINISHED)
 		list_add_tail(&tag->entry, &to_io_queue(fabric)->finished);
-	}
 }
 
-static void rblk_io_sent(struct rblk_queue *fabric, struct rblk_send_ctx *ctx)
+void rblk_io_sent(struct rblk_queue *fabric, struct rblk_send_ctx *ctx)
 {
-	struct rblk_io_queue *queue = to_io_queue(fabric);
-	struct blk_mq_hw_ctx *starved;
-
-	spin_lock_bh(&queue->hctx->lock);
+	rblk_io_lock(fabric);
 	rblk_send_retire(fabric, ctx);
-	starved = queue->starved;
-	queue->starved = NULL;
-	spin_unlock_bh(&queue->hctx->lock);
-
-	rblk_end_finished(queue);
-	if (starved)
-		blk_mq_run_hw_queue(starved, true);
+	rblk_io_send_and_unlock(fabric);
+	rblk_end_finished(to_io_queue(fabric));
 }
-
-const struct rblk_queue_ops rblk_io_ops = {
-	.received	= rblk_io_received,
-	.sent		= rblk_io_sent,
-};

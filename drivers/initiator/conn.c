@@ -77,18 +77,14 @@ static int rblk_io_queue_connect(struct rblk_conn *conn, unsigned int index,
 		return rblk_qp_group_fail(&conn->group, -ENOMEM, "out of memory");
 	conn->queues[conn->nr_queues++] = queue;
 
-	err = rblk_io_queue_create_mrs(queue, conn->limits.max_io);
-	if (err)
-		return rblk_qp_group_fail(&conn->group, err,
-					  "%s has too few memory regions; lower queues= or depth=",
-					  dev_name(&conn->group.device->dev));
-
 	/* From the control queue's address, so as to stay on its adapter. */
 	rblk_address_set_port(&source, 0);
 	rblk_queue_proof(conn->volume->key, &conn->control.greeting, request.index,
 			 conn->attached.proof, request.proof);
-	return rblk_queue_connect(&queue->fabric, &source, &conn->path->ends.target,
-				  &request, deadline);
+	err = rblk_queue_connect(&queue->fabric, &source, &conn->path->ends.target, &request,
+				 deadline);
+	queue->fabric.config.stash = NULL;
+	return err;
 }
 
 int rblk_conn_connect_io(struct rblk_conn *conn, unsigned long deadline)
@@ -97,6 +93,8 @@ int rblk_conn_connect_io(struct rblk_conn *conn, unsigned long deadline)
 	unsigned int i;
 	int err = 0;
 
+	if (!rblk_volume_admitted(conn->volume))
+		rblk_hctxs_place(conn->volume, conn->limits.queues);
 	rblk_reserve_take(conn);
 	for (i = 0; i < conn->limits.queues && !err; i++) {
 		/* A whole queue is too much to take from the kernel's reserve. */
@@ -108,6 +106,9 @@ int rblk_conn_connect_io(struct rblk_conn *conn, unsigned long deadline)
 			deadline = rblk_volume_deadline(conn->volume);
 	}
 	current_restore_flags(before, PF_MEMALLOC);
+	/* What is left was only borrowed. */
+	if (!err)
+		rblk_stash_empty(&conn->stash);
 	return err;
 }
 
@@ -173,7 +174,7 @@ void rblk_conn_renew_mrs(struct rblk_conn *conn)
 	unsigned int i;
 
 	for (i = 0; i < conn->nr_queues && !conn->closed; i++)
-		if (rblk_io_queue_create_mrs(conn->queues[i], conn->limits.max_io))
+		if (conn->queues[i]->fabric.qp && rblk_queue_restock(&conn->queues[i]->fabric))
 			return;
 }
 
@@ -186,7 +187,7 @@ void rblk_conn_drop_queue(struct rblk_conn *conn, struct rblk_stash *stash)
 		return;
 	queue = conn->queues[--conn->nr_queues];
 	if (!conn->closed)
-		rblk_io_queue_close(queue);
+		rblk_queue_close(&queue->fabric);
 	rblk_io_queue_free(queue, stash);
 }
 
@@ -199,7 +200,7 @@ void rblk_conn_close(struct rblk_conn *conn)
 		return;
 	conn->closed = true;
 	for (i = 0; i < conn->nr_queues; i++)
-		rblk_io_queue_close(conn->queues[i]);
+		rblk_queue_close(&conn->queues[i]->fabric);
 	rblk_qp_group_release(&conn->group);
 }
 

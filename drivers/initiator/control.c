@@ -29,7 +29,7 @@ static void rblk_control_received(struct rblk_queue *fabric,
 	struct rblk_control *control = to_control(fabric);
 	u16 tag = le16_to_cpu(entry->tag);
 
-	rblk_recv_put(fabric, frame->recv);
+	rblk_frame_put(fabric, frame);
 
 	spin_lock(&control->lock);
 	if (tag >= RBLK_NR_CONTROL_TAGS || !control->awaited[tag] ||

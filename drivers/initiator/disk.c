@@ -113,8 +113,7 @@ static int rblk_alloc_tag_set(struct rblk_volume *volume)
 		set->nr_maps = HCTX_MAX_TYPES;
 	set->queue_depth = volume->limits.depth;
 	set->numa_node = volume->node;
-	set->cmd_size = sizeof(struct rblk_request) +
-			rblk_mr_pages(volume->limits.max_io) * sizeof(struct scatterlist);
+	set->cmd_size = sizeof(struct rblk_request);
 	/* A scheduler would bypass queue_rqs(). */
 	set->flags = BLK_MQ_F_SHOULD_MERGE | BLK_MQ_F_NO_SCHED_BY_DEFAULT;
 	/* Any CPU can complete a request, so none need wait out an outage to go offline. */

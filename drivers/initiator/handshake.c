@@ -38,12 +38,12 @@
 
 static_assert(RBLK_SPEC_MAX_QUEUES == RBLK_MAX_QUEUES);
 static_assert(RBLK_SPEC_MAX_DEPTH == RBLK_MAX_DEPTH);
-static_assert(RBLK_SPEC_MAX_INLINE == RBLK_MAX_SEND_BUF);
+static_assert(RBLK_SPEC_MAX_INLINE == RBLK_MAX_PAYLOAD);
 
 int rblk_handshake_greet(struct rblk_conn *conn, unsigned long connect_deadline,
 			 unsigned long deadline)
 {
-	u64 features = RBLK_FEATURE_HOST_ID;
+	u64 features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_CREDITS | RBLK_FEATURE_GATHER;
 	int err;
 
 	if (conn->volume->spec.checksum)

@@ -5,6 +5,7 @@
  */
 #include <linux/slab.h>
 #include <linux/spinlock.h>
+#include <linux/wait_bit.h>
 
 #include <common/spec.h>
 #include <rblk/fabric.h>
@@ -14,7 +15,7 @@
 #include "io.h"
 #include "volume.h"
 
-#define RBLK_DEFAULT_MAX_QUEUES	8U
+#define RBLK_DEFAULT_MAX_QUEUES	16U
 
 /* As many as the volume will ask for. The target may agree to fewer. */
 int rblk_hctxs_create(struct rblk_volume *volume)
@@ -27,7 +28,8 @@ int rblk_hctxs_create(struct rblk_volume *volume)
 	volume->hctxs.nr_polled = min(volume->spec.poll_queues, num_possible_cpus());
 	count += volume->hctxs.nr_polled;
 	volume->hctxs.all = kcalloc(count, sizeof(*volume->hctxs.all), GFP_KERNEL);
-	if (!volume->hctxs.all)
+	volume->hctxs.of_cpu = kcalloc(nr_cpu_ids, sizeof(*volume->hctxs.of_cpu), GFP_KERNEL);
+	if (!volume->hctxs.all || !volume->hctxs.of_cpu)
 		return -ENOMEM;
 
 	volume->hctxs.count = count;
@@ -41,7 +43,19 @@ int rblk_hctxs_create(struct rblk_volume *volume)
 
 void rblk_hctxs_destroy(struct rblk_volume *volume)
 {
+	kfree(volume->hctxs.of_cpu);
 	kfree(volume->hctxs.all);
+}
+
+/* The first queues choose their interrupts before there is a tag set to ask. */
+void rblk_hctxs_place(struct rblk_volume *volume, unsigned int nr_queues)
+{
+	struct blk_mq_queue_map map = {
+		.mq_map		= volume->hctxs.of_cpu,
+		.nr_queues	= rblk_interrupt_queues(volume, nr_queues),
+	};
+
+	blk_mq_map_queues(&map);
 }
 
 void rblk_hctxs_join(struct rblk_conn *conn)
@@ -59,6 +73,16 @@ void rblk_hctxs_join(struct rblk_conn *conn)
 	}
 }
 
+static bool rblk_nobody_fills(struct rblk_io_queue *queue)
+{
+	bool nobody;
+
+	spin_lock_bh(&queue->hctx->lock);
+	nobody = !queue->nr_filling;
+	spin_unlock_bh(&queue->hctx->lock);
+	return nobody;
+}
+
 static void rblk_hctx_leave(struct rblk_io_queue *queue)
 {
 	struct rblk_hctx *hctx = queue->hctx;
@@ -73,9 +97,10 @@ static void rblk_hctx_leave(struct rblk_io_queue *queue)
 		hctx->open = NULL;
 	spin_unlock_bh(&hctx->lock);
 	spin_unlock(&hctx->poll_lock);
+	wait_var_event(&queue->nr_filling, rblk_nobody_fills(queue));
 }
 
-/* After this no submitter or poller is in its queues. They need not have joined. */
+/* For one that has failed. After this no submitter or poller is in its queues. */
 void rblk_hctxs_leave(struct rblk_conn *conn)
 {
 	unsigned int i;

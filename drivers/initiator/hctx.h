@@ -42,6 +42,7 @@ struct rblk_hctxs {
 	struct rblk_hctx *all;
 	unsigned int count;		/* as many as the volume asks for, */
 	unsigned int nr_polled;		/* and of those */
+	unsigned int *of_cpu;		/* as blk-mq will map them; set at the first admission */
 };
 
 #define rblk_for_each_hctx(hctx, volume) \
@@ -57,6 +58,7 @@ static inline bool rblk_hctx_at(const struct rblk_hctxs *hctxs, unsigned int ind
 /* hctx.c */
 int rblk_hctxs_create(struct rblk_volume *volume);
 void rblk_hctxs_destroy(struct rblk_volume *volume);
+void rblk_hctxs_place(struct rblk_volume *volume, unsigned int nr_queues);
 void rblk_hctxs_join(struct rblk_conn *conn);
 void rblk_hctxs_leave(struct rblk_conn *conn);
 struct rblk_io_queue *rblk_hctx_choose(struct rblk_hctx *hctx);

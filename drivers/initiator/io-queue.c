@@ -18,6 +18,23 @@
 #include "tag.h"
 #include "volume.h"
 
+/* So that a reply's data lands in the cache of a CPU that asked for it. */
+static bool rblk_io_is_near(const struct rblk_queue *fabric, unsigned int cpu)
+{
+	const struct rblk_hctx *hctx = container_of(fabric, struct rblk_io_queue, fabric)->hctx;
+	const struct rblk_hctxs *hctxs = &hctx->volume->hctxs;
+
+	return hctxs->all + hctxs->of_cpu[cpu] == hctx;
+}
+
+static const struct rblk_queue_ops rblk_io_ops = {
+	.received	= rblk_io_received,
+	.sent		= rblk_io_sent,
+	.lock		= rblk_io_lock,
+	.unlock		= rblk_io_send_and_unlock,
+	.is_near	= rblk_io_is_near,
+};
+
 struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int index)
 {
 	/* Spread over all volumes' queues. */
@@ -34,8 +51,8 @@ struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int i
 				    limits->max_payload },
 		.checksum	= conn->volume->spec.checksum,
 		.ack_timeout	= RBLK_IO_ACK_TIMEOUT,
-		.send_buf_room	= limits->depth * RBLK_SEND_BUF_ROOM_PER_TAG,
-		.nr_mrs		= limits->depth,
+		.counts_credits	= rblk_conn_has(conn, RBLK_FEATURE_CREDITS),
+		.max_mr_length	= limits->max_io,
 		.stash		= &conn->stash,
 	};
 	struct rblk_io_queue *queue;
@@ -44,29 +61,16 @@ struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int i
 			      GFP_KERNEL, rblk_qp_group_node(&conn->group));
 	if (!queue)
 		return NULL;
+	INIT_LIST_HEAD(&queue->ready);
+	INIT_LIST_HEAD(&queue->to_invalidate);
 	INIT_LIST_HEAD(&queue->finished);
 	queue->hctx = &conn->volume->hctxs.all[index];
 	queue->tally = &queue->hctx->tallies[conn->path->slot];
 	queue->has_cache = rblk_disk_flag(&conn->attached.disk, RBLK_DISK_WRITE_CACHE);
 	queue->marks_unstable = config.checksum && rblk_conn_has(conn, RBLK_FEATURE_UNSTABLE);
+	queue->gathers = rblk_conn_has(conn, RBLK_FEATURE_GATHER);
 	rblk_queue_init(&queue->fabric, &conn->group, &config);
 	return queue;
-}
-
-/* For each tag that has none. */
-int rblk_io_queue_create_mrs(struct rblk_io_queue *queue, u32 max_io)
-{
-	unsigned int i;
-	int err = 0;
-
-	for (i = 0; i < queue->fabric.config.depth && !err; i++) {
-		struct rblk_mr *mr = &queue->tags[i].mr;
-
-		mr->ctx.release = rblk_io_rkey_work_done;
-		if (!mr->wr.mr)
-			err = rblk_mr_create(&queue->fabric, mr, max_io);
-	}
-	return err;
 }
 
 /* Adds what was outstanding to @requests, once the queue has stopped. */
@@ -77,9 +81,8 @@ void rblk_io_queue_take_back(struct rblk_io_queue *queue, struct list_head *requ
 	for (i = 0; i < queue->fabric.config.depth; i++) {
 		struct rblk_tag *tag = &queue->tags[i];
 
-		/* Only an MR that is mapped can have a valid rkey. */
-		if (tag->mr.sg)
-			rblk_mr_destroy(&queue->fabric, &tag->mr);
+		if (tag->mr)
+			rblk_mr_destroy(&queue->fabric, tag->mr);
 		rblk_tag_drop_copy(tag, queue->hctx->volume->copy);
 		if (rblk_tag_busy(tag)) {
 			struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
@@ -91,16 +94,6 @@ void rblk_io_queue_take_back(struct rblk_io_queue *queue, struct list_head *requ
 	/* Requests that found no room are in blk-mq still, and must go elsewhere. */
 	if (queue->starved)
 		blk_mq_run_hw_queue(queue->starved, true);
-}
-
-/* Lets go of the adapter. */
-void rblk_io_queue_close(struct rblk_io_queue *queue)
-{
-	unsigned int i;
-
-	for (i = 0; i < queue->fabric.config.depth; i++)
-		rblk_mr_destroy(&queue->fabric, &queue->tags[i].mr);
-	rblk_queue_close(&queue->fabric);
 }
 
 /* Once it is closed. @stash gets its buffers, unless it is NULL. */

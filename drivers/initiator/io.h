@@ -13,6 +13,7 @@
 struct rblk_conn;
 struct rblk_hctx;
 struct rblk_tally;
+struct rblk_volume;
 
 /* One connection's part of an hctx, whose lock guards sending. Freed with the connection. */
 struct rblk_io_queue {
@@ -20,27 +21,44 @@ struct rblk_io_queue {
 	struct rblk_hctx *hctx;
 	struct rblk_tally *tally;	/* its path's, in the hctx */
 	struct blk_mq_hw_ctx *starved;	/* to run when there is room again */
-	unsigned int nr_sent;
+	struct list_head ready;		/* tags that await only room in a message */
+	unsigned int nr_filling;	/* submitters that have dropped the lock for a while */
+	unsigned int nr_sent;		/* counted as they are claimed */
 	unsigned int nr_ended;		/* the completion handler's own */
+	struct list_head to_invalidate;	/* likewise */
 	struct list_head finished;	/* likewise */
 	struct rblk_stall stall;	/* the heartbeat's own */
 	bool has_cache;
 	bool marks_unstable;		/* the target knows RBLK_COMMAND_UNSTABLE */
+	bool gathers;			/* RBLK_FEATURE_GATHER was agreed */
 	struct rblk_tag tags[];
 };
 
+static inline struct rblk_io_queue *to_io_queue(struct rblk_queue *fabric)
+{
+	return container_of(fabric, struct rblk_io_queue, fabric);
+}
+
 /* io-queue.c */
 struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int index);
-int rblk_io_queue_create_mrs(struct rblk_io_queue *queue, u32 max_io);
 void rblk_io_queue_take_back(struct rblk_io_queue *queue, struct list_head *requests);
-void rblk_io_queue_close(struct rblk_io_queue *queue);
 void rblk_io_queue_free(struct rblk_io_queue *queue, struct rblk_stash *stash);
 
 /* submit.c */
 extern const struct blk_mq_ops rblk_mq_ops;
 
+/* command.c */
+int rblk_wire_op(const struct request *rq);
+bool rblk_take_room(struct rblk_io_queue *queue, struct rblk_tag *tag, struct request *rq);
+enum rblk_status rblk_fill(struct rblk_io_queue *queue, struct rblk_tag *tag);
+void rblk_send_ready(struct rblk_io_queue *queue);
+
 /* complete.c */
-extern const struct rblk_queue_ops rblk_io_ops;
+void rblk_io_lock(struct rblk_queue *fabric);
+void rblk_io_send_and_unlock(struct rblk_queue *fabric);
+void rblk_io_received(struct rblk_queue *fabric, const struct rblk_frame *frame);
+void rblk_io_sent(struct rblk_queue *fabric, struct rblk_send_ctx *ctx);
 void rblk_io_rkey_work_done(struct rblk_queue *fabric, struct rblk_send_ctx *ctx);
+void rblk_retry_or_fail(struct rblk_volume *volume, struct request *rq, enum rblk_status status);
 
 #endif

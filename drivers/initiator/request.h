@@ -2,7 +2,7 @@
 #ifndef RBLK_REQUEST_H
 #define RBLK_REQUEST_H
 
-#include <linux/scatterlist.h>
+#include <linux/types.h>
 
 struct rblk_fence;
 
@@ -16,7 +16,6 @@ struct rblk_request {
 	struct rblk_fence *fence;	/* to be done before it is sent again */
 	unsigned int damaged;		/* how often its data has arrived damaged */
 	u64 covers;			/* for a flush: the cached writes before it */
-	struct scatterlist sg[];
 };
 
 #endif

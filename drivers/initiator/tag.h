@@ -21,29 +21,35 @@ enum rblk_route {
 };
 
 /*
- * Only the functions below change it. A request with no MR goes straight down, and a
- * registered one also waits for the completion of its own work requests:
+ * Only the functions below change it. A request with no MR goes straight down. A
+ * registered one also waits for the completion of its own work requests, and for a
+ * LOCAL_INV unless the reply has invalidated an rkey that was known to be registered:
  *
- *	FREE -------- start ------> REGISTERING --- reply ---> OVERTAKEN
+ *	FREE
+ *	  | claim
+ *	QUEUED ------ start ------> REGISTERING --- reply ---> OVERTAKEN
  *	  | start                        |                         | work done
  *	SENT <------ work done ----------+                         v
- *	  | reply                                             INVALIDATING
+ *	  +--------- reply that leaves the rkey valid -----> INVALIDATING
+ *	  | reply                                                  |
  *	FINISHED <--------------- work done -----------------------+
  *	  | end
  *	FREE
  */
 enum rblk_tag_state {
 	RBLK_TAG_FREE,
+	RBLK_TAG_QUEUED,		/* its data is being made ready, or it awaits a credit */
 	RBLK_TAG_SENT,			/* it awaits only the reply */
 	RBLK_TAG_REGISTERING,		/* it awaits the reply, and its REG_MR */
 	RBLK_TAG_OVERTAKEN,		/* the reply came before the REG_MR was known to be done */
-	RBLK_TAG_INVALIDATING,		/* so it awaits a LOCAL_INV of our own */
+	RBLK_TAG_INVALIDATING,		/* it awaits a LOCAL_INV of our own */
 	RBLK_TAG_FINISHED,		/* its rkey, if it had one, is invalid */
 };
 
 /*
- * A blk-mq tag on one queue, and freed with that. While it is free it belongs to the
- * submitter, and otherwise to the completion handler, or after that to the teardown.
+ * A blk-mq tag on one queue, and freed with that. It belongs to the submitter until
+ * it is on the queue's ready list, then to whoever has the hctx's lock until it is
+ * started, then to the completion handler. After a failure it is the teardown's.
  */
 struct rblk_tag {
 	struct request *rq;		/* stale while it is free */
@@ -56,7 +62,8 @@ struct rblk_tag {
 	enum rblk_status status;
 	__le32 checksum;		/* of a write's data, or what a read's should be */
 	struct list_head entry;
-	struct rblk_mr mr;
+	struct rblk_send_buf *send_buf;	/* for RBLK_IN_COMMAND, until it is started */
+	struct rblk_mr *mr;		/* for RBLK_REGISTERED, and otherwise NULL */
 };
 
 static inline bool rblk_tag_busy(const struct rblk_tag *tag)
@@ -64,10 +71,15 @@ static inline bool rblk_tag_busy(const struct rblk_tag *tag)
 	return READ_ONCE(tag->state) != RBLK_TAG_FREE;
 }
 
-/* Once all else has been filled in. */
-static inline void rblk_tag_start(struct rblk_tag *tag, struct request *rq)
+static inline void rblk_tag_claim(struct rblk_tag *tag, struct request *rq)
 {
 	tag->rq = rq;
+	WRITE_ONCE(tag->state, RBLK_TAG_QUEUED);
+}
+
+/* Once all else has been filled in. */
+static inline void rblk_tag_start(struct rblk_tag *tag)
+{
 	/* Pairs with rblk_tag_reply(): a peer can name a tag at any time. */
 	smp_store_release(&tag->state,
 			  tag->route == RBLK_REGISTERED ? RBLK_TAG_REGISTERING : RBLK_TAG_SENT);
@@ -86,6 +98,13 @@ static inline bool rblk_tag_reply(struct rblk_tag *tag)
 	else
 		return false;
 	return true;
+}
+
+/* Just after a reply that has not invalidated its rkey. */
+static inline void rblk_tag_left_valid(struct rblk_tag *tag)
+{
+	if (tag->state == RBLK_TAG_FINISHED)
+		WRITE_ONCE(tag->state, RBLK_TAG_INVALIDATING);
 }
 
 /* Its REG_MR or LOCAL_INV has completed. Returns the new state. */

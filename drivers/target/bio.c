@@ -11,7 +11,6 @@
 #include "export.h"
 #include "flush.h"
 #include "io.h"
-#include "pool.h"
 
 /* The bits of a priority that give its level; newer kernels add hints above. */
 #define RBLKT_LEVEL_MASK	(IOPRIO_NR_LEVELS - 1)
@@ -85,14 +84,21 @@ static void rblkt_drop_cached(const struct bio *bio)
 
 static void rblkt_submit(struct rblkt_command *command, struct block_device *bdev)
 {
+	u32 length = le32_to_cpu(command->wire.length);
 	struct bio *bio = &command->bio;
 	struct bio_vec *vecs = NULL;
 	unsigned short nr_vecs = 0;
 
 	rblkt_change_state(command, RBLKT_AT_DISK);
-	if (command->buffer) {
-		vecs = command->buffer->vecs;
-		nr_vecs = command->buffer->rw.nents;
+	if (command->queue->params->checksum && command->wire.op == RBLK_OP_WRITE &&
+	    !rblkt_verify_write(command)) {
+		rblkt_queue_bio_ended(command);
+		return;
+	}
+	if (command->rw) {
+		vecs = command->rw->vecs;
+		nr_vecs = command->rw->nr_vecs;
+		length = command->rw->length;
 	} else if (command->recv || command->send_buf) {
 		vecs = &command->vec;
 		nr_vecs = 1;
@@ -102,8 +108,9 @@ static void rblkt_submit(struct rblkt_command *command, struct block_device *bde
 
 	bio_init(bio, bdev, vecs, nr_vecs, rblkt_bio_opf(command));
 	bio->bi_vcnt = nr_vecs;
-	bio->bi_iter.bi_sector = le64_to_cpu(command->wire.sector);
-	bio->bi_iter.bi_size = le32_to_cpu(command->wire.length);
+	bio->bi_iter.bi_sector = le64_to_cpu(command->wire.sector) +
+				 (command->offset >> SECTOR_SHIFT);
+	bio->bi_iter.bi_size = length;
 	bio->bi_ioprio = rblkt_bio_priority(command);
 	bio->bi_end_io = rblkt_end_io;
 	rblkt_drop_cached(bio);

@@ -226,7 +226,7 @@ static void rblkt_control_received(struct rblk_queue *control,
 	const struct rblk_wire_control *request = frame->entries;
 	unsigned int noio;
 
-	rblk_recv_put(control, frame->recv);
+	rblk_frame_put(control, frame);
 	if (le16_to_cpu(request->tag) >= RBLK_CONTROL_DEPTH) {
 		rblk_qp_group_fail(&conn->group, -EPROTO,
 				   "it sent a control request with a bad tag");

@@ -17,6 +17,7 @@
 #include "index.h"
 #include "keys.h"
 #include "listen.h"
+#include "pool.h"
 #include "record.h"
 #include "settings.h"
 
@@ -63,6 +64,7 @@ struct rblkt_export {
 	atomic64_t incarnation;		/* new if the cache may have been lost */
 	enum rblk_health health;	/* as user space last told it */
 	time64_t health_lapses;
+	struct rblkt_loans loans;	/* of all its queues */
 
 	struct rblkt_flushes flushes;
 	struct delayed_work lapse_work;

@@ -5,9 +5,10 @@
 
 #include <linux/bio.h>
 #include <linux/ioprio.h>
+#include <linux/irq_poll.h>
 #include <linux/llist.h>
 #include <linux/lockdep.h>
-#include <linux/mutex.h>
+#include <linux/spinlock.h>
 
 #include <common/validate.h>
 #include <rblk/fabric.h>
@@ -19,15 +20,16 @@
 
 /*
  * Where a command is. Only its owner may touch it or change its state, and "queue"
- * stands for whoever has the queue's lock or its loan.
+ * stands for whoever has the queue's lock.
  *
  *   state              owner             on
  *   FREE               queue             nothing; the host has the tag
  *   THROTTLED          scheduler's lock  its flow's throttled
  *   GIVEN_TURN         ended_lock        given_turn
  *   AWAITING_SEND_BUF  queue             awaiting_send_buf
- *   AWAITING_BUFFER    queue             awaiting_buffer
- *   FETCHING           queue             nothing; an RDMA READ fills its buffer
+ *   AWAITING_MEMORY    queue             awaiting_memory
+ *   AWAITING_WIRE      queue             awaiting_wire
+ *   MOVING             move_work, queue  nothing, once its rw is on the wire
  *   SUBMITTING         submit_work       to_submit
  *   AT_DISK            its bio           nothing, or a flush on the export's running
  *   JUDGING_FLUSH      flushes' lock     the export's ended flushes
@@ -35,6 +37,7 @@
  *   AWAITING_REPLY     queue             awaiting_reply
  *
  * It goes down that list, skipping what it does not need, and then is FREE again.
+ * One that goes in pieces repeats the steps from AWAITING_WIRE to ENDED.
  * rblkt_states_before() has every step. When its connection fails, it is freed in
  * whichever state it is, but not before the disk has let go of it.
  */
@@ -43,8 +46,9 @@ enum rblkt_command_state {
 	RBLKT_THROTTLED,
 	RBLKT_GIVEN_TURN,
 	RBLKT_AWAITING_SEND_BUF,
-	RBLKT_AWAITING_BUFFER,
-	RBLKT_FETCHING,
+	RBLKT_AWAITING_MEMORY,
+	RBLKT_AWAITING_WIRE,
+	RBLKT_MOVING,
 	RBLKT_SUBMITTING,
 	RBLKT_AT_DISK,
 	RBLKT_JUDGING_FLUSH,
@@ -71,7 +75,12 @@ struct rblkt_command {
 	/* Where the data is: in one of these at most. */
 	struct rblk_recv *recv;
 	struct rblk_send_buf *send_buf;
-	struct rblkt_buffer *buffer;
+	struct rblk_rw *rw;
+	u32 offset;			/* of the piece that @rw has */
+
+	bool rehearsing;		/* see checksum.c */
+	__le32 read_checksum;
+	struct rblk_running_checksum running;
 
 	struct bio_vec vec;
 	struct bio bio;
@@ -87,23 +96,24 @@ struct rblkt_queue {
 	struct rblk_queue fabric;
 	const struct rblkt_params *params;
 	struct rblkt_flow *flows;	/* its attachment's */
+	struct rblkt_loans loans;
+	bool gathers;			/* RBLK_FEATURE_GATHER was agreed */
 
-	struct mutex lock;		/* guards the fabric, and this group */
-	bool lent;			/* so ended_lock guards them instead */
+	spinlock_t lock;		/* guards the fabric, and this group */
 	u64 now_ns;			/* when the lock was taken */
 	unsigned int nr_busy;		/* commands that are not FREE */
 	struct list_head awaiting_send_buf;
-	struct list_head awaiting_buffer;
+	struct list_head awaiting_memory;
+	struct list_head awaiting_wire;
 	struct list_head awaiting_reply;
-	struct list_head free_buffers;
-	struct rblkt_buffer *buffers;
-	struct rblkt_pool pool;
-	struct delayed_work trim_work;
+	bool has_more_to_submit;
+	struct work_struct move_work;
 
 	/* Apart from the rest, because submit_bio() can sleep for long. */
 	struct llist_head to_submit;
 	struct work_struct submit_work;
 	unsigned long nr_submitted;	/* only submit_work changes it */
+	__le32 rehearsed[RBLK_MAX_CHUNKS];	/* likewise, for the one write that is in pieces */
 
 	spinlock_t ended_lock;		/* guards this group */
 	struct list_head given_turn;
@@ -111,17 +121,17 @@ struct rblkt_queue {
 	unsigned long nr_ended;
 	unsigned long nr_ended_at_ping;
 	bool stopping;
+	struct irq_poll reply_softirq;
 	struct work_struct reply_work;
 	wait_queue_head_t idle;
 
-	struct rblkt_command *commands[];
+	struct rblkt_command commands[];
 };
 
 /* The states from which a command may come to @state, as a mask. */
 static inline unsigned long rblkt_states_before(enum rblkt_command_state state)
 {
 	const unsigned long starting = BIT(RBLKT_FREE) | BIT(RBLKT_GIVEN_TURN);
-	const unsigned long ending = BIT(RBLKT_AT_DISK) | BIT(RBLKT_JUDGING_FLUSH);
 
 	switch (state) {
 	case RBLKT_THROTTLED:
@@ -129,26 +139,27 @@ static inline unsigned long rblkt_states_before(enum rblkt_command_state state)
 	case RBLKT_GIVEN_TURN:
 		return BIT(RBLKT_THROTTLED);
 	case RBLKT_AWAITING_SEND_BUF:
-	case RBLKT_AWAITING_BUFFER:
+	case RBLKT_AWAITING_MEMORY:
 		return starting;
-	case RBLKT_FETCHING:
-		return BIT(RBLKT_AWAITING_BUFFER);
+	case RBLKT_AWAITING_WIRE:
+		return BIT(RBLKT_AWAITING_MEMORY) | BIT(RBLKT_ENDED);
+	case RBLKT_MOVING:
+		return BIT(RBLKT_AWAITING_WIRE);
 	case RBLKT_SUBMITTING:
-		/* The only step back: a durable discard or write-zeroes returns as a flush. */
-		return starting | BIT(RBLKT_AWAITING_SEND_BUF) | BIT(RBLKT_AWAITING_BUFFER) |
-		       BIT(RBLKT_FETCHING) | BIT(RBLKT_AWAITING_REPLY);
+		/* A durable discard or write-zeroes that has ended returns as a flush. */
+		return starting | BIT(RBLKT_AWAITING_SEND_BUF) | BIT(RBLKT_AWAITING_MEMORY) |
+		       BIT(RBLKT_MOVING) | BIT(RBLKT_ENDED);
 	case RBLKT_AT_DISK:
 		return BIT(RBLKT_SUBMITTING);
 	case RBLKT_JUDGING_FLUSH:
 		return BIT(RBLKT_AT_DISK);
 	case RBLKT_ENDED:
-		return ending;
+		return BIT(RBLKT_AT_DISK) | BIT(RBLKT_JUDGING_FLUSH);
 	case RBLKT_AWAITING_REPLY:
 		/* Also one that was refused, had nothing to do, or did not get its data. */
-		return BIT(RBLKT_ENDED) | BIT(RBLKT_FREE) | BIT(RBLKT_FETCHING);
+		return BIT(RBLKT_ENDED) | BIT(RBLKT_FREE) | BIT(RBLKT_MOVING);
 	case RBLKT_FREE:
-		/* If the queue is lent to it, it is answered as it ends. */
-		return BIT(RBLKT_AWAITING_REPLY) | ending;
+		return BIT(RBLKT_AWAITING_REPLY);
 	}
 	return 0;
 }
@@ -168,6 +179,11 @@ static inline bool rblkt_in_state(const struct rblkt_command *command,
 				  enum rblkt_command_state state)
 {
 	return READ_ONCE(command->state) == state;
+}
+
+static inline struct rblkt_queue *to_rblkt_queue(struct rblk_queue *fabric)
+{
+	return container_of(fabric, struct rblkt_queue, fabric);
 }
 
 static inline struct rblkt_conn *rblkt_queue_conn(const struct rblkt_queue *queue)
@@ -193,18 +209,46 @@ static inline bool rblkt_urgent(const struct rblkt_command *command)
 	       command->queue->params->export->settings.priority;
 }
 
+/* For one that has an rw. */
+static inline bool rblkt_at_last_piece(const struct rblkt_command *command)
+{
+	return command->offset + command->rw->length == le32_to_cpu(command->wire.length);
+}
+
+/* Likewise. */
+static inline bool rblkt_needs_rehearsal(const struct rblkt_command *command)
+{
+	return command->rw->room < le32_to_cpu(command->wire.length) &&
+	       command->wire.op == RBLK_OP_WRITE && command->queue->params->checksum;
+}
+
 /* bio.c */
 void rblkt_submit_work(struct work_struct *work);
 
-/* command.c */
+/* checksum.c */
+bool rblkt_verify_write(struct rblkt_command *command);
+void rblkt_checksum_read(struct rblkt_command *command);
+
+/* command.c, all under the queue's lock */
 const char *rblkt_take_commands(struct rblkt_queue *queue,
 				const struct rblk_frame *frame);
 void rblkt_resume_throttled(struct list_head *commands);
-bool rblkt_reply_at_once(struct rblkt_command *command);
+void rblkt_take_ended(struct list_head *commands);
+void rblkt_end_wait(struct rblkt_command *command);
+void rblkt_to_disk(struct rblkt_command *command);
+void rblkt_await_reply(struct rblkt_command *command);
 void rblkt_advance(struct rblkt_queue *queue);
-void rblkt_rw_done(struct rblk_queue *fabric, struct rblk_send_ctx *ctx);
+
+/* registered.c */
+void rblkt_start_registered(struct rblkt_queue *queue);
+bool rblkt_continue_registered(struct rblkt_command *command);
+void rblkt_push_with_reply(struct rblkt_command *command);
+void rblkt_rw_moved(struct rblk_queue *fabric, struct rblk_rw *rw);
+void rblkt_move_work(struct work_struct *work);
 
 /* queue.c */
+void rblkt_lock_for_event(struct rblk_queue *fabric);
+void rblkt_advance_and_unlock(struct rblk_queue *fabric);
 void rblkt_queue_bio_ended(struct rblkt_command *command);
 void rblkt_queue_turn_came(struct rblkt_command *command);
 

@@ -81,13 +81,13 @@ static void rblkt_tick(struct work_struct *work)
 	struct rblkt_flow *flow;
 	enum rblkt_rank rank;
 
-	spin_lock(&sched->lock);
+	spin_lock_bh(&sched->lock);
 	rblkt_catch_up(sched);
 	for (rank = 0; rank < RBLKT_NR_RANKS; rank++)
 		list_for_each_entry(flow, &sched->rivals[rank], entry)
 			if (rblkt_serve_flow(sched, flow))
 				rblkt_schedule_tick(sched);
-	spin_unlock(&sched->lock);
+	spin_unlock_bh(&sched->lock);
 }
 
 /* Returns false if it must wait for rblkt_queue_turn_came(). */
@@ -131,6 +131,16 @@ void rblkt_turn_at_disk(struct rblkt_command *command)
 	spin_unlock(&sched->lock);
 }
 
+void rblkt_turn_off_disk(struct rblkt_command *command)
+{
+	struct rblkt_sched *sched = command->queue->params->export->sched;
+
+	spin_lock(&sched->lock);
+	rblkt_catch_up(sched);
+	rblkt_policy_off_disk(&sched->policy, &command->turn);
+	spin_unlock(&sched->lock);
+}
+
 void rblkt_turn_end(struct rblkt_command *command)
 {
 	struct rblkt_sched *sched = command->queue->params->export->sched;
@@ -149,10 +159,10 @@ void rblkt_turns_cancel(struct rblkt_queue *queue)
 	struct rblkt_sched *sched = queue->params->export->sched;
 	unsigned int i;
 
-	spin_lock(&sched->lock);
+	spin_lock_bh(&sched->lock);
 	rblkt_catch_up(sched);
 	for (i = 0; i < queue->fabric.config.depth; i++) {
-		struct rblkt_command *command = queue->commands[i];
+		struct rblkt_command *command = &queue->commands[i];
 
 		if (rblkt_in_state(command, RBLKT_THROTTLED))
 			list_del(&command->entry);
@@ -162,7 +172,7 @@ void rblkt_turns_cancel(struct rblkt_queue *queue)
 	}
 	for (i = 0; i < RBLKT_NR_RANKS; i++)
 		rblkt_retire_if_idle(sched, i, &queue->flows[i]);
-	spin_unlock(&sched->lock);
+	spin_unlock_bh(&sched->lock);
 }
 
 void rblkt_flows_init(struct rblkt_flow flows[RBLKT_NR_RANKS])

@@ -43,6 +43,7 @@ bool rblkt_flows_throttle_any(const struct rblkt_flow flows[RBLKT_NR_RANKS]);
 /* Under the lock of the command's queue. */
 bool rblkt_turn_ask(struct rblkt_command *command);
 void rblkt_turn_at_disk(struct rblkt_command *command);
+void rblkt_turn_off_disk(struct rblkt_command *command);
 void rblkt_turn_end(struct rblkt_command *command);
 
 void rblkt_turns_cancel(struct rblkt_queue *queue);

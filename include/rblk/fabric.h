@@ -5,15 +5,14 @@
  * A QP group is the queues of one connection to one peer. They share a
  * protection domain and a fate: the first error on any of them fails the group.
  *
- * A queue carries messages of fixed-size entries with an optional payload.
- * It has a receive posted for each of the @depth entries that the peer may
- * have outstanding, so its owner returns a credit by calling rblk_recv_put()
- * before it lets the entry's tag be used again.
+ * A queue carries messages of fixed-size entries with an optional payload. It
+ * sends none for which the peer has no receive, by the rules of common/credits.h.
+ * Its receives, buffers and MRs are in stocks, which grow with the load and shrink
+ * again.
  *
- * The data path takes no lock. A function's context may be a queue's "send side"
- * or its "receive side", and the owner serialises the calls of each side. They do
- * not sleep unless they say so. On a queue with checksums the send side uses the
- * crypto API, and so is not for hard interrupts.
+ * The fabric has no lock of its own on the data path. "The queue's lock" is the
+ * owner's, which keeps off softirqs; a call under it does not sleep. A call that
+ * finds no room is tried again at the next "event": received(), sent() or unlock().
  *
  * To send an entry:
  *
@@ -27,6 +26,7 @@
 #ifndef RBLK_FABRIC_H
 #define RBLK_FABRIC_H
 
+#include <linux/bvec.h>
 #include <linux/llist.h>
 #include <linux/sizes.h>
 #include <linux/sunrpc/addr.h>
@@ -34,6 +34,7 @@
 #include <rdma/rdma_cm.h>
 #include <rdma/rw.h>
 
+#include <common/credits.h>
 #include <common/endpoint.h>
 #include <common/frame.h>
 #include <common/reason.h>
@@ -45,9 +46,11 @@
 #define RBLK_MAX_CHUNKS		(RBLK_MAX_IO / RBLK_CHUNK_SIZE)
 #define RBLK_MAX_PAYLOAD	RBLK_CHUNK_SIZE
 #define RBLK_MR_PAGE		SZ_4K
+#define RBLK_MIN_SEND_SGES	2
 
-/* Enough for each tag to fill 4 KiB while its last 4 KiB is being sent. */
-#define RBLK_SEND_BUF_ROOM_PER_TAG	SZ_8K
+/* These last for only a round trip on the wire, so they do not limit a queue's depth. */
+#define RBLK_MAX_MESSAGES	32U
+#define RBLK_MAX_RWS_ON_WIRE	32U
 
 /*
  * An adapter gives up after eight of these. A lost heartbeat is sent again in
@@ -60,6 +63,8 @@
 struct rblk_message;
 struct rblk_queue;
 struct rblk_recv;
+struct rblk_send_chunk;
+struct rblk_stock_kind;
 
 /**
  * struct rblk_qp_group - the queues of one connection
@@ -107,7 +112,7 @@ struct rblk_stash {
 };
 
 /**
- * struct rblk_buffer - memory that stays mapped for the life of its queue
+ * struct rblk_buffer - memory that stays mapped for as long as its queue has it
  */
 struct rblk_buffer {
 	/* private: */
@@ -116,6 +121,75 @@ struct rblk_buffer {
 	u32 size;
 	enum dma_data_direction direction;
 	bool mapped;
+};
+
+/**
+ * struct rblk_item - the first member of whatever a stock has
+ * @entry: the taker's to use, while it is not free
+ */
+struct rblk_item {
+	struct list_head entry;
+	/* private: */
+	struct list_head member;
+};
+
+/**
+ * enum rblk_use - what a queue borrows memory for
+ * @RBLK_FOR_MESSAGES: receives, send buffers and MRs
+ * @RBLK_FOR_RWS: the data of RDMA READs and WRITEs
+ * @RBLK_NR_USES: how many there are
+ */
+enum rblk_use {
+	RBLK_FOR_MESSAGES,
+	RBLK_FOR_RWS,
+	RBLK_NR_USES,
+};
+
+enum rblk_stock_id {
+	RBLK_STOCK_RECVS,
+	RBLK_STOCK_SEND_CHUNKS,
+	RBLK_STOCK_MRS,
+	RBLK_STOCK_RWS,
+	RBLK_STOCK_RW_CHUNKS,
+	RBLK_NR_STOCKS,
+};
+
+/**
+ * struct rblk_stock_size - how large a stock's items are, and how many it has
+ */
+struct rblk_stock_size {
+	/* private: */
+	u32 structure;			/* bytes */
+	u32 buffers;			/* bytes beside that, or a guess at the adapter's */
+	unsigned int nr_own;
+	unsigned int nr_most;
+};
+
+/**
+ * struct rblk_stock - a queue's items of one kind, under its lock and freed with it
+ */
+struct rblk_stock {
+	/* private: */
+	struct list_head free;
+	unsigned int nr_free;
+	unsigned int fewest_free;	/* since the last review */
+	unsigned int nr_all;
+	unsigned int nr_wanted;
+	struct list_head all;
+	struct list_head given_up;
+	unsigned long retry_at;		/* after a refusal */
+	struct rblk_stock_size size;
+	const struct rblk_stock_kind *kind;
+};
+
+/**
+ * struct rblk_supplier - the worker that borrows and repays for a queue's stocks
+ */
+struct rblk_supplier {
+	/* private: */
+	struct delayed_work work;
+	unsigned long review_at;
+	bool resting;			/* so @review_at is stale */
 };
 
 /**
@@ -145,51 +219,78 @@ struct rblk_send_buf {
 	struct rblk_send_ctx ctx;
 	void *data;
 	u32 length;
+	/* private: */
+	unsigned int first_unit;
 };
 
 /**
  * struct rblk_mr - local pages opened to the peer, in one direction, for one request
+ * @item: in the queue's stock
  * @ctx: the owner sets its release(), which is called after each rblk_mr_expose() and
  *	each rblk_mr_invalidate() has run
- * @wr: its key and mr->iova are the rkey and address to tell the peer; its mr is NULL
- *	unless the MR has been created
+ * @user: the owner's
+ * @wr: its key and mr->iova are the rkey and address to tell the peer
  * @invalidate_wr: the LOCAL_INV
  * @sg: the pages, or NULL unless they are mapped
  * @nents: entries in @sg
  * @direction: of the mapping
- *
- * Embedded in its owner, and zeroed at first.
+ * @table: for the owner to list a largest request in
  */
 struct rblk_mr {
+	struct rblk_item item;
 	struct rblk_send_ctx ctx;
+	void *user;
 	struct ib_reg_wr wr;
 	struct ib_send_wr invalidate_wr;
 	struct scatterlist *sg;
 	int nents;
 	enum dma_data_direction direction;
+	struct scatterlist table[];
 };
 
 /**
- * struct rblk_rw - an RDMA READ or WRITE between local pages and an MR of the peer's
- * @ctx: the owner sets its release(), and calls rblk_rw_unmap() from there
- * @sg: the local pages, which the owner sets and keeps until then
- * @nents: entries in @sg
- *
- * Embedded in its owner, and zeroed at first.
+ * struct rblk_rw - local memory, and its RDMA READ from or WRITE to an MR of the peer's
+ * @item: in the queue's stock
+ * @user: the owner's
+ * @room: bytes of memory
+ * @length: as given to rblk_rw_select()
+ * @nr_vecs: entries in @vecs
+ * @vecs: the first @length bytes
  */
 struct rblk_rw {
-	struct rblk_send_ctx ctx;
-	struct scatterlist sg[RBLK_MAX_CHUNKS];
-	unsigned int nents;
+	struct rblk_item item;
+	void *user;
+	u32 room;
+	u32 length;
+	unsigned int nr_vecs;
+	struct bio_vec vecs[RBLK_MAX_CHUNKS];
 	/* private: */
-	struct rdma_rw_ctx core;
-	enum dma_data_direction direction;
-	bool mapped;
+	bool mapped;			/* for a pull */
+	struct rblk_send_ctx ctx;
+	struct list_head chunks;
+	union {
+		struct {
+			struct scatterlist sg[RBLK_MAX_CHUNKS];
+			struct rdma_rw_ctx core;
+		} pull;
+		struct {
+			struct ib_sge sges[RBLK_MAX_CHUNKS];
+			struct ib_rdma_wr wrs[RBLK_MAX_CHUNKS / RBLK_MIN_SEND_SGES];
+		} push;
+	};
+};
+
+/**
+ * struct rblk_running_checksum - a checksum of data that comes in pieces
+ */
+struct rblk_running_checksum {
+	/* private: */
+	u64 state;
 };
 
 /**
  * struct rblk_frame - a received message whose lengths add up
- * @recv: one reference, for the owner to put
+ * @recv: has one reference, which the owner must drop with rblk_frame_put()
  * @payload: valid until the last reference to @recv is put
  * @payload_length: in bytes, and within the queue's shape
  * @entries: a copy that the peer cannot change, valid during the callback; their
@@ -206,21 +307,36 @@ struct rblk_frame {
 	unsigned int nr_entries;
 	bool invalidated;
 	u32 invalidated_rkey;
+	/* private: */
+	struct rblk_wire_trailer trailer;
 };
 
 /**
- * struct rblk_queue_ops - a queue's completions
+ * struct rblk_queue_ops - a queue's owner
  * @received: a message has come
  * @sent: a signalled work request has completed; must pass the context to
- *	rblk_send_retire(), and may then retry whatever found no room
+ *	rblk_send_retire()
+ * @lock: takes the queue's lock. NULL for a queue that never borrows or counts credits
+ * @unlock: tries again whatever found no room, flushes, and drops that lock
+ * @moved: an rw has left the wire; called from rblk_send_retire(). NULL for no rws
+ * @borrow: whether the queue may have so many bytes more; NULL for always
+ * @repay: it has freed bytes that @borrow allowed
+ * @is_near: whether its interrupts had best come to that CPU; may be NULL
  *
- * They run where the CQ is polled, one at a time, and with no lock of the fabric's
- * held. No new call starts once the QP group has failed.
+ * @received and @sent run where the CQ is polled, one at a time, and neither starts once
+ * the QP group has failed. Each must end as @unlock does, if there is one. @borrow and
+ * @repay run in process context, one at a time, and without the lock.
  */
 struct rblk_queue_ops {
 	void (*received)(struct rblk_queue *queue,
 			 const struct rblk_frame *frame);
 	void (*sent)(struct rblk_queue *queue, struct rblk_send_ctx *ctx);
+	void (*lock)(struct rblk_queue *queue);
+	void (*unlock)(struct rblk_queue *queue);
+	void (*moved)(struct rblk_queue *queue, struct rblk_rw *rw);
+	bool (*borrow)(struct rblk_queue *queue, enum rblk_use use, size_t bytes);
+	void (*repay)(struct rblk_queue *queue, enum rblk_use use, size_t bytes);
+	bool (*is_near)(const struct rblk_queue *queue, unsigned int cpu);
 };
 
 /**
@@ -229,17 +345,16 @@ struct rblk_queue_ops {
  * @poll_context: where @ops run; with IB_POLL_DIRECT, see rblk_queue_poll()
  * @spin_ns: with IB_POLL_DIRECT, has a worker poll in the owner's place, and wait for
  *	an interrupt after this long with nothing to do
- * @vector: any number; neighbours get different CPUs near the adapter
+ * @vector: any number; neighbours get different CPUs, and the lowest those near the adapter
  * @depth: entries that may be outstanding
  * @send_size: bytes in an entry that it sends
  * @shape: of what it receives; the limits apply to sends too
  * @checksum: whether entries carry one; needs rblk_checksum_prepare()
  * @ack_timeout: 4.096 us << this
- * @send_buf_room: bytes, for all send buffers together
- * @nr_mrs: the most &struct rblk_mr in use at once
- * @nr_rws: the most &struct rblk_rw in use at once
- * @stash: where its buffers come from and go, or NULL; may be changed before the queue
- *	connects, and before it is freed
+ * @counts_credits: whether RBLK_FEATURE_CREDITS was agreed
+ * @max_mr_length: bytes in the largest &struct rblk_mr, or 0 for no MRs
+ * @stash: where its buffers come from and go, or NULL; must be NULL while the queue can
+ *	borrow, and may be changed whenever it is not in use
  */
 struct rblk_queue_config {
 	const struct rblk_queue_ops *ops;
@@ -251,9 +366,8 @@ struct rblk_queue_config {
 	struct rblk_frame_shape shape;
 	bool checksum;
 	u8 ack_timeout;
-	unsigned int send_buf_room;
-	unsigned int nr_mrs;
-	unsigned int nr_rws;
+	bool counts_credits;
+	u32 max_mr_length;
 	struct rblk_stash *stash;
 };
 
@@ -267,6 +381,8 @@ struct rblk_send_side {
 	unsigned int next;
 	unsigned int nr_free;
 	unsigned int max_sges;
+	u32 max_inline;			/* bytes that a work request can carry itself */
+	unsigned int nr_free_rws;	/* places on the wire */
 
 	/* The message being filled. */
 	struct rblk_message *open;
@@ -289,8 +405,7 @@ struct rblk_send_side {
  */
 struct rblk_send_buf_area {
 	/* private: */
-	struct rblk_buffer *chunks;
-	struct rblk_send_buf *send_bufs;	/* indexed by first unit */
+	struct rblk_send_chunk **chunks;
 	struct rblk_send_map map;
 };
 
@@ -299,8 +414,6 @@ struct rblk_send_buf_area {
  */
 struct rblk_recv_side {
 	/* private: */
-	struct rblk_recv *ring;
-	unsigned int ring_size;
 	struct ib_recv_wr *unposted;
 	unsigned int nr_unposted;
 	void *scratch;
@@ -337,13 +450,17 @@ struct rblk_queue {
 	/* private: */
 	unsigned long last_poll;	/* from rblk_cq_softirq_stop() */
 	unsigned long patience;		/* jiffies that it may yet wait for memory */
+	bool built;			/* so that any more memory is only for speed */
 	struct rblk_spinner spinner;
 	bool address_resolved;
 	bool route_resolved;
 	bool established;
+	struct rblk_credits credits;
 	struct rblk_send_side send;
-	struct rblk_send_buf_area area;
 	struct rblk_recv_side recv;
+	struct rblk_stock stocks[RBLK_NR_STOCKS];
+	struct rblk_send_buf_area area;
+	struct rblk_supplier supplier;
 };
 
 /**
@@ -420,6 +537,9 @@ void rblk_stash_empty(struct rblk_stash *stash);
 int rblk_checksum_prepare(struct rblk_reason *why);
 __le32 rblk_checksum(const void *data, u32 length);
 __le32 rblk_checksum_sg(struct scatterlist *sg, unsigned int nents);
+void rblk_checksum_begin(struct rblk_running_checksum *running);
+__le32 rblk_checksum_add(struct rblk_running_checksum *running, const struct bio_vec *vecs,
+			 unsigned int nr_vecs);
 
 /* cq.c */
 
@@ -427,9 +547,6 @@ __le32 rblk_checksum_sg(struct scatterlist *sg, unsigned int nents);
 #define RBLK_POLL_BUDGET	64
 
 int rblk_queue_poll(struct rblk_queue *queue);
-
-/* pages.c */
-struct page *rblk_pages_alloc(struct rblk_queue *queue, unsigned int order);
 
 /* qp-group.c */
 void rblk_qp_group_init(struct rblk_qp_group *group,
@@ -481,6 +598,9 @@ void rblk_queue_stop(struct rblk_queue *queue);
 void rblk_queue_close(struct rblk_queue *queue);
 void rblk_queue_free(struct rblk_queue *queue);
 
+/* stock.c */
+int rblk_queue_restock(struct rblk_queue *queue);
+
 /* connect.c */
 int rblk_queue_connect(struct rblk_queue *queue,
 		       const struct sockaddr_storage *source,
@@ -498,6 +618,7 @@ void rblk_queue_accept(struct rblk_queue *queue,
 		       const struct rblk_connect_request *request);
 
 /* recv.c */
+void rblk_frame_put(struct rblk_queue *queue, const struct rblk_frame *frame);
 void rblk_recv_get(struct rblk_recv *recv);
 void rblk_recv_put(struct rblk_queue *queue, struct rblk_recv *recv);
 
@@ -506,6 +627,7 @@ bool rblk_send_prepare(struct rblk_queue *queue, u32 payload_length);
 void *rblk_send_entry(struct rblk_queue *queue);
 void rblk_send_add_buf(struct rblk_queue *queue, struct rblk_send_buf *send_buf);
 void rblk_send_invalidate(struct rblk_queue *queue, u32 rkey);
+void rblk_send_end_message(struct rblk_queue *queue);
 void rblk_send_flush(struct rblk_queue *queue);
 void rblk_send_retire(struct rblk_queue *queue, struct rblk_send_ctx *last);
 
@@ -514,11 +636,12 @@ struct rblk_send_buf *rblk_send_buf_get(struct rblk_queue *queue, u32 length);
 void rblk_send_buf_put(struct rblk_queue *queue, struct rblk_send_buf *send_buf);
 
 /* mr.c */
-int rblk_mr_create(struct rblk_queue *queue, struct rblk_mr *mr, u32 max_length);
+struct rblk_mr *rblk_mr_get(struct rblk_queue *queue);
+void rblk_mr_put(struct rblk_queue *queue, struct rblk_mr *mr);
 void rblk_mr_destroy(struct rblk_queue *queue, struct rblk_mr *mr);
-int rblk_mr_expose(struct rblk_queue *queue, struct rblk_mr *mr,
-		   struct scatterlist *sg, int nents,
-		   enum dma_data_direction direction);
+int rblk_mr_map(struct rblk_queue *queue, struct rblk_mr *mr, struct scatterlist *sg, int nents,
+		enum dma_data_direction direction);
+void rblk_mr_expose(struct rblk_queue *queue, struct rblk_mr *mr);
 void rblk_mr_invalidate(struct rblk_queue *queue, struct rblk_mr *mr);
 void rblk_mr_unmap(struct rblk_queue *queue, struct rblk_mr *mr);
 
@@ -533,11 +656,52 @@ static inline unsigned int rblk_mr_pages(u32 length)
 	return DIV_ROUND_UP(length, RBLK_MR_PAGE) + 1;
 }
 
+/* rw-memory.c */
+struct rblk_rw *rblk_rw_get(struct rblk_queue *queue, u32 length);
+void rblk_rw_select(struct rblk_queue *queue, struct rblk_rw *rw, u32 length);
+void rblk_rw_put(struct rblk_queue *queue, struct rblk_rw *rw);
+void rblk_rw_shed(struct rblk_queue *queue);
+
 /* rw.c */
+int rblk_rw_map(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey);
 bool rblk_rw_may_work_later(int err);
-int rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey);
-int rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey);
-void rblk_rw_unmap(struct rblk_queue *queue, struct rblk_rw *rw);
+void rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw);
+void rblk_rw_push(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey);
+void rblk_rw_push_alone(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey);
+
+/**
+ * rblk_rw_can_reserve() - whether rblk_rw_reserve() would succeed
+ * @queue: under its lock
+ *
+ * Return: whether there is a place on the wire for one more rw.
+ */
+static inline bool rblk_rw_can_reserve(const struct rblk_queue *queue)
+{
+	return queue->send.nr_free_rws;
+}
+
+/**
+ * rblk_rw_reserve() - take a place on the wire, which lasts until moved()
+ * @queue: under its lock
+ *
+ * Return: false if there is none. Then flush, and try again at the next event.
+ */
+static inline bool rblk_rw_reserve(struct rblk_queue *queue)
+{
+	if (!rblk_rw_can_reserve(queue))
+		return false;
+	queue->send.nr_free_rws--;
+	return true;
+}
+
+/**
+ * rblk_rw_unreserve() - give back a place that no rw has used
+ * @queue: under its lock
+ */
+static inline void rblk_rw_unreserve(struct rblk_queue *queue)
+{
+	queue->send.nr_free_rws++;
+}
 
 /* control-queue.c */
 void rblk_control_init(struct rblk_queue *queue, struct rblk_qp_group *group,

@@ -23,6 +23,8 @@
 #define RBLK_KEY_SIZE		32
 
 #define RBLK_MAX_ENTRIES	16	/* in one message of an I/O queue */
+#define RBLK_FIRST_CREDITS	2U	/* that each end of an I/O queue starts with */
+#define RBLK_MAX_CREDITS	256U	/* that an end may hold */
 #define RBLK_CONTROL_DEPTH	4
 #define RBLK_CONTROL_PAYLOAD	4096
 #define RBLK_MIN_MAX_IO		65536
@@ -73,10 +75,18 @@ struct rblk_wire_reject {
 
 /* Every message is: payload, entries, trailer. */
 
+enum rblk_trailer_flag {
+	RBLK_TRAILER_NOTE	= 1 << 0,	/* it only grants credits, and spends none */
+	RBLK_TRAILER_RAN_OUT	= 1 << 1,	/* it spends its sender's last */
+};
+
 struct rblk_wire_trailer {
 	__le32	payload_length;
 	__le16	nr_entries;
-	__le16	reserved[3];
+	/* These three with RBLK_FEATURE_CREDITS, on an I/O queue. */
+	__le16	credits;
+	__le16	recall;
+	__le16	flags;
 	__le32	checksum;
 };
 
@@ -125,6 +135,8 @@ enum rblk_feature {
 	RBLK_FEATURE_CHECKSUM	= 1 << 0,
 	RBLK_FEATURE_HOST_ID	= 1 << 1,
 	RBLK_FEATURE_UNSTABLE	= 1 << 2,
+	RBLK_FEATURE_CREDITS	= 1 << 3,
+	RBLK_FEATURE_GATHER	= 1 << 4,
 };
 
 struct rblk_wire_hello {

@@ -49,8 +49,8 @@ bool check_trailer(const u8 *data, size_t size)
 	payload = le32toh(input.trailer.payload_length);
 	entries = le16toh(input.trailer.nr_entries);
 	valid = rblk_trailer_valid(&input.trailer, input.length, &shape);
-	REQUIRE(valid == (entries >= 1 && entries <= 16 && payload <= limits.max_payload &&
-			  payload + entries * 40 == input.length));
+	REQUIRE(valid == ((entries || !payload) && entries <= 16 &&
+			  payload <= limits.max_payload && payload + entries * 40 == input.length));
 	return valid;
 }
 

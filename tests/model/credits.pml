@@ -1,134 +1,175 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Credits, on one queue: a SEND always finds a receive, and the queue never
- * deadlocks. A message is the set of its entries' tags. It takes its receive as
- * it is sent, which is the worst case.
+ * Counted credits, on one queue: a SEND always finds a receive, and the queue goes on
+ * even if neither end can ever borrow. A message has one entry at most, and takes its
+ * receive as it is sent; both are the worst case. Any command may keep its receive
+ * while it is on the disk.
  *
- *	NO_TARGET_REPOST	the target answers first, and reposts later
- *	NO_INITIATOR_REPOST	the initiator reuses tags first, and reposts later
- *	NO_SHORT_BATCH		both ends wait to fill a message; fatal if DEPTH < ENTRIES
+ *	NO_NOTE		credits travel only in messages that spend one
+ *	NO_SPARE	no receive is kept for a note
+ *	NO_NOTE_REPOST	a note's receive is treated like any other
+ *	NO_NOTE_RULE	a note may be sent while the peer still has credit
  */
 #include "common.pml"
 
 #ifndef DEPTH
-#define DEPTH	4
+#define DEPTH	2
 #endif
-#ifndef ENTRIES
-#define ENTRIES	3	/* in one message, at most */
+#ifndef FIRST
+#define FIRST	1	/* the protocol has 2, which takes ten times as long */
 #endif
-#ifndef SPARE
-#define SPARE	1	/* receives beyond DEPTH, and so reposts that can be put off */
+#ifndef WINDOW
+#define WINDOW	(FIRST + 1)	/* at most */
 #endif
 
-chan commands = [DEPTH] of { byte };
-chan completions = [DEPTH] of { byte };
+#define INITIATOR	0
+#define TARGET		1
+
+#ifdef NO_SPARE
+#define SPARE	0
+#else
+#define SPARE	1
+#endif
 
 typedef End {
-	byte posted = DEPTH + SPARE;
-	byte put_off;		/* receives that it is done with, but has not reposted */
-	byte batch, entries	/* the message that it is building */
+	byte waiting;			/* entries that it has to send */
+	byte held = FIRST, recalled;
+	byte promised = FIRST;
+	byte posted = FIRST + SPARE;	/* as it counts them */
+	byte untaken = FIRST + SPARE;	/* as the adapter does */
+	byte window = FIRST;
+	byte free;			/* in its stock */
+	bool recalling
 }
 
-End initiator, target;
-byte free_tags = BIT(DEPTH) - 1;
-byte sharing[DEPTH];		/* for a tag on the disk, all that hold its receive */
-bool no_receive;
+End end[2];
+/* To each end: has an entry, credits, recall, is a note, ran out */
+chan wire[2] = [WINDOW + 2] of { bool, byte, byte, bool, bool };
+byte keeping, not_keeping;		/* commands on the disk */
+bool no_receive, stuck, breach;
 
-hidden byte message;
+hidden byte entry, credits, recall, note, ran_out;
 
-inline add(self, tag)
+#define ME		end[e]
+#define PEER		end[1 - e]
+#define UNGRANTED(x)	(end[x].posted - SPARE - end[x].promised)
+#define LACKS(x)	(end[x].posted < end[x].window + SPARE)
+
+#if defined(NO_NOTE)
+#define NOTE_DUE(x)	false
+#elif defined(NO_NOTE_RULE)
+#define NOTE_DUE(x)	(UNGRANTED(x) > 0)
+#else
+#define NOTE_DUE(x)	(UNGRANTED(x) > 0 && end[x].promised == 0)
+#endif
+
+/* What is sure to happen. Borrowing and the clock are not. */
+#define CAN_MOVE(x)	(len(wire[x]) || (end[x].waiting && end[x].held) || NOTE_DUE(x) || \
+			 (end[x].free && LACKS(x)))
+
+inline post()
 {
-	self.batch = self.batch | BIT(tag);
-	self.entries++
+	ME.posted++;
+	ME.untaken++
 }
 
-inline send(self, peer, channel)
+inline send(has_entry, is_note)
 {
-	forbid(no_receive, peer.posted == 0);
-	witness("a SEND takes the last receive", peer.posted == 1);
-	witness("entries share a message", self.entries > 1);
-	peer.posted--;
-	channel!self.batch;
-	self.batch = 0;
-	self.entries = 0
-}
-
-inline repost(self)
-{
-	self.posted = self.posted + self.put_off;
-	self.put_off = 0
-}
-
-inline done_with_receive(self, may_put_off)
-{
-	self.put_off++;
+	forbid(no_receive, PEER.untaken == 0);
+	witness("a SEND takes the last receive", PEER.untaken == 1);
+	PEER.untaken--;
+	credits = UNGRANTED(e);
+	ME.promised = ME.promised + credits;
+	recall = 0;
 	if
-	:: self.put_off > may_put_off -> repost(self)
+	:: !is_note ->
+		ME.held--;
+		ME.recalled = (ME.recalled -> ME.recalled - 1 : 0);
+		recall = (ME.recalling && ME.promised > ME.window -> ME.promised - ME.window : 0);
+		ME.recalling = false
+	:: else
+	fi;
+	wire[1 - e]!has_entry, credits, recall, is_note, (has_entry && ME.held == 0)
+}
+
+inline take_note()
+{
+	witness("a note arrives", true);
+#ifndef NO_NOTE_RULE
+	forbid(breach, ME.held > 0);
+#endif
+#ifdef NO_NOTE_REPOST
+	ME.free++
+#else
+	post()
+#endif
+}
+
+inline take_counted(keep)
+{
+	forbid(breach, ME.promised == 0);
+	ME.promised--;
+	if
+	:: ran_out -> ME.window = (2 * ME.window < WINDOW -> 2 * ME.window : WINDOW)
+	:: else
+	fi;
+	witness("a recall is obeyed", !entry && ME.posted >= ME.window + SPARE);
+	if
+	:: entry && e == TARGET && keep -> keeping++
+	:: entry && e == TARGET && !keep -> not_keeping++; ME.free++
+	:: entry && e == INITIATOR -> ME.waiting++; ME.free++
+	:: else -> ME.free++
+	fi;
+	witness("the disk has all the credits", keeping >= FIRST && ME.posted == SPARE)
+}
+
+inline receive(keep)
+{
+	wire[e]?entry, credits, recall, note, ran_out;
+	ME.posted--;
+	if
+	:: note -> take_note()
+	:: else -> take_counted(keep)
+	fi;
+	ME.held = ME.held + credits;
+	if
+	:: recall -> ME.recalled = (recall < ME.held -> recall : ME.held)
 	:: else
 	fi
 }
 
-#ifdef NO_TARGET_REPOST
-#define TARGET_SLACK	(SPARE + 1)
-#else
-#define TARGET_SLACK	SPARE
-#endif
+#define OWNED	(ME.posted + ME.free + (e == TARGET -> keeping : 0))
 
-#ifdef NO_INITIATOR_REPOST
-#define INITIATOR_SLACK	(SPARE + 1)
-#else
-#define INITIATOR_SLACK	SPARE
-#endif
-
-#ifdef NO_SHORT_BATCH
-#define LEAST	ENTRIES
-#else
-#define LEAST	1
-#endif
-
-/* No loop has an end label, so a state in which none can move is an error. */
-proctype command(byte t)
+proctype one_end(byte e)
 {
 	do
-	:: d_step { free_tags & BIT(t) && initiator.entries < ENTRIES ->
-		free_tags = free_tags & ~BIT(t);
-		add(initiator, t)
-	}
-	:: d_step { sharing[t] && target.entries < ENTRIES ->	/* the disk completes it */
-		if
-		:: sharing[t] == BIT(t) -> done_with_receive(target, TARGET_SLACK)
-		:: else
-		fi;
-		sharing[t] = 0;
-		for (i : 0 .. DEPTH - 1) {
-			sharing[i] = sharing[i] & ~BIT(t)
-		}
-		add(target, t)
+	:: d_step { ME.waiting && ME.held -> ME.waiting--; send(true, false) }
+	:: d_step { NOTE_DUE(e) -> send(false, true) }
+	:: d_step { (ME.recalled || ME.recalling) && ME.held && !NOTE_DUE(e) -> send(false, false) }
+	:: d_step { len(wire[e]) -> receive(false) }
+	:: d_step { len(wire[e]) && e == TARGET -> receive(true) }
+	:: d_step { ME.free && LACKS(e) -> ME.free--; post() }
+	:: d_step { !ME.free && LACKS(e) -> ME.free++ }			/* borrows */
+	:: d_step { ME.free && OWNED > FIRST + SPARE -> ME.free-- }	/* repays */
+	:: d_step { ME.window > FIRST || ME.posted > FIRST + SPARE ->	/* decays */
+		ME.window = FIRST;
+		ME.recalling = ME.posted > FIRST + SPARE
 	}
 	od
 }
 
 init
 {
-	byte t;
-
 	atomic {
-		for (t : 0 .. DEPTH - 1) {
-			run command(t)
-		}
+		end[INITIATOR].waiting = DEPTH;
+		run one_end(INITIATOR);
+		run one_end(TARGET)
 	}
 	do
-	:: d_step { initiator.entries >= LEAST -> send(initiator, target, commands) }
-	:: d_step { commands?message ->
-		for (i : 0 .. DEPTH - 1) {
-			sharing[i] = (message & BIT(i) -> message : sharing[i])
-		}
-		skip
-	}
-	:: d_step { target.entries >= LEAST -> send(target, initiator, completions) }
-	:: d_step { completions?message ->
-		done_with_receive(initiator, INITIATOR_SLACK);
-		free_tags = free_tags | message
+	:: d_step { keeping -> keeping--; end[TARGET].free++; end[TARGET].waiting++ }
+	:: d_step { not_keeping -> not_keeping--; end[TARGET].waiting++ }
+	:: d_step { !keeping && !not_keeping && !CAN_MOVE(INITIATOR) && !CAN_MOVE(TARGET) ->
+		forbid(stuck, true)
 	}
 	od
 }

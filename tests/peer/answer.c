@@ -28,6 +28,9 @@ static void answer_hello(struct client *client, const struct rblk_wire_control *
 			 struct rblk_wire_control *answer, struct step *step)
 {
 	answer->hello.features = request->hello.features & htole64(RBLK_FEATURE_CHECKSUM);
+	/* It never gathers, but both sets of rules for invalidation want testing. */
+	if (answer->hello.features)
+		answer->hello.features |= request->hello.features & htole64(RBLK_FEATURE_GATHER);
 	randombytes_buf(answer->hello.nonce, sizeof(answer->hello.nonce));
 	EDIT(step, answer->hello.features);
 	replay(client->service, answer, &client->service->first_hello);

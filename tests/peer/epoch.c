@@ -11,7 +11,8 @@
 /* The peer sends no PING unasked, and silence must not pass for a refusal. */
 #define SILENCE_MS	60000
 
-#define KNOWN_FEATURES	(RBLK_FEATURE_CHECKSUM | RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE)
+#define KNOWN_FEATURES	(RBLK_FEATURE_CHECKSUM | RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE | \
+			 RBLK_FEATURE_CREDITS | RBLK_FEATURE_GATHER)
 
 /* The latest that succeeded, as an eavesdropper has them. "replay=1" sends one again. */
 static struct {

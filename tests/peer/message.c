@@ -44,6 +44,8 @@ unsigned int message_send(struct queue *queue, const struct outgoing *message, s
 
 	EDIT(step, trailer.payload_length);
 	EDIT(step, trailer.nr_entries);
+	EDIT(step, trailer.credits);
+	edit_field(step, "trailer_flags", &trailer.flags, sizeof(trailer.flags));
 	end = mempcpy(end, &trailer, offsetof(struct rblk_wire_trailer, checksum));
 	if (message->checksum)
 		trailer.checksum = crc32c(entries, end - entries);

@@ -28,6 +28,7 @@ TEST_PROGS := \
 	udev.sh \
 	first-release.sh \
 	fast-path.sh \
+	depth.sh \
 	no-tool.sh \
 	unload.sh \
 	reconnect.sh \

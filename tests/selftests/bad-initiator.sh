@@ -24,6 +24,10 @@ refusals()
 		hello,features=0xfffe hello attach attach	=> OK INVALID OK INVALID
 		fence discover fence,epoch^1 read		=> INVALID INVALID OK OTHER_DATA
 
+		# With counted credits; without them, the fields are reserved
+		hello,features=8 flush,credits=1 flush,credits=1 flush => OK OK OK OK
+		flush,credits=65535,trailer_flags=1		=> OK
+
 		# Out of range
 		ping,op=0 ping,op=65535 ping			=> UNKNOWN_OP UNKNOWN_OP OK
 		attach,queues=0 attach,depth=0 attach,flags=8	=> INVALID INVALID INVALID
@@ -74,6 +78,10 @@ violations()
 		export=slow read,sends=2			=> ENDED
 		export=slow read,copies=5,stride=1		=> ENDED
 		export=slow write,sends=64			=> ENDED|NO_RECEIVE
+
+		hello,features=8 flush,credits=255		=> OK ENDED
+		hello,features=8 flush,credits=1,trailer_flags=1 => OK ENDED
+		hello,features=8 flush,copies=0,payload=512	=> OK ENDED
 
 		# Memory keys
 		keyed-write,rkey^1				=> ENDED

@@ -206,6 +206,10 @@ bad_answers()
 		keyed-read,times=1,late=1			=> $RECOVERED
 		keyed-write,times=1,scribble=1			=> $RECOVERED
 
+		# With checksums the peer agrees to GATHER too.
+		checksum: keyed-read,times=1,invalidate=0	=> $RECOVERED
+		checksum: keyed-read,times=1,invalidate^0x100	=> $RECOVERED
+
 		read,status=999					=> unread connects=1 errors=0 struck=1
 		read,times=2,status=12				=> intact connects=1 errors=0 struck=2
 		keyed-write,times=2,status=12			=> intact connects=1 errors=0 struck=2

@@ -11,9 +11,9 @@
 # Both sides of the in-message threshold, and of the largest request
 SIZES=(
 	--name=512 --bs=512 --size=64k --iodepth=32
-	--name=small --stonewall --offset=1M --bsrange=512-16k --size=1M --iodepth=32
+	--name=small --stonewall --offset=1M --bsrange=512-32k --size=1M --iodepth=32
 		--iodepth_batch_submit=8
-	--name=threshold --stonewall --offset=4M --bssplit=15872:16384:16896
+	--name=threshold --stonewall --offset=4M --bssplit=32256:32768:33280
 		--rw=write --size=512k --iodepth=16
 	--name=medium --stonewall --offset=8M --bsrange=512-256k --size=2M --iodepth=16
 	--name=1m --stonewall --offset=16M --bs=1M --size=3M --iodepth=3
@@ -22,9 +22,9 @@ SIZES=(
 
 # vsync joins neighbouring blocks into one call, with gaps between the buffers.
 BUFFERS=(
-	--name=unaligned-small --offset=0 --iomem_align=4 --bsrange=512-16k --size=512k
+	--name=unaligned-small --offset=0 --iomem_align=4 --bsrange=512-32k --size=512k
 		--iodepth=16
-	--name=unaligned-large --stonewall --offset=4M --iomem_align=2044 --bssplit=20k:128k:1M
+	--name=unaligned-large --stonewall --offset=4M --iomem_align=2044 --bssplit=36k:128k:1M
 		--rw=write --size=3M --iodepth=4
 	--name=vectored-small --stonewall --offset=8M --ioengine=vsync --rw=write
 		--bsrange=512-2k --size=128k --iodepth=6 --iodepth_batch_submit=6
@@ -84,7 +84,7 @@ one_request_at_a_time()
 # At depth 2 the target takes its queue back from the bio that it was lent to.
 answered_from_an_interrupt()
 {
-	local sizes=--bssplit=512/20:4k/40:16k/20:20k/20
+	local sizes=--bssplit=512/20:4k/40:16k/20:36k/20
 
 	backing=$(null_disk irqmode=2 completion_nsec=200000)
 	disk=$(connect "$backing" queues=1)
@@ -109,7 +109,7 @@ whole_disk_matches()
 	backing=$(null_disk size=16)
 	disk=$(connect "$backing")
 	on node truncate -s $size "$image"
-	for extent in 0+512 1536+16384 65024+16896 1049088+2097664 $((size - 4096))+4096; do
+	for extent in 0+512 1536+32768 65024+33280 1049088+2097664 $((size - 4096))+4096; do
 		offset=${extent%+*} length=${extent#*+}
 		write_random node "$disk" "$offset" "$length"
 		on node dd if="$WORK/random" of="$image" bs=4M seek="$offset" oflag=seek_bytes \

@@ -36,6 +36,16 @@ batches_replies()
 	expect_eq "registrations" "${grew[registrations]}" 0
 }
 
+gathers_registered_replies()
+{
+	disk=$(connect "$(null_disk)" inline=0)
+	write_file node "/sys/block/${disk##*/}/queue/nomerges" 2
+	measure "$disk" --rw=randread --bs=4k --io_size=1M --iodepth=32 \
+		--iodepth_batch_submit=8 --iodepth_batch_complete_min=8
+	expect_eq "registrations" "${grew[registrations]}" 256
+	expect_between "replies to 256 commands" "${grew[replies]}" 1 160
+}
+
 # registers_above_threshold OPTIONS THRESHOLD
 registers_above_threshold()
 {
@@ -72,29 +82,30 @@ reports_time_in_the_disk()
 }
 
 # Runs on a host. Prints the percentage, over a second.
-replies_in_interrupts()
+replies_in_softirqs()
 {
 	cd /sys/kernel/tracing
 	echo >trace
 	echo 1 >events/rblk_target/rblk_target_reply/enable
 	sleep 1
 	echo 0 >events/rblk_target/rblk_target_reply/enable
-	awk '/rblk_target_reply/ { all++; hard += /\] d.[hH]/ } END { print int(100 * hard / all) }' trace
+	awk '/rblk_target_reply/ { all++; soft += /\] ..s/ } END { print int(100 * soft / all) }' trace
 }
 
-a_lone_command_wakes_no_worker()
+replies_wake_no_worker()
 {
-	disk=$(connect "$(null_disk irqmode=2 completion_nsec=2000000)")
+	disk=$(connect "$(null_disk irqmode=2 completion_nsec=20000000)")
 	on_sh target "mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing"
-	start_load "$disk" --numjobs=1 --iodepth=1 --bssplit=4k/100
-	expect_between "the percentage" "$(on target replies_in_interrupts)" 80 100
+	start_load "$disk" --numjobs=1 --iodepth=4 --bssplit=4k/50:64k/50
+	expect_between "the percentage" "$(on target replies_in_softirqs)" 80 100
 }
 
 run_cases \
 	"batches_replies randread" \
 	"batches_replies randwrite" \
-	"registers_above_threshold default 16384" \
+	gathers_registered_replies \
+	"registers_above_threshold default 32768" \
 	"registers_above_threshold inline=0 0" \
 	sends_1_mib_unsplit \
 	reports_time_in_the_disk \
-	a_lone_command_wakes_no_worker
+	replies_wake_no_worker

@@ -156,7 +156,9 @@ configuration_keeps_its_meaning()
 	await "$(on node rblk status --json | jq -r '.volumes[] | select(.name == "plain").device')" \
 		path1/state up
 
-	found=$(changes node)
+	# Those two defaults have changed. The file of "mine" gives a depth, and so keeps it.
+	found=$(changes node | grep -vxE -e '(left|plain|public|right): depth is 128, not 56' \
+		-e '[a-z]+: inline is 32768, not 16384' || true)
 	expect_eq "what has changed on the node" "$found" ""
 	# Their files give no lease, and that default has changed.
 	expect_eq "what has changed on the target" "$(changes target)" \

@@ -8,26 +8,48 @@
 # shellcheck source=tests/selftests/lib/memory.sh
 . "$TESTS/selftests/lib/memory.sh"
 
-# The disk, the control queue and all else are counted as the queues' too.
-an_idle_queue_costs_4_mib()
+# In KiB, for each of the six that the caller has attached since it set $before
+cost_of_one()
+{
+	local host sum=0 cost
+
+	for host in node target; do
+		cost=$((($(on $host kernel_memory) - ${before[$host]}) / 6))
+		echo "an attachment costs $host $cost KiB" >&2
+		sum=$((sum + cost))
+	done
+	echo $sum
+}
+
+costs_at_most()
+{
+	(($(cost_of_one) <= $1))
+}
+
+# The disk, the control queue and the rings are all counted.
+an_idle_attachment_costs_1536_kib()
 {
 	local -A before
-	local host n cost queues=0
+	local -a disks
+	local host n
 
-	export_disk data "$(null_disk)" --allow any --read-only
+	export_disk data "$(null_disk)" --allow any --shared
 	attach data
 	for host in node target; do
 		before[$host]=$(on $host kernel_memory)
 	done
 	for n in 1 2 3 4 5 6; do
-		disk=$(attach data,as=copy$n)
-		queues=$((queues + $(volume_file "$disk" queues)))
+		disks+=("$(attach data,as=copy$n,queues=1)")
 	done
-	for host in node target; do
-		cost=$((($(on $host kernel_memory) - ${before[$host]}) / queues))
-		echo "a queue costs $host $cost KiB"
-		expect_between "the KiB that a queue costs $host" $cost 2048 4096
+	wait_until 15 costs_at_most 1536
+	expect_between "the KiB that one costs" "$(cost_of_one)" 512 1536
+	echo "by the target's account, all 7 cost $(memory_used) bytes"
+
+	for disk in "${disks[@]}"; do
+		run_fio node "$disk" --name=mixed --rw=randrw --bssplit=4k/50:16k/30:128k/20 \
+			--iodepth=128 --size=2M --io_size=6M
 	done
+	wait_until 30 costs_at_most 1536
 }
 
 # Room for two queues
@@ -35,7 +57,7 @@ the_cap_refuses_newcomers()
 {
 	local idle
 
-	on target modprobe rblk_target memory_mib=12
+	on target modprobe rblk_target memory_mib=2
 	backing=$(null_disk)
 	export_disk data "$backing"
 	export_disk other "$(null_disk)" --allow any --read-only
@@ -48,7 +70,7 @@ the_cap_refuses_newcomers()
 	wait_until 10 memory_used_is "$idle"
 
 	start_verified_load "$disk" --bssplit=4k/50:256k/50
-	expect_between "the bytes in use" "$(memory_used)" "$idle" $((9 * MiB))
+	expect_between "the bytes in use" "$(memory_used)" "$idle" $((3 * MiB / 2))
 
 	# Nor can a newcomer have what a host that is away will need.
 	write_file target "$EXPORTS/data/allow" 203.0.113.1
@@ -85,6 +107,6 @@ writeback_with_little_memory()
 }
 
 run_cases \
-	an_idle_queue_costs_4_mib \
+	an_idle_attachment_costs_1536_kib \
 	the_cap_refuses_newcomers \
 	writeback_with_little_memory

@@ -23,12 +23,12 @@ finds()
 
 a_search_cut_short_fails()
 {
-	MAX_DEPTH=20 expect_failure "incomplete: .*depth" "$TESTS/model/check" credits
+	MAX_DEPTH=20 expect_failure "incomplete: .*depth" "$TESTS/model/check" tags
 }
 
 an_unreached_witness_fails()
 {
-	expect_failure "vacuous: entries share a message" "$TESTS/model/check" credits -DENTRIES=1
+	expect_failure "vacuous: entries share a message" "$TESTS/model/check" tags -DENTRIES=1
 }
 
 run_cases \
@@ -55,8 +55,13 @@ run_cases \
 	"finds unasked_loss owner -DNO_OWN_CHECK" \
 	"finds unasked_loss owner -DNO_HINT -DWRITERS=3 -DREADERS=0" \
 	"holds credits" \
-	"finds no_receive credits -DNO_TARGET_REPOST" \
-	"finds no_receive credits -DNO_INITIATOR_REPOST" \
-	"finds deadlock credits -DNO_SHORT_BATCH -DDEPTH=2" \
+	"finds stuck credits -DNO_NOTE" \
+	"finds no_receive credits -DNO_SPARE" \
+	"finds no_receive credits -DNO_NOTE_REPOST" \
+	"finds no_receive credits -DNO_NOTE_RULE" \
+	"holds tags" \
+	"finds no_receive tags -DNO_TARGET_REPOST" \
+	"finds no_receive tags -DNO_INITIATOR_REPOST" \
+	"finds deadlock tags -DNO_SHORT_BATCH -DDEPTH=2" \
 	a_search_cut_short_fails \
 	an_unreached_witness_fails

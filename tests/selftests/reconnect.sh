@@ -121,7 +121,7 @@ lost_packets()
 	backing=$(null_disk)
 	disk=$(connect "$backing" depth=128)
 	lose_packets target 1
-	verify "$disk" "$backing" --name=small --bssplit=4k/90:20k/10 --iodepth=128 --size=8M
+	verify "$disk" "$backing" --name=small --bssplit=4k/90:36k/10 --iodepth=128 --size=8M
 }
 
 resolves_afresh()

@@ -13,8 +13,8 @@ SCATTERED=(--name=scattered --ioengine=vsync --rw=write --bs=4k --iodepth=256
 
 # Full queues of small requests and of the largest, odd ends, and long lists
 SHAPES=(
-	--name=small --bsrange=512-16k --size=1M --iodepth=64 --iodepth_batch_submit=16
-	--name=unaligned --stonewall --offset=4M --iomem_align=2044 --bssplit=20k:128k
+	--name=small --bsrange=512-32k --size=1M --iodepth=64 --iodepth_batch_submit=16
+	--name=unaligned --stonewall --offset=4M --iomem_align=2044 --bssplit=36k:128k
 		--rw=write --size=1M --iodepth=16
 	--name=large --stonewall --offset=8M --bs=1M --size=3M --iodepth=3
 	"${SCATTERED[@]}" --stonewall --offset=16M --size=2M

@@ -17,6 +17,7 @@ struct strict_profile {
 	u32 reads_out;
 	u32 vectors;
 	u32 register_above;	/* segments, in a READ's sink */
+	u32 inline_bytes;	/* that a kernel's QP gets unasked; zero is none */
 };
 
 /*
@@ -30,6 +31,7 @@ static const struct strict_profile strict_profiles[] = {
 	}, {
 		.name = "cx5", .max_qp_wr = 32768, .send_sges = 30, .recv_sges = 32,
 		.read_sges = 30, .reads_in = 16, .reads_out = 16, .register_above = 3,
+		.inline_bytes = 312,
 	}, {
 		.name = "x722", .max_qp_wr = 895, .send_sges = 3, .recv_sges = 3,
 		.read_sges = 1, .reads_in = 63, .reads_out = 127, .register_above = 1,
@@ -93,6 +95,11 @@ static int strict_adapter_add(struct ib_device *device)
 	if (numa)
 		device->num_comp_vectors = BITS_PER_LONG;
 	return 0;
+}
+
+u32 strict_max_inline(void)
+{
+	return strict_profile->inline_bytes;
 }
 
 int strict_adapter_node(struct ib_device *device)

@@ -11,7 +11,9 @@ union strict_send_wr {
 	struct ib_reg_wr reg;
 };
 
-static unsigned int reads, widest_read;
+static unsigned int reads, widest_read, inline_sends;
+module_param(inline_sends, uint, 0444);
+MODULE_PARM_DESC(inline_sends, "Counts the messages that were sent inline");
 module_param(reads, uint, 0444);
 MODULE_PARM_DESC(reads, "Counts RDMA READs");
 module_param(widest_read, uint, 0444);
@@ -61,6 +63,30 @@ static bool strict_check_read(const struct ib_qp *qp, const struct ib_send_wr *w
 			      wr->num_sge, most);
 }
 
+/* The adapter's driver reads an inline SGE through the CPU, so it must not be mapped. */
+static bool strict_check_inline(const struct ib_send_wr *wr)
+{
+	const struct ib_sge *sge = wr->sg_list;
+	unsigned long flags;
+
+	spin_lock_irqsave(&strict_lock, flags);
+	inline_sends++;
+	spin_unlock_irqrestore(&strict_lock, flags);
+	return !strict_broken(wr->num_sge == 1 && sge->length <= strict_max_inline(),
+			      "%u bytes inline, where %u is the most", sge->length,
+			      strict_max_inline()) &&
+	       !strict_broken(PageSlab(virt_to_head_page((void *)(uintptr_t)sge->addr)),
+			      "a bounce buffer's address was sent inline");
+}
+
+static void strict_damage_data(const struct ib_sge *sges, int count)
+{
+	if (count && strict_strikes(&strict_flip_data)) {
+		sges += strict_pick(count);
+		strict_flip(sges->addr, sges->length);
+	}
+}
+
 /* The last SGE of a message has its entries, and any others its payload. */
 static void strict_damage_message(const struct ib_qp *qp, const struct ib_send_wr *wr)
 {
@@ -69,10 +95,7 @@ static void strict_damage_message(const struct ib_qp *qp, const struct ib_send_w
 
 	if (queue->config.send_size == sizeof(struct rblk_wire_control))
 		return;
-	if (wr->num_sge > 1 && strict_strikes(&strict_flip_data)) {
-		sge = &wr->sg_list[strict_pick(wr->num_sge - 1)];
-		strict_flip(sge->addr, sge->length);
-	}
+	strict_damage_data(wr->sg_list, wr->num_sge - 1);
 	if (strict_strikes(&strict_flip_entry)) {
 		sge = &wr->sg_list[wr->num_sge - 1];
 		strict_flip(sge->addr, sge->length);
@@ -87,13 +110,17 @@ static bool strict_prepare_send(const struct ib_qp *qp, const struct ib_send_wr 
 	case IB_WR_SEND:
 	case IB_WR_SEND_WITH_INV:
 		copy->wr = *wr;
-		if (!strict_slot_use_sges(slot, qp, wr->sg_list, wr->num_sge, DMA_TO_DEVICE))
+		if (wr->send_flags & IB_SEND_INLINE ? !strict_check_inline(wr) :
+		    !strict_slot_use_sges(slot, qp, wr->sg_list, wr->num_sge, DMA_TO_DEVICE))
 			return false;
 		strict_damage_message(qp, wr);
 		return true;
 	case IB_WR_RDMA_WRITE:
 		copy->rdma = *rdma_wr(wr);
-		return strict_slot_use_sges(slot, qp, wr->sg_list, wr->num_sge, DMA_TO_DEVICE);
+		if (!strict_slot_use_sges(slot, qp, wr->sg_list, wr->num_sge, DMA_TO_DEVICE))
+			return false;
+		strict_damage_data(wr->sg_list, wr->num_sge);
+		return true;
 	case IB_WR_RDMA_READ:
 	case IB_WR_RDMA_READ_WITH_INV:
 		copy->rdma = *rdma_wr(wr);
@@ -122,8 +149,7 @@ static int strict_post_one_send(struct ib_qp *qp, const struct ib_send_wr *wr)
 	if (strict_broken(strict_ring_has_room(ring), "the send queue of %u is full", ring->size))
 		return -ENOMEM;
 	slot = strict_ring_take(ring, wr->wr_cqe);
-	if (strict_broken(!(wr->send_flags & IB_SEND_INLINE), "mlx4 cannot send inline") ||
-	    !strict_prepare_send(qp, wr, slot, &copy))
+	if (!strict_prepare_send(qp, wr, slot, &copy))
 		return -EINVAL;
 
 	copy.wr.next = NULL;

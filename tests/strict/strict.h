@@ -89,6 +89,7 @@ struct strict_queue {
 };
 
 /* adapter.c */
+u32 strict_max_inline(void);
 int strict_adapter_node(struct ib_device *device);
 int strict_register_client(struct ib_client *client);
 void strict_unregister_client(struct ib_client *client);

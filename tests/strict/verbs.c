@@ -148,6 +148,7 @@ int strict_create_qp(struct rdma_cm_id *cm_id, struct ib_pd *pd,
 	struct strict_queue *queue = strict_queue_of(attr->send_cq);
 	const struct ib_qp_cap *cap = &attr->cap;
 	u32 sends = strict_send_queue_size(cm_id, cap);
+	int err;
 
 	if (!strict_within("sends", sends, limits->max_qp_wr) ||
 	    !strict_within("receives", cap->max_recv_wr, limits->max_qp_wr) ||
@@ -158,9 +159,11 @@ int strict_create_qp(struct rdma_cm_id *cm_id, struct ib_pd *pd,
 	if (strict_strikes(&strict_fail_alloc))
 		return -ENOMEM;
 
-	return strict_ring_create(&queue->send, sends, cap->max_send_sge) ?:
-	       strict_ring_create(&queue->recv, cap->max_recv_wr, cap->max_recv_sge) ?:
-	       rdma_create_qp(cm_id, pd, attr);
+	err = strict_ring_create(&queue->send, sends, cap->max_send_sge) ?:
+	      strict_ring_create(&queue->recv, cap->max_recv_wr, cap->max_recv_sge) ?:
+	      rdma_create_qp(cm_id, pd, attr);
+	attr->cap.max_inline_data = min(attr->cap.max_inline_data, strict_max_inline());
+	return err;
 }
 
 void strict_drain_qp(struct ib_qp *qp)

@@ -5,27 +5,29 @@
 #include <common/send-map.h>
 
 #define UNIT		RBLK_SEND_BUF_UNIT
-#define LARGEST		RBLK_MAX_SEND_BUF
-#define PLACE		RBLK_UNITS_PER_SEND_BUF
-#define MAX_UNITS	512
+#define LARGEST		RBLK_CHUNK_SIZE
+#define PLACE		RBLK_UNITS_PER_CHUNK
 #define NO_ROOM		(-1L)
 #define STEPS		20000
 
-/* A control queue, the shallowest, one that ends within a chunk, the default, the deepest. */
-static const u32 rooms[] = { 4096, 8192, 5 * 8192, 56 * 8192, 256 * 8192 };
+/* In chunks: the least, what an I/O queue owns, an odd number, and a deep queue's. */
+static const unsigned int sizes[] = { 1, 2, 5, 56 };
 
-static unsigned long bits[MAX_UNITS / BITS_PER_LONG];
 static struct rblk_send_map map;
 
 /* The model: the length of the buffer that starts at each unit, or 0. */
-static u32 lengths[MAX_UNITS];
+static u32 lengths[RBLK_MAX_SEND_CHUNKS * PLACE];
 
-static void start(u32 room)
+static void start(unsigned int nr_chunks)
 {
-	memset(bits, 0, sizeof(bits));
 	memset(lengths, 0, sizeof(lengths));
-	map = (struct rblk_send_map) { .busy = bits, .nr_units = rblk_send_map_size(room) };
-	srandom(room);
+	map = (struct rblk_send_map) { .chunk_shift = 3, .nr_chunks = nr_chunks };
+	srandom(nr_chunks);
+}
+
+static long nr_units(void)
+{
+	return (long)map.nr_chunks * PLACE;
 }
 
 static bool overlaps(long first, u32 length)
@@ -46,7 +48,7 @@ static long take(u32 length)
 	if (!rblk_send_map_take(&map, length, &first))
 		return NO_ROOM;
 	last_byte = first * UNIT + length - 1;
-	assert_in_range(last_byte, 0, map.nr_units * UNIT - 1);
+	assert_in_range(last_byte, 0, nr_units() * UNIT - 1);
 	assert_int_equal(first * UNIT / RBLK_CHUNK_SIZE, last_byte / RBLK_CHUNK_SIZE);
 	assert_false(overlaps(first, length));
 	lengths[first] = length;
@@ -65,16 +67,9 @@ static void fill(u32 length)
 		;
 }
 
-static void an_area_is_whole_places_for_the_largest(void **state)
-{
-	assert_int_equal(rblk_send_map_size(1) * UNIT, LARGEST);
-	assert_int_equal(rblk_send_map_size(LARGEST) * UNIT, LARGEST);
-	assert_int_equal(rblk_send_map_size(LARGEST + 1) * UNIT, 2 * LARGEST);
-}
-
 static void neighbours_touch_but_do_not_overlap(void **state)
 {
-	start(RBLK_CHUNK_SIZE);
+	start(1);
 	assert_int_equal(take(512), 0);
 	assert_int_equal(take(UNIT), 1);
 	assert_int_equal(take(UNIT + 1), 2);
@@ -85,7 +80,7 @@ static void none_lies_across_a_chunk(void **state)
 {
 	for (u32 length = 512; length <= LARGEST; length += 512) {
 		for (unsigned int before = 0; before <= RBLK_UNITS_PER_CHUNK; before++) {
-			start(2 * RBLK_CHUNK_SIZE);
+			start(2);
 			for (unsigned int i = 0; i < before; i++)
 				take(UNIT);
 			assert_int_not_equal(take(length), NO_ROOM);
@@ -95,8 +90,8 @@ static void none_lies_across_a_chunk(void **state)
 
 static void a_full_area_reuses_what_is_given_back(void **state)
 {
-	start(3 * LARGEST);
-	for (long i = 0; i < 12; i++)
+	start(2);
+	for (long i = 0; i < 16; i++)
 		assert_int_equal(take(UNIT), i);
 	assert_int_equal(take(1), NO_ROOM);
 
@@ -113,48 +108,64 @@ static void a_full_area_reuses_what_is_given_back(void **state)
 	assert_int_equal(take(UNIT), 7);
 }
 
-/* The worst case: all that is unsignalled is single units, each in a place of its own. */
+/* The worst case: all that is unsignalled is single units, each in a chunk of its own. */
 static void what_is_unsignalled_leaves_room_for_the_largest(void **state)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(rooms); i++) {
-		unsigned int places, kept = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		unsigned long kept = 0;
 
-		start(rooms[i]);
-		places = map.nr_units / PLACE;
-		for (; kept < places; kept++) {
-			rblk_send_map_sent(&map, 512);
+		start(sizes[i]);
+		for (; kept < sizes[i]; kept++) {
+			rblk_send_map_sent(&map, kept * PLACE);
 			if (rblk_send_map_needs_signal(&map))
 				break;
 		}
 		/* To signal any sooner would cost completions. */
-		assert_int_equal(kept, places - 1);
+		assert_int_equal(kept, sizes[i] / 2);
 
 		fill(UNIT);
-		for (long unit = 0; unit < map.nr_units; unit++)
-			if (unit % PLACE || unit / PLACE >= kept)
+		for (long unit = 0; unit < nr_units(); unit++)
+			if (unit % PLACE || unit / PLACE >= (long)kept)
 				give_back(unit);
 		assert_int_not_equal(take(LARGEST), NO_ROOM);
 	}
 }
 
-static void only_units_sent_since_the_last_signal_ask_for_one(void **state)
+static void only_chunks_spoiled_since_the_last_signal_ask_for_one(void **state)
 {
-	start(0);
+	start(2);
+	for (unsigned long unit = 0; unit < PLACE; unit++)
+		rblk_send_map_sent(&map, unit);
 	assert_false(rblk_send_map_needs_signal(&map));
-
-	start(4 * LARGEST);
-	rblk_send_map_sent(&map, LARGEST);
+	rblk_send_map_sent(&map, PLACE);
 	assert_true(rblk_send_map_needs_signal(&map));
+
 	rblk_send_map_signalled(&map);
-	rblk_send_map_sent(&map, 3 * UNIT);
+	rblk_send_map_sent(&map, PLACE);
 	assert_false(rblk_send_map_needs_signal(&map));
+	rblk_send_map_sent(&map, 0);
+	assert_true(rblk_send_map_needs_signal(&map));
+}
+
+static void a_review_keeps_what_is_busy_or_was_used_and_one_more(void **state)
+{
+	start(56);
+	for (long i = 0; i < 10; i++)
+		take(LARGEST);
+	for (long i = 0; i < 10; i++)
+		if (i != 6)
+			give_back(i * PLACE);
+	assert_int_equal(rblk_send_map_review(&map), 16);
+	assert_int_equal(rblk_send_map_review(&map), 8);
+	give_back(6L * PLACE);
+	assert_int_equal(rblk_send_map_review(&map), 1);
 }
 
 static long lowest_place(u32 length)
 {
-	long stride = length <= UNIT ? 1 : length <= 2 * UNIT ? 2 : 4;
+	long stride = length <= UNIT ? 1 : length <= 2 * UNIT ? 2 : length <= 4 * UNIT ? 4 : 8;
 
-	for (long first = 0; first < map.nr_units; first += stride)
+	for (long first = 0; first < nr_units(); first += stride)
 		if (!overlaps(first, length))
 			return first;
 	return NO_ROOM;
@@ -162,12 +173,12 @@ static long lowest_place(u32 length)
 
 static void a_random_run_follows_the_model(void **state)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(rooms); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		unsigned int refused = 0;
 
-		start(rooms[i]);
+		start(sizes[i]);
 		for (unsigned int step = 0; step < STEPS; step++) {
-			long unit = random() % map.nr_units, expected;
+			long unit = random() % nr_units(), expected;
 			u32 length = 1 + random() % LARGEST;
 
 			if (lengths[unit]) {
@@ -186,12 +197,12 @@ static void a_random_run_follows_the_model(void **state)
 int main(void)
 {
 	const struct CMUnitTest cases[] = {
-		cmocka_unit_test(an_area_is_whole_places_for_the_largest),
 		cmocka_unit_test(neighbours_touch_but_do_not_overlap),
 		cmocka_unit_test(none_lies_across_a_chunk),
 		cmocka_unit_test(a_full_area_reuses_what_is_given_back),
 		cmocka_unit_test(what_is_unsignalled_leaves_room_for_the_largest),
-		cmocka_unit_test(only_units_sent_since_the_last_signal_ask_for_one),
+		cmocka_unit_test(only_chunks_spoiled_since_the_last_signal_ask_for_one),
+		cmocka_unit_test(a_review_keeps_what_is_busy_or_was_used_and_one_more),
 		cmocka_unit_test(a_random_run_follows_the_model),
 	};
 

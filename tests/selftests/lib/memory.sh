@@ -48,3 +48,8 @@ leave_memory()
 	available=$(awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo)
 	fallocate -l $((available - $1))K "$2/ballast"
 }
+
+memory_used_exceeds()
+{
+	(($(memory_used) > $1))
+}
