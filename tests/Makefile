@@ -39,6 +39,7 @@ bench: deps
 	@./bench/run count
 	@./bench/run verbs
 	@./bench/run clock
+	@./bench/neighbour
 
 bench-hosts:
 	@./bench/run hosts
