@@ -11,6 +11,9 @@
 #
 #	COUNTS="100 1000" LAB_MEMORY=2048 LAB_MODE=plain LAB_TIMEOUT=3600 CASES=many_attach \
 #	V=1 tests/run many-nodes.sh
+#
+# The heartbeats of a few hundred keep two emulated guests busy, and the times then show
+# little else. For times, add NODE=target LAB_MODE=count LAB_CPUS=1, and memory for both ends.
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
