@@ -62,9 +62,20 @@ rblkt_turn_away(const struct rblkt_conn *conn, const struct rblkt_export *export
 	return status;
 }
 
+/* It must come back later. To wait here, it would keep a place among the handshakes. */
+static enum rblk_control_status
+rblkt_send_home(const struct rblkt_conn *conn, const struct rblkt_export *export,
+		struct rblk_wire_held *held)
+{
+	pr_notice_ratelimited("%s: refused %pISc, which must wait for the disk to finish the I/O of earlier connections\n",
+			      rblkt_export_name(export), &conn->peer);
+	held->cause = cpu_to_le32(RBLK_CAUSE_DEAD_CONNS);
+	return RBLK_CONTROL_TRY_AGAIN;
+}
+
 static enum rblk_control_status
 rblkt_find_memory(struct rblkt_conn *conn, const struct rblkt_export *export,
-		  struct rblkt_attachment *attachment, const struct rblk_wire_attach *request)
+		  struct rblkt_attachment *attachment, struct rblk_wire_held *held)
 {
 	enum rblkt_verdict verdict = rblkt_charge_queues(conn, export, attachment);
 
@@ -72,13 +83,7 @@ rblkt_find_memory(struct rblkt_conn *conn, const struct rblkt_export *export,
 		return RBLK_CONTROL_OK;
 	if (verdict == RBLKT_AT_CAP)
 		return rblkt_turn_away(conn, export, RBLK_CONTROL_MEMORY_CAP);
-	if (!rblkt_flag(request, RBLK_ATTACH_RESUME))
-		return RBLK_CONTROL_TRY_AGAIN;
-
-	/* It comes back by itself. To wait here, it would keep a place among the handshakes. */
-	pr_notice_ratelimited("%s: refused %pISc, which must wait for the disk to finish the I/O of earlier connections\n",
-			      rblkt_export_name(export), &conn->peer);
-	return RBLK_CONTROL_MEMORY_CAP;
+	return rblkt_send_home(conn, export, held);
 }
 
 static enum rblk_control_status
@@ -123,7 +128,8 @@ static void rblkt_learn_host_id(struct rblkt_attachment *attachment, uuid_t host
 
 static enum rblk_control_status rblkt_resume(struct rblkt_conn *conn,
 					     struct rblkt_attachment *attachment,
-					     const struct rblk_wire_attach *request)
+					     const struct rblk_wire_attach *request,
+					     struct rblk_wire_held *held)
 {
 	enum rblk_control_status status;
 
@@ -135,8 +141,8 @@ static enum rblk_control_status rblkt_resume(struct rblkt_conn *conn,
 
 	WRITE_ONCE(attachment->heard, jiffies);
 	if (attachment->nr_conns >= RBLKT_MAX_CONNS)
-		return RBLK_CONTROL_TRY_AGAIN;
-	status = rblkt_find_memory(conn, attachment->export, attachment, request);
+		return rblkt_send_home(conn, attachment->export, held);
+	status = rblkt_find_memory(conn, attachment->export, attachment, held);
 	if (status != RBLK_CONTROL_OK)
 		return status;
 	conn->params.read_only |= attachment->read_only;
@@ -162,7 +168,7 @@ rblkt_enrol(struct rblkt_conn *conn, struct rblkt_export *export,
 	import_uuid(&uuid, request->uuid);
 	attachment = rblkt_attachment_find(export, &uuid);
 	if (attachment)
-		return rblkt_resume(conn, attachment, request);
+		return rblkt_resume(conn, attachment, request, held);
 	if (rblkt_flag(request, RBLK_ATTACH_RESUME) || rblkt_revoked_lately(&uuid)) {
 		rblkt_name_successor(export, conn->params.read_only, held);
 		if (rblkt_record_outdated(export, &uuid))
@@ -173,7 +179,7 @@ rblkt_enrol(struct rblkt_conn *conn, struct rblkt_export *export,
 		return RBLK_CONTROL_DISK_GONE;
 
 	/* The memory comes first, so that nobody is taken over in vain. */
-	status = rblkt_find_memory(conn, export, NULL, request);
+	status = rblkt_find_memory(conn, export, NULL, held);
 	if (status != RBLK_CONTROL_OK)
 		return status;
 	status = rblkt_create(conn, export, request, held);

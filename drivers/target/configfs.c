@@ -117,7 +117,7 @@ static ssize_t rblkt_diskless_show(struct config_item *root, char *page)
 
 	rblkt_take_lock();
 	hash_for_each(rblkt_directories, bucket, export, directory_entry) {
-		if (export->index.dir && rblkt_disk_health(export) != RBLK_HEALTH_GONE)
+		if (export->state == RBLKT_RUNNING && rblkt_disk_health(export) != RBLK_HEALTH_GONE)
 			continue;
 		if (length + RBLK_NAME_SIZE >= SZ_4K) {
 			rblkt_drop_lock();

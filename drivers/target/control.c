@@ -212,6 +212,10 @@ static void rblkt_answer(struct rblkt_conn *conn, const struct rblk_frame *frame
 	if ((status == RBLK_CONTROL_NO_EXPORT || status == RBLK_CONTROL_WRONG_KEY) &&
 	    ++conn->nr_refusals > RBLKT_MAX_REFUSALS)
 		rblk_qp_group_fail(&conn->group, -EACCES, "it kept guessing names or keys");
+	if (status == RBLK_CONTROL_TRY_AGAIN &&
+	    le32_to_cpu(answer.held.cause) == RBLK_CAUSE_DEAD_CONNS &&
+	    ++conn->nr_refusals > RBLKT_MAX_REFUSALS)
+		rblk_qp_group_fail(&conn->group, -EBUSY, "it kept asking, while the disk is busy");
 	answer.status = cpu_to_le16(status);
 	if (message->is_signed && conn->key &&
 	    rblk_signed_by(conn->key, &conn->greeting, request, NULL))

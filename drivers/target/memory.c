@@ -29,6 +29,8 @@ MODULE_PARM_DESC(memory_mib, "Most memory, in MiB, for all connections (default 
 
 /* Dead connections share one part in so many of the cap. */
 #define RBLKT_DEAD_PARTS	4
+/* And those of any export may have one part in so many, whatever others have. */
+#define RBLKT_LEAST_DEAD_PARTS	64
 
 static atomic64_t rblkt_charged;
 /* Under rblkt_lock: the sum of every export's dead_charge. */
@@ -69,7 +71,7 @@ static bool rblkt_over_dead_share(const struct rblkt_export *export)
 	u64 room = rblkt_memory_cap() / RBLKT_DEAD_PARTS;
 
 	room -= min(room, rblkt_dead_charge - export->dead_charge);
-	return export->dead_charge > room / 2;
+	return export->dead_charge > max(room / 2, rblkt_memory_cap() / RBLKT_LEAST_DEAD_PARTS);
 }
 
 static enum rblkt_verdict rblkt_charge_or(size_t bytes, enum rblkt_need need,

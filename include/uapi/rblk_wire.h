@@ -212,6 +212,7 @@ enum rblk_cause {
 	RBLK_CAUSE_USUAL	= 0,
 	RBLK_CAUSE_RECORDING	= 1,
 	RBLK_CAUSE_DISK_WRITTEN	= 2,
+	RBLK_CAUSE_DEAD_CONNS	= 3,
 };
 
 /* The body of HELD, TRY_AGAIN and REVOKED. */
