@@ -35,17 +35,24 @@ static inline unsigned int rblk_send_buf_units(u32 length)
 	return DIV_ROUND_UP(length, RBLK_SEND_BUF_UNIT);
 }
 
+/* A buffer lies within a chunk, and so within one word of the map. */
+static inline unsigned long rblk_send_map_bits(unsigned long first, unsigned int units)
+{
+	return ((1UL << units) - 1) << first % BITS_PER_LONG;
+}
+
 /* @length is from 1 to a chunk's. Returns false if there is no room. */
 static inline bool rblk_send_map_take(struct rblk_send_map *map, u32 length, unsigned long *first)
 {
 	unsigned int units = rblk_send_buf_units(length), size = map->nr_chunks << map->chunk_shift;
 
 	/* Natural alignment keeps a buffer within its chunk. */
-	*first = bitmap_find_next_zero_area(map->busy, size, 0, units,
+	*first = units == 1 ? find_first_zero_bit(map->busy, size) :
+		 bitmap_find_next_zero_area(map->busy, size, 0, units,
 					    roundup_pow_of_two(units) - 1);
 	if (*first >= size)
 		return false;
-	bitmap_set(map->busy, *first, units);
+	map->busy[*first / BITS_PER_LONG] |= rblk_send_map_bits(*first, units);
 	if (*first >> map->chunk_shift >= map->nr_used)
 		map->nr_used = (*first >> map->chunk_shift) + 1;
 	return true;
@@ -54,7 +61,7 @@ static inline bool rblk_send_map_take(struct rblk_send_map *map, u32 length, uns
 static inline void rblk_send_map_give_back(struct rblk_send_map *map, unsigned long first,
 					   u32 length)
 {
-	bitmap_clear(map->busy, first, rblk_send_buf_units(length));
+	map->busy[first / BITS_PER_LONG] &= ~rblk_send_map_bits(first, rblk_send_buf_units(length));
 }
 
 /* The buffer at @first has joined a message, and stays busy until a completion. */

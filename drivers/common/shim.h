@@ -184,6 +184,11 @@ static inline unsigned long bitmap_find_next_zero_area(const unsigned long *map,
 	return size + 1;
 }
 
+static inline unsigned long find_first_zero_bit(const unsigned long *map, unsigned long size)
+{
+	return bitmap_find_next_zero_area(map, size, 0, 1, 0);
+}
+
 static inline bool is_power_of_2(unsigned long value)
 {
 	return value && IS_ALIGNED(value, value);

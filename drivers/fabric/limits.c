@@ -84,7 +84,7 @@ unsigned int rblk_rws_on_wire(const struct rblk_queue *queue)
 
 	if (!queue->config.ops->moved)
 		return 0;
-	return min(clamp_t(int, fit, 1, RBLK_MAX_RWS_ON_WIRE), (int)queue->config.depth);
+	return clamp_t(int, fit, 1, min(queue->config.depth, RBLK_MAX_RWS_ON_WIRE));
 }
 
 /**

@@ -67,13 +67,18 @@ static void rblk_recv_chain(struct rblk_queue *queue, struct rblk_recv *recv)
 	queue->recv.nr_unposted++;
 }
 
+static int rblk_recvs_lacking(const struct rblk_queue *queue)
+{
+	return (int)(queue->credits.window + 1 - queue->credits.posted - queue->recv.nr_unposted);
+}
+
 /* Posts receives until the window is full, and asks for any that it lacks. */
 void rblk_recv_top_up(struct rblk_queue *queue)
 {
 	struct rblk_stock *stock = &queue->stocks[RBLK_STOCK_RECVS];
 	const struct rblk_credits *credits = &queue->credits;
 	struct rblk_recv_side *side = &queue->recv;
-	int lacking = (int)(credits->window + 1 - credits->posted - side->nr_unposted);
+	int lacking = rblk_recvs_lacking(queue);
 
 	if (unlikely(rblk_qp_group_error(queue->group)))
 		return;
@@ -107,8 +112,9 @@ EXPORT_SYMBOL_GPL(rblk_recv_get);
  */
 void rblk_recv_put(struct rblk_queue *queue, struct rblk_recv *recv)
 {
-	if (!--recv->users)
-		rblk_stock_put(&queue->stocks[RBLK_STOCK_RECVS], &recv->item);
+	if (--recv->users)
+		return;
+	rblk_stock_put(&queue->stocks[RBLK_STOCK_RECVS], &recv->item);
 	rblk_recv_top_up(queue);
 }
 EXPORT_SYMBOL_GPL(rblk_recv_put);
@@ -127,8 +133,12 @@ void rblk_frame_put(struct rblk_queue *queue, const struct rblk_frame *frame)
 	} else if (unlikely(rblk_credits_is_note(&queue->credits, &frame->trailer))) {
 		rblk_recv_chain(queue, frame->recv);
 		rblk_recv_post(queue);
+	} else if (frame->recv->users == 1 && rblk_recvs_lacking(queue) > 0) {
+		rblk_recv_chain(queue, frame->recv);
+		rblk_recv_top_up(queue);
 	} else {
 		rblk_recv_put(queue, frame->recv);
+		rblk_recv_top_up(queue);
 	}
 }
 EXPORT_SYMBOL_GPL(rblk_frame_put);
@@ -285,12 +295,12 @@ void rblk_recv_free(struct rblk_queue *queue)
 static struct rblk_stock_size rblk_recvs_size(const struct rblk_queue_config *config)
 {
 	struct rblk_credits credits = rblk_first_credits(config);
+	u32 tail = rblk_tail_size(config, config->shape.entry_size);
 	u32 payload = config->shape.max_payload;
 
 	return (struct rblk_stock_size) {
 		.structure	= sizeof(struct rblk_recv),
-		.buffers	= roundup_pow_of_two(rblk_tail_size(config, config->shape.entry_size)) +
-				  (payload ? roundup_pow_of_two(payload) : 0),
+		.buffers	= roundup_pow_of_two(tail) + (payload ? roundup_pow_of_two(payload) : 0),
 		.nr_own		= credits.window + 1,
 		.nr_most	= credits.max_window + 1 + (credits.counted ? config->depth : 0),
 	};

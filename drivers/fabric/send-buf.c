@@ -9,6 +9,8 @@
 
 /* One is filled while the other is being sent. */
 #define RBLK_OWN_SEND_CHUNKS	2
+/* Up to so many are borrowed just to need fewer completions. */
+#define RBLK_ROOMY_SEND_CHUNKS	16
 
 /* A chunk of the area, which is as large as a largest payload. */
 struct rblk_send_chunk {
@@ -105,6 +107,18 @@ u64 rblk_send_buf_hand_over(struct rblk_queue *queue, struct rblk_send_buf *send
 	rblk_buffer_for_device(queue->group, buffer, offset, send_buf->length);
 	rblk_send_map_sent(&queue->area.map, send_buf->first_unit);
 	return buffer->dma + offset;
+}
+
+/* For a message that is being closed: whether the area needs a completion for it. */
+bool rblk_area_needs_signal(struct rblk_queue *queue)
+{
+	struct rblk_send_map *map = &queue->area.map;
+
+	if (likely(!rblk_send_map_needs_signal(map)))
+		return false;
+	if (!rblk_area_grow(queue) && map->nr_chunks < RBLK_ROOMY_SEND_CHUNKS)
+		rblk_stock_want_more(queue, &queue->stocks[RBLK_STOCK_SEND_CHUNKS]);
+	return true;
 }
 
 /* Gives up the chunks that it has lately had no use for. */

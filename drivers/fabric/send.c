@@ -188,7 +188,7 @@ static void rblk_message_close(struct rblk_queue *queue)
 
 	rblk_send_chain(queue, &message->wr);
 	list_splice_tail_init(&side->open_ctxs, &side->ctxs);
-	if (side->must_signal || rblk_send_map_needs_signal(&queue->area.map) ||
+	if (side->must_signal || rblk_area_needs_signal(queue) ||
 	    ++side->nr_unsignalled == rblk_signal_interval(queue->config.depth)) {
 		rblk_send_signal(queue, &message->ctx);
 		side->nr_unsignalled = 0;

@@ -9,9 +9,12 @@ struct rblk_stock_kind {
 	enum rblk_use use;
 	/* All zeroes if such a queue has no use for them. */
 	struct rblk_stock_size (*size)(const struct rblk_queue_config *config);
-	/* These run in process context. The last two may be NULL, and follow any create(). */
+	/*
+	 * These run in process context. The last two may be NULL. They follow even a create()
+	 * that failed, and close() may be repeated.
+	 */
 	int (*create)(struct rblk_queue *queue, struct rblk_item *item);
-	void (*close)(struct rblk_queue *queue, struct rblk_item *item);	/* may be repeated */
+	void (*close)(struct rblk_queue *queue, struct rblk_item *item);
 	void (*free)(struct rblk_queue *queue, struct rblk_item *item);
 };
 
@@ -19,7 +22,14 @@ extern const struct rblk_stock_kind rblk_recv_kind, rblk_send_chunk_kind, rblk_m
 extern const struct rblk_stock_kind rblk_rw_kind, rblk_rw_chunk_kind;
 
 #define rblk_for_each_stock(stock, queue) \
-	for ((stock) = (queue)->stocks; (stock) < (queue)->stocks + RBLK_NR_STOCKS; (stock)++)
+	for (unsigned int _id = 0; rblk_stock_at(queue, _id, &(stock)); _id++)
+
+static inline bool rblk_stock_at(struct rblk_queue *queue, unsigned int id,
+				 struct rblk_stock **stock)
+{
+	*stock = queue->stocks + id;
+	return id < RBLK_NR_STOCKS;
+}
 
 void rblk_stocks_init(struct rblk_queue *queue);
 size_t rblk_stocks_footprint(const struct rblk_queue_config *config);

@@ -220,7 +220,8 @@ void rblk_supplier_stop(struct rblk_queue *queue)
 
 int rblk_supply_init(void)
 {
-	rblk_supply_wq = alloc_workqueue("rblk_supply", WQ_MEM_RECLAIM | WQ_UNBOUND | WQ_HIGHPRI, 0);
+	rblk_supply_wq = alloc_workqueue("rblk_supply",
+					 WQ_MEM_RECLAIM | WQ_UNBOUND | WQ_HIGHPRI, 0);
 	return rblk_supply_wq ? 0 : -ENOMEM;
 }
 

@@ -35,11 +35,16 @@ void rblkt_to_disk(struct rblkt_command *command)
 }
 
 /* Its turn ends now, since a reply can wait long for a host that is slow to take it. */
-void rblkt_await_reply(struct rblkt_command *command)
+static void rblkt_ready_for_reply(struct rblkt_command *command)
 {
 	if (rblkt_has_turn(command))
 		rblkt_turn_end(command);
 	rblkt_change_state(command, RBLKT_AWAITING_REPLY);
+}
+
+void rblkt_await_reply(struct rblkt_command *command)
+{
+	rblkt_ready_for_reply(command);
 	list_add_tail(&command->entry, &command->queue->awaiting_reply);
 }
 
@@ -184,20 +189,6 @@ static void rblkt_become_flush(struct rblkt_command *command)
 	rblkt_to_disk(command);
 }
 
-void rblkt_take_ended(struct list_head *commands)
-{
-	struct rblkt_command *command, *next;
-
-	list_for_each_entry_safe(command, next, commands, entry) {
-		bool well = command->status == RBLK_STATUS_OK;
-
-		if (unlikely(rblkt_needs_flush(command)) && well)
-			rblkt_become_flush(command);
-		else if (!command->rw || !well || !rblkt_continue_registered(command))
-			rblkt_await_reply(command);
-	}
-}
-
 /* After a failure, what a read has would be stale data. */
 static bool rblkt_delivers(const struct rblkt_command *command)
 {
@@ -256,6 +247,30 @@ static bool rblkt_reply(struct rblkt_command *command)
 	rblkt_change_state(command, RBLKT_FREE);
 	WRITE_ONCE(queue->nr_busy, queue->nr_busy - 1);
 	return true;
+}
+
+/* Replies now, unless there is no room or others are waiting for it. */
+static void rblkt_finish(struct rblkt_command *command)
+{
+	struct list_head *waiting = &command->queue->awaiting_reply;
+
+	rblkt_ready_for_reply(command);
+	if (!list_empty(waiting) || !rblkt_reply(command))
+		list_add_tail(&command->entry, waiting);
+}
+
+void rblkt_take_ended(struct list_head *commands)
+{
+	struct rblkt_command *command, *next;
+
+	list_for_each_entry_safe(command, next, commands, entry) {
+		bool well = command->status == RBLK_STATUS_OK;
+
+		if (unlikely(rblkt_needs_flush(command)) && well)
+			rblkt_become_flush(command);
+		else if (!command->rw || !well || !rblkt_continue_registered(command))
+			rblkt_finish(command);
+	}
 }
 
 /* Moves every command on as far as it can go, with one doorbell. */

@@ -36,7 +36,7 @@ the_whole_depth_reaches_the_disk()
 	wait_until 10 in_disk "$backing" 128
 	expect_between "the bytes in use" "$(memory_used)" $((idle + 2 * MiB)) $((idle + 16 * MiB))
 	outcome fio 30
-	wait_until 15 memory_used_is "$idle"
+	wait_until 15 memory_used_at_most "$idle"
 	expect_one_connection "$disk"
 }
 

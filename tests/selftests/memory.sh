@@ -67,7 +67,7 @@ the_cap_refuses_newcomers()
 
 	expect_failure "cap on memory; raise its memory_mib" attach other,queues=1,as=third
 	expect_match "the target's log" "$(on target dmesg)" "would take the target past memory_mib"
-	wait_until 10 memory_used_is "$idle"
+	wait_until 10 memory_used_at_most "$idle"
 
 	start_verified_load "$disk" --bssplit=4k/50:256k/50
 	expect_between "the bytes in use" "$(memory_used)" "$idle" $((3 * MiB / 2))

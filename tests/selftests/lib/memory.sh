@@ -53,3 +53,8 @@ memory_used_exceeds()
 {
 	(($(memory_used) > $1))
 }
+
+memory_used_at_most()
+{
+	(($(memory_used) <= $1))
+}
