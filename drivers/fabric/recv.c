@@ -300,7 +300,8 @@ static struct rblk_stock_size rblk_recvs_size(const struct rblk_queue_config *co
 
 	return (struct rblk_stock_size) {
 		.structure	= sizeof(struct rblk_recv),
-		.buffers	= roundup_pow_of_two(tail) + (payload ? roundup_pow_of_two(payload) : 0),
+		.buffers	= roundup_pow_of_two(tail) +
+				  (payload ? roundup_pow_of_two(payload) : 0),
 		.nr_own		= credits.window + 1,
 		.nr_most	= credits.max_window + 1 + (credits.counted ? config->depth : 0),
 	};

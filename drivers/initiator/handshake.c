@@ -267,7 +267,8 @@ int rblk_handshake_attach(struct rblk_conn *conn, unsigned long deadline)
 		if (le16_to_cpu(entry.status) == RBLK_CONTROL_OK)
 			return rblk_take_attached(conn, &wanted, &entry.attached);
 		if (le16_to_cpu(entry.status) != RBLK_CONTROL_TRY_AGAIN ||
-		    le32_to_cpu(entry.held.cause) == RBLK_CAUSE_DEAD_CONNS || time_after(jiffies, last))
+		    le32_to_cpu(entry.held.cause) == RBLK_CAUSE_DEAD_CONNS ||
+		    time_after(jiffies, last))
 			return rblk_refused(conn, &entry, asked);
 		schedule_timeout_idle(RBLK_ATTACH_POLL);
 	}

@@ -96,6 +96,7 @@ struct rblkt_queue {
 	struct rblk_queue fabric;
 	const struct rblkt_params *params;
 	struct rblkt_flow *flows;	/* its attachment's */
+	struct rblkt_command *commands;	/* by tag */
 	struct rblkt_loans loans;
 	bool gathers;			/* RBLK_FEATURE_GATHER was agreed */
 
@@ -124,8 +125,6 @@ struct rblkt_queue {
 	struct irq_poll reply_softirq;
 	struct work_struct reply_work;
 	wait_queue_head_t idle;
-
-	struct rblkt_command commands[];
 };
 
 /* The states from which a command may come to @state, as a mask. */

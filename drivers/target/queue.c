@@ -214,18 +214,13 @@ static struct rblk_queue_config rblkt_queue_config(const struct rblkt_conn *conn
 	};
 }
 
-static size_t rblkt_queue_size(const struct rblkt_conn *conn)
-{
-	return sizeof(struct rblkt_queue) +
-	       conn->params.limits.depth * sizeof(struct rblkt_command);
-}
-
 /* Of each of the connection's queues, while it borrows nothing. */
 size_t rblkt_queue_footprint(const struct rblkt_conn *conn)
 {
 	struct rblk_queue_config config = rblkt_queue_config(conn);
 
-	return rblk_queue_footprint(&config) + rblkt_queue_size(conn);
+	return rblk_queue_footprint(&config) + sizeof(struct rblkt_queue) +
+	       config.depth * sizeof(struct rblkt_command);
 }
 
 static void rblkt_queue_init(struct rblkt_queue *queue, struct rblkt_conn *conn,
@@ -259,17 +254,26 @@ static void rblkt_queue_init(struct rblkt_queue *queue, struct rblkt_conn *conn,
 
 struct rblkt_queue *rblkt_queue_create(struct rblkt_conn *conn)
 {
-	int vector = ida_alloc(&rblkt_vectors, GFP_KERNEL);
-	struct rblkt_queue *queue;
+	size_t commands_size = array_size(conn->params.limits.depth, sizeof(struct rblkt_command));
+	int vector, node = rblk_qp_group_node(&conn->group);
+	struct rblkt_queue *queue = kzalloc_node(sizeof(*queue), GFP_KERNEL, node);
 
-	if (vector < 0)
+	if (!queue)
 		return NULL;
-	queue = kvzalloc_node(rblkt_queue_size(conn), GFP_KERNEL, rblk_qp_group_node(&conn->group));
-	if (queue)
-		rblkt_queue_init(queue, conn, vector);
-	else
-		ida_free(&rblkt_vectors, vector);
+	queue->commands = kvzalloc_node(commands_size, GFP_KERNEL, node);
+	if (!queue->commands)
+		goto free_queue;
+	vector = ida_alloc(&rblkt_vectors, GFP_KERNEL);
+	if (vector < 0)
+		goto free_commands;
+	rblkt_queue_init(queue, conn, vector);
 	return queue;
+
+free_commands:
+	kvfree(queue->commands);
+free_queue:
+	kfree(queue);
+	return NULL;
 }
 
 void rblkt_queue_accept(struct rblkt_queue *queue, const struct rblk_connect_request *request)
@@ -312,5 +316,6 @@ void rblkt_queue_destroy(struct rblkt_queue *queue)
 	cancel_work_sync(&queue->submit_work);
 	wait_event_idle(queue->idle, rblkt_queue_idle(queue));
 	rblk_queue_free(&queue->fabric);
-	kvfree(queue);
+	kvfree(queue->commands);
+	kfree(queue);
 }
