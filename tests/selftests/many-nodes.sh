@@ -50,17 +50,27 @@ await_all()
 	echo $(((${EPOCHREALTIME/./} - started) / 1000))
 }
 
-# Runs on a host. use_volumes STRIDE FIO_OPTION...: up to 64, from first to last, write or
-# check a piece of their own, all at once. The pieces are STRIDE KiB apart.
+# Runs on a host. use_volumes write|check STRIDE SEED: up to 32, from first to last, each a
+# piece of its own, all at once. The pieces are STRIDE KiB apart. fio takes minutes to start.
 use_volumes()
 {
-	local paths=(/sys/class/rblk/volume*) jobs=() n
+	local paths=(/sys/class/rblk/volume*) jobs=() n disk piece job
 
-	for ((n = 0; n < ${#paths[@]}; n += (${#paths[@]} + 63) / 64)); do
-		jobs+=(--name="v$n" --filename="/dev/rblk${paths[n]##*volume}" --offset=$((n * $1))k)
+	for ((n = 0; n < ${#paths[@]}; n += (${#paths[@]} + 31) / 32)); do
+		disk=/dev/rblk${paths[n]##*volume}
+		printf -v piece '%-65536s%-4096s' "$3 $n" "$3 $n"
+		if [[ $1 == write ]]; then
+			printf %s "$piece" | dd of="$disk" bs=64k seek=$((n * $2))K iflag=fullblock \
+				oflag=direct,seek_bytes conv=nocreat,notrunc status=none &
+		else
+			[[ $(dd if="$disk" bs=64k skip=$((n * $2))K count=68K status=none \
+				iflag=direct,skip_bytes,count_bytes) == "$piece" ]] &
+		fi
+		jobs+=($!)
 	done
-	fio --thread --eta=never --group_reporting --direct=1 --ioengine=libaio --iodepth=2 \
-		--size=256k --bssplit=4k/50:64k/50 --output=/dev/null "${@:2}" "${jobs[@]}"
+	for job in "${jobs[@]}"; do
+		wait "$job" || return
+	done
 }
 
 # Runs on a host. Their names start with "many".
@@ -113,7 +123,7 @@ measure()
 	echo "$count attachments, $1: ${kib[count]} KiB each, of which the cap counts" \
 		"$(($(memory_used) / count / KiB)); $threads threads in all"
 	[[ $NODE == target ]] || expect_between "the threads" $threads 0 $((exports + 2))
-	on "$NODE" use_volumes $stride "${FIO_VERIFY[@]}" --randseed="$count"
+	on "$NODE" use_volumes write $stride "$count"
 
 	on_sh target "rmdir $EXPORTS/e* && rmmod rblk_target"
 	on "$NODE" await_all reconnecting >/dev/null
@@ -123,7 +133,7 @@ measure()
 	echo "  all were back $((return_us[count] / 1000)) ms after the restart"
 	return_us[count]=$((return_us[count] / count))
 	attachments_are "$count"
-	on "$NODE" use_volumes $stride "${FIO_VERIFY[@]}" --randseed="$count" --verify_only
+	on "$NODE" use_volumes check $stride "$count"
 
 	detach_us[count]=$(on "$NODE" repeat 1 $SAMPLE "$DETACH_SCRIPT")
 	unexport_us[count]=0
