@@ -71,23 +71,16 @@ static void rblkt_build_io_queue(struct rblkt_conn *conn,
 	}
 }
 
-static struct rblkt_arrival *rblkt_next_arrival(struct rblkt_conn *conn)
-{
-	struct rblkt_arrival *arrival;
-
-	rblkt_take_lock();
-	arrival = list_first_entry_or_null(&conn->arrivals, struct rblkt_arrival, entry);
-	if (arrival)
-		list_del(&arrival->entry);
-	rblkt_drop_lock();
-	return arrival;
-}
-
 static void rblkt_answer_arrivals(struct rblkt_conn *conn)
 {
-	struct rblkt_arrival *arrival;
+	struct rblkt_arrival *arrival, *next;
+	LIST_HEAD(arrivals);
 
-	while ((arrival = rblkt_next_arrival(conn))) {
+	rblkt_take_lock();
+	list_splice_init(&conn->arrivals, &arrivals);
+	rblkt_drop_lock();
+
+	list_for_each_entry_safe(arrival, next, &arrivals, entry) {
 		const struct rblk_connect_request *request = &arrival->request;
 
 		if (rblk_qp_group_error(&conn->group))

@@ -106,7 +106,6 @@ static void rblkt_begin(struct rblkt_command *command,
 	const struct rblkt_params *params = queue->params;
 	u32 length = rblkt_payload_length(wire);
 
-	WRITE_ONCE(queue->nr_busy, queue->nr_busy + 1);
 	command->offset = 0;
 	command->rehearsing = false;
 	command->since_ns = queue->now_ns;
@@ -245,7 +244,6 @@ static bool rblkt_reply(struct rblkt_command *command)
 			rblk_send_end_message(fabric);
 	}
 	rblkt_change_state(command, RBLKT_FREE);
-	WRITE_ONCE(queue->nr_busy, queue->nr_busy - 1);
 	return true;
 }
 

@@ -102,7 +102,6 @@ struct rblkt_queue {
 
 	spinlock_t lock;		/* guards the fabric, and this group */
 	u64 now_ns;			/* when the lock was taken */
-	unsigned int nr_busy;		/* commands that are not FREE */
 	struct list_head awaiting_send_buf;
 	struct list_head awaiting_memory;
 	struct list_head awaiting_wire;

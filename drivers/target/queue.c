@@ -96,33 +96,27 @@ static const struct rblk_queue_ops rblkt_queue_ops = {
 /*
  * Any context. The queue can be freed as soon as the lock is dropped.
  *
- * A thread that ends bios may have more to end, so a worker follows it, unless there is
- * no other command. Checksums take too long for a softirq.
+ * A thread that ends bios may have more to end, and a softirq that it raised would be
+ * left to ksoftirqd, so a worker follows it. Checksums take too long for a softirq.
  */
 void rblkt_queue_bio_ended(struct rblkt_command *command)
 {
 	struct rblkt_queue *queue = command->queue;
-	bool at_once = in_task() && READ_ONCE(queue->nr_busy) == 1 && !irqs_disabled();
 	unsigned long flags;
 
-	/* Or a softirq that a thread raises would be left to ksoftirqd. */
-	if (at_once)
-		local_bh_disable();
 	spin_lock_irqsave(&queue->ended_lock, flags);
 	queue->nr_ended++;
 	if (unlikely(queue->stopping)) {
 		wake_up(&queue->idle);
 	} else if (list_empty(&queue->ended)) {
-		if ((at_once || !in_task()) && !queue->params->checksum)
-			irq_poll_sched(&queue->reply_softirq);
-		else
+		if (in_task() || queue->params->checksum)
 			queue_work(rblkt_io_wq, &queue->reply_work);
+		else
+			irq_poll_sched(&queue->reply_softirq);
 	}
 	rblkt_change_state(command, RBLKT_ENDED);
 	list_add_tail(&command->entry, &queue->ended);
 	spin_unlock_irqrestore(&queue->ended_lock, flags);
-	if (at_once)
-		local_bh_enable();
 }
 
 /* Under the scheduler's lock, which keeps the queue from closing. */
