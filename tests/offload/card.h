@@ -156,7 +156,7 @@ void card_remove(void);
 int card_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct ib_send_wr **bad);
 int card_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr, const struct ib_recv_wr **bad);
 int card_poll_cq(struct ib_cq *ibcq, int most, struct ib_wc *wcs);
-int card_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags);
+int card_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags notify);
 void card_interrupt(struct hw_interrupt *interrupt);
 int card_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents, unsigned int *offset);
 

@@ -28,7 +28,10 @@ enum meter_state {
 
 u64 meter_counts[METER_NR_COUNTS];
 
-/* Guarded by interrupts being off */
+/* There is one CPU, so a probe that has interrupts off need not take it. */
+static DEFINE_RAW_SPINLOCK(meter_lock);
+
+/* Guarded by meter_lock */
 static struct {
 	enum meter_state state;
 	s64 bytes_left;		/* in this state */
@@ -73,9 +76,9 @@ static void meter_on_halt(void *data, unsigned int state, unsigned int cpu)
 {
 	unsigned long flags;
 
-	local_irq_save(flags);
+	raw_spin_lock_irqsave(&meter_lock, flags);
 	meter_start_idle();
-	local_irq_restore(flags);
+	raw_spin_unlock_irqrestore(&meter_lock, flags);
 }
 
 static void meter_on_timer(void *data, int vector)
@@ -137,12 +140,12 @@ void meter_count_bytes(u32 bytes)
 {
 	unsigned long flags;
 
-	local_irq_save(flags);
+	raw_spin_lock_irqsave(&meter_lock, flags);
 	meter.bytes_left -= bytes;
 	if (meter.bytes_left <= 0 &&
 	    (meter.state == METER_SKIPPING || meter.state == METER_COUNTING))
 		meter_advance();
-	local_irq_restore(flags);
+	raw_spin_unlock_irqrestore(&meter_lock, flags);
 }
 
 static ssize_t meter_write(struct file *file, const char __user *from, size_t size, loff_t *offset)
@@ -161,11 +164,11 @@ static ssize_t meter_write(struct file *file, const char __user *from, size_t si
 	if (err)
 		return err;
 
-	local_irq_disable();
+	raw_spin_lock_irq(&meter_lock);
 	meter.bytes_left = skip;
 	meter.bytes_to_count = bytes;
 	meter.state = METER_SKIPPING;
-	local_irq_enable();
+	raw_spin_unlock_irq(&meter_lock);
 	return size;
 }
 
