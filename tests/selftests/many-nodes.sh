@@ -63,8 +63,8 @@ use_volumes()
 			printf %s "$piece" | dd of="$disk" bs=64k seek=$((n * $2))K iflag=fullblock \
 				oflag=direct,seek_bytes conv=nocreat,notrunc status=none &
 		else
-			[[ $(dd if="$disk" bs=64k skip=$((n * $2))K count=68K status=none \
-				iflag=direct,skip_bytes,count_bytes) == "$piece" ]] &
+			test "$(dd if="$disk" bs=64k skip=$((n * $2))K count=68K status=none \
+				iflag=direct,skip_bytes,count_bytes)" = "$piece" &
 		fi
 		jobs+=($!)
 	done
