@@ -91,6 +91,7 @@ FABRIC_PROGS := \
 # teardown, and the target's checks.
 DEBUG_PROGS := \
 	data.sh \
+	depth.sh \
 	polling.sh \
 	unload.sh \
 	enforce.sh \
