@@ -63,8 +63,8 @@ use_volumes()
 			printf %s "$piece" | dd of="$disk" bs=64k seek=$((n * $2))K iflag=fullblock \
 				oflag=direct,seek_bytes conv=nocreat,notrunc status=none &
 		else
-			test "$(dd if="$disk" bs=64k skip=$((n * $2))K count=68K status=none \
-				iflag=direct,skip_bytes,count_bytes)" = "$piece" &
+			dd if="$disk" bs=64k skip=$((n * $2))K count=68K status=none \
+				iflag=direct,skip_bytes,count_bytes | cmp - <(printf %s "$piece") &
 		fi
 		jobs+=($!)
 	done
