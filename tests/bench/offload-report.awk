@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # usage: awk -v devices="DEVICE..." -v chart=FILE \
-#	-f median.awk -f chart.awk -f offload-report.awk jobs SAMPLES
+#	-f samples.awk -f median.awk -f chart.awk -f offload-report.awk jobs SAMPLES
 #
 # Print what each job costs on each device, then what that adds to the local disk's cost,
 # and hold what rblk adds against what tuned NVMe does.
@@ -27,11 +27,12 @@ function print_costs(    j, d) {
 }
 
 # A goal of 1 is met only below it.
-function verdict(job,    ratio, is_met) {
+function verdict(job,    ratio, goal, is_met) {
+	goal = offload_goal[job]
 	ratio = added(judged, job) / added("nvme-tuned", job)
-	is_met = goal[job] < 1 ? ratio <= goal[job] : ratio < 1
+	is_met = goal < 1 ? ratio <= goal : ratio < 1
 	met += is_met
-	printf "  %10.2f  %4.2f  %s", ratio, goal[job], (is_met ? "met" : "MISSED")
+	printf "  %10.2f  %4.2f  %s", ratio, goal, (is_met ? "met" : "MISSED")
 }
 
 function print_added(    j, d) {
@@ -51,25 +52,7 @@ function print_added(    j, d) {
 		printf "\n%d of %d goals met\n", met, job_count
 }
 
-NR == FNR {
-	if (NF && $1 !~ /^#/) {
-		known[++known_count] = $1
-		goal[$1] = $7 + 0
-	}
-	next
-}
-
-{
-	key = $1 " " $2
-	sample[key, ++count[key]] = $3 + 0
-	measured[$1] = measured[$2] = 1
-}
-
 END {
-	for (j = 1; j <= known_count; j++)
-		if (known[j] in measured)
-			jobs[++job_count] = known[j]
-	device_count = split(devices, device)
 	for (d = 1; d <= device_count; d++)
 		if (device[d] ~ /^rblk/ && judged != "rblk" && ("nvme-tuned" in measured))
 			judged = device[d]

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # usage: awk -v mode=MODE -v devices="DEVICE..." -v disk=DISK -v chart=FILE -v common_goal=[RATIO] \
-#	-f median.awk -f chart.awk -f report.awk jobs SAMPLES
+#	-f samples.awk -f median.awk -f chart.awk -f report.awk jobs SAMPLES
 #
 # Print the median of each job on each device, and hold rblk against the best peer.
 # The jobs' own goals are for the plain method. Any variant has one goal for all.
@@ -16,35 +16,18 @@ function best_peer(job,    d, cost, best) {
 	return best
 }
 
-function verdict(job,    ratio) {
+function verdict(job,    ratio, goal) {
 	ratio = best_peer(job) / median("rblk " job)
 	printf "  %8.2fx", ratio
 	if (mode != "count")
 		return
+	goal = common_goal ? common_goal : count_goal[job]
 	judged++
-	met += ratio >= goal[job]
-	printf "  %4.2fx  %s", goal[job], (ratio >= goal[job] ? "met" : "MISSED")
-}
-
-NR == FNR {
-	if (NF && $1 !~ /^#/) {
-		known[++known_count] = $1
-		goal[$1] = common_goal ? common_goal : $6 + 0
-	}
-	next
-}
-
-{
-	key = $1 " " $2
-	sample[key, ++count[key]] = $3 + 0
-	measured[$1] = measured[$2] = 1
+	met += ratio >= goal
+	printf "  %4.2fx  %s", goal, (ratio >= goal ? "met" : "MISSED")
 }
 
 END {
-	for (j = 1; j <= known_count; j++)
-		if (known[j] in measured)
-			jobs[++job_count] = known[j]
-	device_count = split(devices, device)
 	compare = ("rblk" in measured) && best_peer(jobs[1])
 	# A count includes idle time, and with the array there is little else.
 	unit = mode == "count" && disk != "array" ? "Thousands of instructions" : "Microseconds"
