@@ -145,6 +145,9 @@ static int rblk_connect_event(struct rdma_cm_id *cm_id,
 		rblk_connect_unanswered(queue);
 		return 0;
 	case RDMA_CM_EVENT_REJECTED:
+		/* A target that has not yet seen the RTU can hang up only by a reject. */
+		if (queue->established)
+			return rblk_queue_cm_event(cm_id, event);
 		rblk_connect_rejected(queue, event);
 		return 0;
 	case RDMA_CM_EVENT_ESTABLISHED:

@@ -67,6 +67,7 @@ int rblk_queue_cm_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 		rblk_qp_group_signal(queue->group, &queue->established);
 		break;
 	case RDMA_CM_EVENT_DISCONNECTED:
+	case RDMA_CM_EVENT_REJECTED:
 	case RDMA_CM_EVENT_TIMEWAIT_EXIT:
 		rblk_qp_group_fail(queue->group, -ECONNRESET,
 				   "the peer closed the connection");

@@ -47,7 +47,7 @@ static struct queue *add_queue(struct rdma_cm_id *id)
 	return queue;
 }
 
-static enum queue_state state_after(enum rdma_cm_event_type event)
+static enum queue_state state_after(enum queue_state before, enum rdma_cm_event_type event)
 {
 	switch (event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
@@ -59,7 +59,8 @@ static enum queue_state state_after(enum rdma_cm_event_type event)
 	case RDMA_CM_EVENT_ESTABLISHED:
 		return QUEUE_CONNECTED;
 	case RDMA_CM_EVENT_REJECTED:
-		return QUEUE_REJECTED;
+		/* An end that has not yet seen the RTU can hang up only by a reject. */
+		return before == QUEUE_CONNECTED ? QUEUE_ENDED : QUEUE_REJECTED;
 	default:
 		return QUEUE_ENDED;
 	}
@@ -81,7 +82,7 @@ static void note_event(void)
 		memcpy(&queue->theirs, event->param.conn.private_data,
 		       MIN(sizeof(queue->theirs), event->param.conn.private_data_len));
 	if (queue->state < QUEUE_REJECTED) {
-		queue->state = state_after(event->event);
+		queue->state = state_after(queue->state, event->event);
 		queue->changed_ms = now_ms();
 	}
 	if (event->event == RDMA_CM_EVENT_DISCONNECTED)
