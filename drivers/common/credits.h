@@ -52,6 +52,12 @@ static inline bool rblk_credits_message_due(const struct rblk_credits *credits)
 	       ((credits->recalled || credits->recalling) && credits->held);
 }
 
+/* Makes one due. Without counted credits every message needs an entry, so none can be. */
+static inline void rblk_credits_want_message(struct rblk_credits *credits)
+{
+	credits->recalling = credits->counted;
+}
+
 /* Its receive must be posted again before anything is sent. */
 static inline bool rblk_credits_is_note(const struct rblk_credits *credits,
 					const struct rblk_wire_trailer *trailer)

@@ -100,3 +100,13 @@ void rblk_buffer_free(struct rblk_queue *queue, struct rblk_buffer *buffer)
 	else
 		rblk_memory_free(buffer->data, shift);
 }
+
+void rblk_chunk_close(struct rblk_queue *queue, struct rblk_item *item)
+{
+	rblk_buffer_unmap(queue->group, &rblk_to_chunk(item)->buffer);
+}
+
+void rblk_chunk_free(struct rblk_queue *queue, struct rblk_item *item)
+{
+	rblk_buffer_free(queue, &rblk_to_chunk(item)->buffer);
+}

@@ -103,6 +103,15 @@ void rblk_recv_get(struct rblk_recv *recv)
 }
 EXPORT_SYMBOL_GPL(rblk_recv_get);
 
+/* Returns whether that was the last reference. */
+static bool rblk_recv_release(struct rblk_queue *queue, struct rblk_recv *recv)
+{
+	if (--recv->users)
+		return false;
+	rblk_stock_put(&queue->stocks[RBLK_STOCK_RECVS], &recv->item);
+	return true;
+}
+
 /**
  * rblk_recv_put() - drop a reference; the last returns the receive to the adapter
  * @queue: the one that received it; an error in posting fails its QP group
@@ -112,10 +121,8 @@ EXPORT_SYMBOL_GPL(rblk_recv_get);
  */
 void rblk_recv_put(struct rblk_queue *queue, struct rblk_recv *recv)
 {
-	if (--recv->users)
-		return;
-	rblk_stock_put(&queue->stocks[RBLK_STOCK_RECVS], &recv->item);
-	rblk_recv_top_up(queue);
+	if (rblk_recv_release(queue, recv))
+		rblk_recv_top_up(queue);
 }
 EXPORT_SYMBOL_GPL(rblk_recv_put);
 
@@ -137,7 +144,7 @@ void rblk_frame_put(struct rblk_queue *queue, const struct rblk_frame *frame)
 		rblk_recv_chain(queue, frame->recv);
 		rblk_recv_top_up(queue);
 	} else {
-		rblk_recv_put(queue, frame->recv);
+		rblk_recv_release(queue, frame->recv);
 		rblk_recv_top_up(queue);
 	}
 }

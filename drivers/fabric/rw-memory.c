@@ -11,11 +11,6 @@
 /* Whole pages, or the list would have gaps that no MR can take. */
 #define RBLK_RW_CHUNK_SIZE	((u32)PAGE_ALIGN(RBLK_CHUNK_SIZE))
 
-static struct rblk_rw_chunk *to_rw_chunk(struct rblk_item *item)
-{
-	return container_of(item, struct rblk_rw_chunk, item);
-}
-
 /* Returns how many of @count chunks to make do with, or 0 to wait. */
 static unsigned int rblk_chunks_to_take(struct rblk_queue *queue, unsigned int count)
 {
@@ -74,7 +69,7 @@ EXPORT_SYMBOL_GPL(rblk_rw_get);
  */
 void rblk_rw_select(struct rblk_queue *queue, struct rblk_rw *rw, u32 length)
 {
-	struct rblk_rw_chunk *chunk;
+	struct rblk_chunk *chunk;
 
 	rw->length = length;
 	rw->nr_vecs = 0;
@@ -158,33 +153,24 @@ static struct rblk_stock_size rblk_rw_chunks_size(const struct rblk_queue_config
 	struct rblk_stock_size size = rblk_rws_size(config);
 
 	if (size.nr_own) {
-		size.structure = sizeof(struct rblk_rw_chunk);
+		size.structure = sizeof(struct rblk_chunk);
 		size.buffers = RBLK_RW_CHUNK_SIZE;
 		size.nr_most *= RBLK_MAX_CHUNKS;
 	}
 	return size;
 }
 
+/* It stays mapped for pushes; rdma_rw maps it again for a pull. */
 static int rblk_rw_chunk_create(struct rblk_queue *queue, struct rblk_item *item)
 {
-	return rblk_buffer_create(queue, &to_rw_chunk(item)->buffer, RBLK_RW_CHUNK_SIZE,
+	return rblk_buffer_create(queue, &rblk_to_chunk(item)->buffer, RBLK_RW_CHUNK_SIZE,
 				  DMA_TO_DEVICE);
-}
-
-static void rblk_rw_chunk_close(struct rblk_queue *queue, struct rblk_item *item)
-{
-	rblk_buffer_unmap(queue->group, &to_rw_chunk(item)->buffer);
-}
-
-static void rblk_rw_chunk_free(struct rblk_queue *queue, struct rblk_item *item)
-{
-	rblk_buffer_free(queue, &to_rw_chunk(item)->buffer);
 }
 
 const struct rblk_stock_kind rblk_rw_chunk_kind = {
 	.use	= RBLK_FOR_RWS,
 	.size	= rblk_rw_chunks_size,
 	.create	= rblk_rw_chunk_create,
-	.close	= rblk_rw_chunk_close,
-	.free	= rblk_rw_chunk_free,
+	.close	= rblk_chunk_close,
+	.free	= rblk_chunk_free,
 };

@@ -90,7 +90,7 @@ EXPORT_SYMBOL_GPL(rblk_rw_pull);
 static void rblk_rw_chain_writes(struct rblk_queue *queue, struct rblk_rw *rw, u64 address,
 				 u32 rkey)
 {
-	struct rblk_rw_chunk *chunk = list_first_entry(&rw->chunks, typeof(*chunk), item.entry);
+	struct rblk_chunk *chunk = list_first_entry(&rw->chunks, typeof(*chunk), item.entry);
 	struct ib_rdma_wr *wr = rw->push.wrs;
 	unsigned int i = 0;
 

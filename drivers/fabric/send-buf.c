@@ -14,14 +14,13 @@
 
 /* A chunk of the area, which is as large as a largest payload. */
 struct rblk_send_chunk {
-	struct rblk_item item;
-	struct rblk_buffer buffer;
+	struct rblk_chunk base;
 	struct rblk_send_buf send_bufs[RBLK_UNITS_PER_CHUNK];	/* by their first units */
 };
 
 static struct rblk_send_chunk *to_send_chunk(struct rblk_item *item)
 {
-	return container_of(item, struct rblk_send_chunk, item);
+	return container_of(item, struct rblk_send_chunk, base.item);
 }
 
 static unsigned int rblk_send_chunk_shift(const struct rblk_queue_config *config)
@@ -32,7 +31,7 @@ static unsigned int rblk_send_chunk_shift(const struct rblk_queue_config *config
 static struct rblk_buffer *rblk_send_buf_buffer(const struct rblk_send_buf_area *area,
 						const struct rblk_send_buf *send_buf)
 {
-	return &area->chunks[send_buf->first_unit >> area->map.chunk_shift]->buffer;
+	return &area->chunks[send_buf->first_unit >> area->map.chunk_shift]->base.buffer;
 }
 
 static bool rblk_area_grow(struct rblk_queue *queue)
@@ -74,8 +73,8 @@ struct rblk_send_buf *rblk_send_buf_get(struct rblk_queue *queue, u32 length)
 	send_buf = &chunk->send_bufs[first & (BIT(area->map.chunk_shift) - 1)];
 	send_buf->first_unit = first;
 	send_buf->length = length;
-	rblk_buffer_for_cpu(queue->group, &chunk->buffer, send_buf->data - chunk->buffer.data,
-			    length);
+	rblk_buffer_for_cpu(queue->group, &chunk->base.buffer,
+			    send_buf->data - chunk->base.buffer.data, length);
 	return send_buf;
 }
 EXPORT_SYMBOL_GPL(rblk_send_buf_get);
@@ -134,12 +133,12 @@ void rblk_area_review(struct rblk_queue *queue)
 	rblk_area_grow(queue);
 	keep = max(rblk_send_map_review(&area->map), stock->size.nr_own);
 	while (area->map.nr_chunks > keep)
-		rblk_stock_give_up(stock, &area->chunks[--area->map.nr_chunks]->item);
+		rblk_stock_give_up(stock, &area->chunks[--area->map.nr_chunks]->base.item);
 
 	/* What was last sent stays busy until there is a completion, so send for one. */
 	if (idle && area->map.nr_spoiled && rblk_stock_borrowed(stock)) {
 		queue->send.must_signal = true;
-		queue->credits.recalling = queue->credits.counted;
+		rblk_credits_want_message(&queue->credits);
 	}
 }
 
@@ -190,28 +189,18 @@ static int rblk_send_chunk_create(struct rblk_queue *queue, struct rblk_item *it
 	size_t i;
 	int err;
 
-	err = rblk_buffer_create(queue, &chunk->buffer, size, DMA_TO_DEVICE);
+	err = rblk_buffer_create(queue, &chunk->base.buffer, size, DMA_TO_DEVICE);
 	for (i = 0; !err && i < size / RBLK_SEND_BUF_UNIT; i++) {
 		chunk->send_bufs[i].ctx.release = rblk_send_buf_release;
-		chunk->send_bufs[i].data = chunk->buffer.data + i * RBLK_SEND_BUF_UNIT;
+		chunk->send_bufs[i].data = chunk->base.buffer.data + i * RBLK_SEND_BUF_UNIT;
 	}
 	return err;
-}
-
-static void rblk_send_chunk_close(struct rblk_queue *queue, struct rblk_item *item)
-{
-	rblk_buffer_unmap(queue->group, &to_send_chunk(item)->buffer);
-}
-
-static void rblk_send_chunk_free(struct rblk_queue *queue, struct rblk_item *item)
-{
-	rblk_buffer_free(queue, &to_send_chunk(item)->buffer);
 }
 
 const struct rblk_stock_kind rblk_send_chunk_kind = {
 	.use	= RBLK_FOR_MESSAGES,
 	.size	= rblk_send_chunks_size,
 	.create	= rblk_send_chunk_create,
-	.close	= rblk_send_chunk_close,
-	.free	= rblk_send_chunk_free,
+	.close	= rblk_chunk_close,
+	.free	= rblk_chunk_free,
 };
