@@ -179,7 +179,8 @@ release_stalled()
 # unmount HOST FOLDER: if it is mounted
 unmount()
 {
-	on_sh "$1" "! mountpoint -q $2 || umount $2"
+	# Not mountpoint(1), whose stat() fails on a file system that has shut down.
+	on_sh "$1" "! grep -qF ' $2 ' /proc/self/mounts || umount $2"
 }
 
 # mount_disk HOST DEVICE [OPTION...]: on $WORK/mnt
