@@ -104,6 +104,22 @@ timed()
 	on "$1" repeat $(($3 - $2 < SAMPLE ? $2 : $3 - SAMPLE + 1)) "$3" "$4"
 }
 
+# time_tool COUNT: of a few more exports and volumes, and of the status for each that is there
+# shellcheck disable=SC2016 # for the hosts to expand
+time_tool()
+{
+	local range=($(($1 + 1)) $(($1 + SAMPLE)))
+
+	tool_status_us[$1]=$(($(on target repeat 1 1 'rblk status >/dev/null') / $1))
+	tool_export_us[$1]=$(on target repeat "${range[@]}" \
+		'rblk export e$n /dev/many$n --allow any --id selftest$n >/dev/null')
+	tool_attach_us[$1]=$(on "$NODE" repeat "${range[@]}" \
+		"rblk attach ${ADDR[target]}/e\$n,$OPTIONS >/dev/null")
+	tool_detach_us[$1]=$(on "$NODE" repeat "${range[@]}" 'rblk detach e$n')
+	echo "  with the tool: export ${tool_export_us[$1]}, attach ${tool_attach_us[$1]}," \
+		"detach ${tool_detach_us[$1]}, status ${tool_status_us[$1]} for each attachment"
+}
+
 # measure shared|apart COUNT: adds that count's figures to the caller's arrays
 # shellcheck disable=SC2016 # for the hosts to expand
 measure()
@@ -135,6 +151,7 @@ measure()
 	attachments_are "$count"
 	on "$NODE" use_volumes check $stride "$count"
 
+	[[ $1 == shared ]] || time_tool "$count"
 	detach_us[count]=$(on "$NODE" repeat 1 $SAMPLE "$DETACH_SCRIPT")
 	unexport_us[count]=0
 	[[ $1 == shared ]] || unexport_us[count]=$(on target repeat 1 $SAMPLE "rmdir $EXPORTS/e\$n")
@@ -162,8 +179,16 @@ expect_level()
 many_attachments()
 {
 	local -a kib export_us attach_us return_us detach_us unexport_us
-	local count TIMEOUT=$((120 + COUNTS[-1]))
+	local -a tool_export_us tool_attach_us tool_detach_us tool_status_us
+	local count array TIMEOUT=$((120 + COUNTS[-1]))
 
+	# A guest that counts instructions skips its idle time. So a wait for the build host's
+	# disk takes any time at all by its clock, and an idle guest keeps a core busy.
+	if [[ ${LAB_MODE-} == count ]]; then
+		on target mount -t tmpfs tmpfs /var/lib/rblk
+		defer on target umount /var/lib/rblk
+		[[ $NODE == node ]] || pause_host node
+	fi
 	on target modprobe rblk_target
 	on "$NODE" modprobe rblk
 	if [[ $1 == shared ]]; then
@@ -171,7 +196,7 @@ many_attachments()
 	else
 		on target modprobe null_blk nr_devices=0
 		defer on target remove_many_disks
-		on target repeat 1 "${COUNTS[-1]}" "$(declare -f make_null_disk)"'
+		on target repeat 1 $((COUNTS[-1] + SAMPLE)) "$(declare -f make_null_disk)"'
 			make_null_disk many$n size=1 memory_backed=1 irqmode=0' >/dev/null
 	fi
 	defer on target remove_exports
@@ -183,7 +208,10 @@ many_attachments()
 	expect_level attach_us 100
 	expect_level return_us 100
 	expect_level detach_us 100
-	[[ $1 == shared ]] || { expect_level export_us 100 && expect_level unexport_us 100; }
+	[[ $1 == apart ]] || return 0
+	for array in {export,unexport,tool_{export,attach,detach,status}}_us; do
+		expect_level "$array" 100
+	done
 }
 
 # Prints the mean microseconds of an attach and a detach, which each wait for a path's worker.
@@ -244,7 +272,7 @@ many_mount_one_volume()
 			expect_eq "the file" "$(on_sh $host "md5sum <$WORK/copy$n/file")" "$sum"
 		done
 	done
-	expect_failure "is attached read-only" attach data
+	expect_failure "is attached read-only" on node rblk attach "${ADDR[target]}/data"
 }
 
 run_cases \
