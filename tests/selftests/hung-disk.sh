@@ -77,6 +77,18 @@ cut_off()
 	done
 }
 
+# Runs on the target. Prints at how many of 20 looks there was a connection.
+count_connected_looks()
+{
+	local n count=0
+
+	for n in {1..20}; do
+		[[ $(rdma resource show qp) != *'type RC'* ]] || count=$((count + 1))
+		sleep 0.2
+	done
+	echo $count
+}
+
 # Each new connection is sent the same reads, and so it too outlives its end.
 dead_connections_leave_room()
 {
@@ -93,6 +105,8 @@ dead_connections_leave_room()
 	suspend_disk slow
 
 	on target cut_off 14 "$EXPORTS/data"
+	# A host that waited within its handshake would keep one of the few places for those.
+	expect_between "the looks that found one" "$(on target count_connected_looks)" 0 8
 	expect_working "$(attach other,queues=1)" "$other"
 	expect_between "the bytes in use" "$(memory_used)" 1 $((cap * MiB / 2))
 	expect_between "the connections" "$(volume_file "$disk" path0/connects)" 2 3
