@@ -108,7 +108,8 @@ dead_connections_leave_room()
 	# A host that waited within its handshake would keep one of the few places for those.
 	expect_between "the looks that found one" "$(on target count_connected_looks)" 0 8
 	expect_working "$(attach other,queues=1)" "$other"
-	expect_between "the bytes in use" "$(memory_used)" 1 $((cap * MiB / 2))
+	# The other volume gives back what it has just borrowed. A dead connection would not.
+	wait_until 15 memory_used_at_most $((cap * MiB / 2))
 	expect_between "the connections" "$(volume_file "$disk" path0/connects)" 2 3
 	expect_match "the target's log" "$(on target dmesg)" "must wait for the disk to finish"
 	mend suspend_disk
