@@ -155,7 +155,7 @@ static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *
 					  export, self);
 	case RBLK_CONTROL_MEMORY_CAP:
 		return rblk_qp_group_fail(group, -ENOBUFS,
-					  "%pISpc is at its cap on memory; raise its memory_mib, or lower queues= or depth=",
+					  "%pISpc is at its cap on memory; raise its memory_mib, or attach with fewer queues=",
 					  target);
 	case RBLK_CONTROL_HELD:
 		return rblk_held(conn, &answer->held, asked);

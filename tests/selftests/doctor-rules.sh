@@ -490,6 +490,8 @@ names_the_step()
 		admission EPROTO BAD_LISTING
 		admission EKEYREJECTED IMPOSTOR
 	END
+	attempt ENOBUFS= code=0 "reason=no room"
+	stops_at handshake error "memory_mib"
 	attempt exports=0
 	stops_at admission error "no export allows"
 	attempt exports=0 key=

@@ -106,6 +106,12 @@ static void explain_listener(struct report *report, const struct facts *facts)
 
 static void explain_handshake(struct report *report, const struct facts *facts)
 {
+	if (facts->attempt->err == -ENOBUFS) {
+		report_explain(report, "the target is at memory_mib, or too many hosts are connecting",
+			       "see which on the target, and raise the cap or try again");
+		report_command(report, "dmesg | grep rblk");
+		return;
+	}
 	report_explain(report, "the target runs a release too far from this one, or is overloaded",
 		       "look at its release and its kernel's log, on the target");
 	report_command(report, "rblk --version");

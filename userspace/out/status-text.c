@@ -152,12 +152,21 @@ static void add_volume(struct libscols_table *table, const struct volume_state *
 		add_path(&row, &volume->paths.items[i]);
 }
 
+/* Load alone never takes a target this far. */
+static bool is_nearly_full(const struct target_state *target)
+{
+	return target->memory_used > target->memory_cap / 4 * 3;
+}
+
 static void print_memory(const struct target_state *target)
 {
 	char *used = format_size(target->memory_used);
 	char *cap = format_size(target->memory_cap);
 
 	printf("\nMemory for hosts: %s of at most %s\n", used, cap);
+	if (is_nearly_full(target))
+		printf("that leaves little for busy queues, and new attachments may be refused;\n"
+		       "raise memory_mib in /sys/module/rblk_target/parameters\n");
 	free(used);
 	free(cap);
 }

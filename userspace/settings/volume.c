@@ -158,7 +158,7 @@ const struct volume_setting volume_setting_table[] = {
 		.differs = queues_differs,
 		.is_limit = true,
 		.value_name = "N",
-		.help = "I/O queues (default: one for each CPU, at most 8)",
+		.help = "I/O queues (default: one for each CPU, at most 16)",
 	}, {
 		.name = "poll_queues",
 		.field = { "poll_queues", NUMBER_FIELD(struct volume_settings, poll_queues) },
