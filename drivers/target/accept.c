@@ -219,6 +219,35 @@ void rblkt_accept_stop(struct rblkt_conn *conn)
 	rblkt_answer_arrivals(conn);
 }
 
+static bool rblkt_conn_is_spare(const struct rblkt_conn *conn)
+{
+	const struct rblkt_conn *other;
+
+	if (rblk_qp_group_error(&conn->group))
+		return false;
+	list_for_each_entry(other, &conn->attachment->conns, attachment_entry)
+		if (other != conn && other->complete && !rblk_qp_group_error(&other->group))
+			return true;
+	return false;
+}
+
+/* Ends one connection whose host has another that works, if there is any. */
+void rblkt_end_spare_conn(void)
+{
+	struct rblkt_conn *conn;
+	int bucket;
+
+	lockdep_assert_held(&rblkt_lock);
+
+	hash_for_each(rblkt_admitted, bucket, conn, entry) {
+		if (rblkt_conn_is_spare(conn)) {
+			rblk_qp_group_fail(&conn->group, -ENOBUFS,
+					   "a host with no path needs its share of memory_mib");
+			return;
+		}
+	}
+}
+
 void rblkt_end_handshakes(void)
 {
 	struct rblkt_conn *conn;

@@ -235,6 +235,7 @@ void rblkt_attachment_establish(struct rblkt_conn *conn)
 			    attachment->established ? "connected" : "attached",
 			    attachment->read_only ? ", read-only" : "");
 	attachment->established = true;
+	conn->complete = true;
 }
 
 /* Called once the connection has failed. */

@@ -55,6 +55,7 @@ struct rblkt_conn {
 	size_t queues_charge;
 	size_t dead_charge;		/* what it adds to its export's, once it has failed */
 	bool admitted;			/* so @params is final */
+	bool complete;			/* it has all its queues */
 	struct rblkt_params params;
 
 	DECLARE_BITMAP(queues_asked, RBLK_MAX_QUEUES);	/* changed atomically */

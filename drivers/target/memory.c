@@ -9,18 +9,24 @@
  * send the same I/O on the next, so a disk that hangs could gather the whole cap. Hence
  * an export whose dead connections have more than their share gets no new ones, and one
  * that is made beside a dead one counts as load.
+ *
+ * Nothing is set aside for a host from a state file, which does not say how much it needs.
+ * It takes the place of another's second path if it must, and the pool lends little while
+ * such hosts are coming back.
  */
 #include <linux/mm.h>
 #include <linux/module.h>
 
 #include <common/text.h>
 
+#include "accept.h"
 #include "attachment.h"
 #include "conn.h"
 #include "export.h"
 #include "locks.h"
 #include "memory.h"
 #include "ownership.h"
+#include "pool.h"
 #include "queue.h"
 
 static unsigned int memory_mib;
@@ -48,9 +54,14 @@ u64 rblkt_memory_used(void)
 	return atomic64_read(&rblkt_charged);
 }
 
+u64 rblkt_memory_limit(enum rblkt_need need)
+{
+	return rblkt_memory_cap() / RBLKT_FOR_RESUMING * need;
+}
+
 bool rblkt_memory_charge(size_t bytes, enum rblkt_need need)
 {
-	u64 limit = rblkt_memory_cap() / RBLKT_FOR_RESUMING * need;
+	u64 limit = rblkt_memory_limit(need);
 	s64 used = atomic64_read(&rblkt_charged);
 
 	do {
@@ -80,12 +91,21 @@ static enum rblkt_verdict rblkt_charge_or(size_t bytes, enum rblkt_need need,
 	return rblkt_memory_charge(bytes, need) ? RBLKT_GRANTED : refusal;
 }
 
+static enum rblkt_verdict rblkt_charge_return(size_t bytes)
+{
+	/* Already short of the cap, so that the next host finds room for its handshake. */
+	if (rblkt_memory_used() + bytes > rblkt_memory_limit(RBLKT_FOR_NEWCOMER))
+		rblkt_end_spare_conn();
+	rblkt_pool_expect_hosts();
+	return rblkt_charge_or(bytes, RBLKT_FOR_RESUMING, RBLKT_AT_CAP);
+}
+
 static enum rblkt_verdict rblkt_charge_more(size_t bytes, const struct rblkt_export *export,
 					    const struct rblkt_attachment *attachment)
 {
 	/* It is from the state file, or what it had kept has lapsed. */
 	if (attachment && !attachment->nr_conns && !attachment->set_aside)
-		return rblkt_charge_or(bytes, RBLKT_FOR_RESUMING, RBLKT_AT_CAP);
+		return rblkt_charge_return(bytes);
 	if (rblkt_over_dead_share(export))
 		return RBLKT_AWAIT_DISK;
 	if (attachment && attachment->nr_conns > attachment->nr_connected)

@@ -24,6 +24,7 @@ enum rblkt_verdict {
 };
 
 u64 rblkt_memory_cap(void);
+u64 rblkt_memory_limit(enum rblkt_need need);
 u64 rblkt_memory_used(void);
 bool rblkt_memory_charge(size_t bytes, enum rblkt_need need);
 void rblkt_memory_uncharge(size_t bytes);

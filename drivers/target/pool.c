@@ -18,7 +18,25 @@ static unsigned int pool_mib = 256;
 module_param(pool_mib, uint, 0644);
 MODULE_PARM_DESC(pool_mib, "Most memory, in MiB, that all queues may borrow for large requests");
 
-static atomic_long_t rblkt_pooled;
+/* Longer than a host that is there takes between two attempts. */
+#define RBLKT_EXPECT_HOSTS	(10 * HZ)
+
+static atomic_long_t rblkt_lent, rblkt_pooled;
+static atomic64_t rblkt_expecting_until;
+
+/*
+ * A busy queue keeps its loans. So while hosts come back for which nothing is set aside,
+ * all loans stay within the part of the cap that attachments were never given.
+ */
+void rblkt_pool_expect_hosts(void)
+{
+	atomic64_set(&rblkt_expecting_until, (s64)(get_jiffies_64() + RBLKT_EXPECT_HOSTS));
+}
+
+static bool rblkt_expects_hosts(void)
+{
+	return time_before64(get_jiffies_64(), (u64)atomic64_read(&rblkt_expecting_until));
+}
 
 /* Of a queue's loans for @use, the part that counts against pool_mib. */
 static long rblkt_pooled_part(enum rblk_use use, long bytes)
@@ -36,9 +54,14 @@ static u64 rblkt_left_of(u64 limit, u64 used)
 static struct rblkt_holdings rblkt_holdings(const struct rblkt_queue *queue, enum rblk_use use,
 					    bool pooled)
 {
-	u64 free = rblkt_left_of(rblkt_memory_cap() / RBLKT_FOR_RESUMING * RBLKT_FOR_SPEED,
-				 rblkt_memory_used());
+	u64 free = rblkt_left_of(rblkt_memory_limit(RBLKT_FOR_SPEED), rblkt_memory_used());
 
+	if (rblkt_expects_hosts()) {
+		u64 spare = rblkt_left_of(rblkt_memory_cap(),
+					  rblkt_memory_limit(RBLKT_FOR_NEWCOMER));
+
+		free = min(free, rblkt_left_of(spare, atomic_long_read(&rblkt_lent)));
+	}
 	if (pooled)
 		free = min(free, rblkt_left_of((u64)READ_ONCE(pool_mib) * SZ_1M,
 					       atomic_long_read(&rblkt_pooled)));
@@ -53,6 +76,7 @@ static void rblkt_pool_record(struct rblkt_queue *queue, enum rblk_use use, long
 {
 	long after = atomic_long_add_return(change, &queue->loans.bytes[use]);
 
+	atomic_long_add(change, &rblkt_lent);
 	atomic_long_add(change, &queue->params->export->loans.bytes[use]);
 	atomic_long_add(rblkt_pooled_part(use, after) - rblkt_pooled_part(use, after - change),
 			&rblkt_pooled);

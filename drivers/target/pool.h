@@ -12,6 +12,7 @@ struct rblkt_loans {
 	atomic_long_t bytes[RBLK_NR_USES];
 };
 
+void rblkt_pool_expect_hosts(void);
 bool rblkt_pool_borrow(struct rblk_queue *fabric, enum rblk_use use, size_t bytes);
 void rblkt_pool_repay(struct rblk_queue *fabric, enum rblk_use use, size_t bytes);
 bool rblkt_pool_overdrawn(struct rblk_queue *fabric);

@@ -17,6 +17,7 @@
 #include "attachment.h"
 #include "export.h"
 #include "locks.h"
+#include "pool.h"
 #include "record.h"
 #include "seal.h"
 #include "state-file.h"
@@ -191,6 +192,7 @@ static int rblkt_restore_hosts(struct rblkt_export *export, const struct rblk_st
 {
 	unsigned int i, count = le32_to_cpu(state->head.nr_hosts);
 
+	rblkt_pool_expect_hosts();
 	for (i = 0; i < count; i++) {
 		struct rblkt_attachment *attachment;
 

@@ -85,6 +85,65 @@ the_cap_refuses_newcomers()
 	wait_until 10 memory_used_is 0
 }
 
+all_volumes_live()
+{
+	on_sh node '! grep -v live /sys/class/rblk/volume*/state'
+}
+
+# With room for three paths, the volume that comes back first must not keep two.
+a_second_path_gives_way()
+{
+	local name
+
+	need_two_cables
+	for name in first second third; do
+		export_disk $name "$(null_disk)" --id $name
+	done
+	disk=$(attach_twice first,queues=1)
+	attach second,queues=1
+	attach third,queues=1
+	for name in first second third; do
+		write_file target "$EXPORTS/$name/suspend" 1
+	done
+	wait_until 10 memory_used_at_most $((256 * KiB))
+	write_file target /sys/module/rblk_target/parameters/memory_mib 2
+
+	write_file target "$EXPORTS/first/enable" 1
+	start_verified_load "$disk" --numjobs=1 --iodepth=1
+	await "$disk" path0/state up
+	await "$disk" path1/state up
+	write_file target "$EXPORTS/second/enable" 1
+	write_file target "$EXPORTS/third/enable" 1
+	wait_until 20 all_volumes_live
+	expect_load_unharmed "$disk"
+	expect_match "the status" "$(on target rblk status)" "raise memory_mib"
+}
+
+# The eleven volumes need nearly 7/8 of the cap, and the first to come back is busy at once.
+loans_leave_room_to_come_back()
+{
+	local n
+
+	on target modprobe rblk_target memory_mib=8
+	export_disk busy "$(null_disk irqmode=2 completion_nsec=200000000 hw_queue_depth=256)" --id busy
+	export_disk data "$(null_disk)" --id data --shared
+	disk=$(attach busy,queues=1)
+	for n in {1..10}; do
+		attach data,as=copy$n,queues=1
+	done
+	start_load "$disk" --numjobs=1 --iodepth=128 --rw=randread --bssplit=32k/50:128k/50
+	write_file target "$EXPORTS/data/suspend" 1
+	write_file target "$EXPORTS/busy/suspend" 1
+
+	write_file target "$EXPORTS/busy/enable" 1
+	await "$disk" state live
+	sleep 3
+	write_file target "$EXPORTS/data/enable" 1
+	wait_until 20 all_volumes_live
+	write_file target /sys/module/rblk_target/parameters/memory_mib 0
+	expect_load_unharmed "$disk"
+}
+
 # It writes three times what fits, and must reconnect on the way.
 writeback_with_little_memory()
 {
@@ -109,4 +168,6 @@ writeback_with_little_memory()
 run_cases \
 	an_idle_attachment_costs_1536_kib \
 	the_cap_refuses_newcomers \
+	a_second_path_gives_way \
+	loans_leave_room_to_come_back \
 	writeback_with_little_memory
