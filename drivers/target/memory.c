@@ -5,10 +5,10 @@
  * charge for its last connection is set aside for its next, for as long as it
  * keeps others out.
  *
- * A dead connection keeps its charge until the disk has finished its I/O. Its host would
- * send the same I/O on the next, so a disk that hangs could gather the whole cap. Hence
- * an export whose dead connections have more than their share gets no new ones, and one
- * that is made beside a dead one counts as load.
+ * A dead connection keeps its charge and its loans until the disk has finished its I/O.
+ * Its host would send the same I/O on the next, so a disk that hangs could gather the whole
+ * cap. Hence an export whose dead connections have more than their share gets no new ones,
+ * and one that is made beside a dead one counts as load.
  *
  * Nothing is set aside for a host from a state file, which does not say how much it needs.
  * It takes the place of another's second path if it must, and the pool lends little while
@@ -139,7 +139,9 @@ void rblkt_count_dead(struct rblkt_conn *conn)
 	lockdep_assert_held(&rblkt_lock);
 
 	/* One that was never admitted has no I/O to wait for. */
-	conn->dead_charge = conn->admitted ? conn->control_charge + conn->queues_charge : 0;
+	if (conn->admitted)
+		conn->dead_charge = conn->control_charge + conn->queues_charge +
+				    rblkt_pool_lent_to(conn);
 	conn->attachment->export->dead_charge += conn->dead_charge;
 	rblkt_dead_charge += conn->dead_charge;
 }

@@ -9,6 +9,7 @@
 #include <common/fair-share.h>
 #include <rblk/fabric.h>
 
+#include "conn.h"
 #include "export.h"
 #include "io.h"
 #include "memory.h"
@@ -98,6 +99,18 @@ void rblkt_pool_repay(struct rblk_queue *fabric, enum rblk_use use, size_t bytes
 {
 	rblkt_pool_record(to_rblkt_queue(fabric), use, -(long)bytes);
 	rblkt_memory_uncharge(bytes);
+}
+
+/* For a connection that gets no more queues. */
+size_t rblkt_pool_lent_to(const struct rblkt_conn *conn)
+{
+	unsigned int i, use;
+	size_t bytes = 0;
+
+	for (i = 0; i < RBLK_MAX_QUEUES; i++)
+		for (use = 0; conn->queues[i] && use < RBLK_NR_USES; use++)
+			bytes += atomic_long_read(&conn->queues[i]->loans.bytes[use]);
+	return bytes;
 }
 
 /* Whether it has more for registered commands than is fair, now that others want some. */

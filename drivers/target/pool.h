@@ -7,6 +7,8 @@
 
 #include <rblk/fabric.h>
 
+struct rblkt_conn;
+
 /* In bytes. Part of a queue or an export, and all repaid before that is freed. */
 struct rblkt_loans {
 	atomic_long_t bytes[RBLK_NR_USES];
@@ -15,6 +17,7 @@ struct rblkt_loans {
 void rblkt_pool_expect_hosts(void);
 bool rblkt_pool_borrow(struct rblk_queue *fabric, enum rblk_use use, size_t bytes);
 void rblkt_pool_repay(struct rblk_queue *fabric, enum rblk_use use, size_t bytes);
+size_t rblkt_pool_lent_to(const struct rblkt_conn *conn);
 bool rblkt_pool_overdrawn(struct rblk_queue *fabric);
 
 #endif

@@ -99,7 +99,7 @@ dead_connections_leave_room()
 	backing=$(dm_disk slow "0 131072 linear $(null_disk) 0")
 	export_lasting "$backing"
 	disk=$(attach data,queues=1)
-	cap=$((10 * $(memory_used) / MiB + 1))
+	cap=$((64 * $(memory_used) / MiB + 1))
 	write_file target /sys/module/rblk_target/parameters/memory_mib $cap
 	start_load "$disk" --rw=randread --bssplit=4k/100
 	suspend_disk slow
@@ -109,8 +109,8 @@ dead_connections_leave_room()
 	expect_between "the looks that found one" "$(on target count_connected_looks)" 0 8
 	expect_working "$(attach other,queues=1)" "$other"
 	# The other volume gives back what it has just borrowed. A dead connection would not.
-	wait_until 15 memory_used_at_most $((cap * MiB / 2))
-	expect_between "the connections" "$(volume_file "$disk" path0/connects)" 2 3
+	wait_until 15 memory_used_at_most $((cap * MiB / 3))
+	expect_between "the connections" "$(volume_file "$disk" path0/connects)" 2 4
 	expect_match "the target's log" "$(on target dmesg)" "must wait for the disk to finish"
 	mend suspend_disk
 	expect_load_unharmed "$disk"

@@ -148,6 +148,8 @@ forget_many()
 	local disk
 
 	rm -f /etc/rblk/{exports,volumes}/{many*,one}.conf /var/lib/rblk/{many*,one}.state
+	# Other tests take these folders for somebody's configuration.
+	[[ ! -d /etc/rblk ]] || find /etc/rblk -mindepth 1 -maxdepth 1 -type d -empty -delete
 	for disk in /sys/kernel/config/nullb/many*; do
 		[[ ! -d $disk ]] || rmdir "$disk"
 	done
