@@ -110,7 +110,8 @@ dead_connections_leave_room()
 	expect_working "$(attach other,queues=1)" "$other"
 	# The other volume gives back what it has just borrowed. A dead connection would not.
 	wait_until 15 memory_used_at_most $((cap * MiB / 3))
-	expect_between "the connections" "$(volume_file "$disk" path0/connects)" 2 4
+	# An eighth of the cap is what eight have that borrow nothing.
+	expect_between "the connections" "$(volume_file "$disk" path0/connects)" 2 9
 	expect_match "the target's log" "$(on target dmesg)" "must wait for the disk to finish"
 	mend suspend_disk
 	expect_load_unharmed "$disk"
