@@ -219,32 +219,54 @@ void rblkt_accept_stop(struct rblkt_conn *conn)
 	rblkt_answer_arrivals(conn);
 }
 
+/* Whether its host has an older connection that works. So a host's last is never spare. */
 static bool rblkt_conn_is_spare(const struct rblkt_conn *conn)
 {
-	const struct rblkt_conn *other;
+	const struct rblkt_conn *older;
 
 	if (rblk_qp_group_error(&conn->group))
 		return false;
-	list_for_each_entry(other, &conn->attachment->conns, attachment_entry)
-		if (other != conn && other->complete && !rblk_qp_group_error(&other->group))
+	list_for_each_entry(older, &conn->attachment->conns, attachment_entry) {
+		if (older == conn)
+			break;
+		if (rblkt_conn_works(older))
 			return true;
+	}
 	return false;
 }
 
-/* Ends one connection whose host has another that works, if there is any. */
-void rblkt_end_spare_conn(void)
+/* In bytes, what rblkt_end_spare_conns() could free. */
+size_t rblkt_spare_charge(void)
+{
+	const struct rblkt_conn *conn;
+	size_t bytes = 0;
+	int bucket;
+
+	lockdep_assert_held(&rblkt_lock);
+
+	hash_for_each(rblkt_admitted, bucket, conn, entry)
+		if (rblkt_conn_is_spare(conn))
+			bytes += conn->control_charge + conn->queues_charge;
+	return bytes;
+}
+
+/* Until those ended have been charged @bytes, or there are no more. */
+void rblkt_end_spare_conns(size_t bytes)
 {
 	struct rblkt_conn *conn;
+	size_t freed = 0;
 	int bucket;
 
 	lockdep_assert_held(&rblkt_lock);
 
 	hash_for_each(rblkt_admitted, bucket, conn, entry) {
-		if (rblkt_conn_is_spare(conn)) {
-			rblk_qp_group_fail(&conn->group, -ENOBUFS,
-					   "a host with no path needs its share of memory_mib");
+		if (freed >= bytes)
 			return;
-		}
+		if (!rblkt_conn_is_spare(conn))
+			continue;
+		freed += conn->control_charge + conn->queues_charge;
+		rblk_qp_group_fail(&conn->group, -ENOBUFS,
+				   "a host with no path needs its share of memory_mib");
 	}
 }
 

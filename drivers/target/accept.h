@@ -12,7 +12,8 @@ enum rblk_reject_reason rblkt_connect_request(struct rblk_connect_request *reque
 
 /* Under rblkt_lock. */
 void rblkt_accept_io_queues(struct rblkt_conn *conn);
-void rblkt_end_spare_conn(void);
+size_t rblkt_spare_charge(void);
+void rblkt_end_spare_conns(size_t bytes);
 void rblkt_end_handshakes(void);
 
 void rblkt_accept_stop(struct rblkt_conn *conn);

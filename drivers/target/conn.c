@@ -27,6 +27,8 @@
 /* Time enough for a revoked host's next heartbeat to be told so. */
 #define RBLKT_DISMISSAL_MS	1500U
 #define RBLKT_TICKS_PER_SILENCE	10
+/* A host whose heartbeats arrive is never silent for more. */
+#define RBLKT_TICKS_PER_BEAT	2
 
 static void rblkt_conn_free(struct rblkt_conn *conn)
 {
@@ -102,12 +104,16 @@ static void rblkt_conn_end_work(struct work_struct *work)
 	rblk_qp_group_release(&conn->group);
 
 	/* Only a connection that was admitted has I/O queues. */
-	if (conn->admitted)
+	if (conn->admitted) {
+		rblkt_take_lock();
+		rblkt_count_dead_loans(conn);
+		rblkt_drop_lock();
 		queue_work(conn->attachment->export->submit_wq, &conn->drain_work);
-	else if (conn->attachment)
+	} else if (conn->attachment) {
 		rblkt_conn_finish(conn);
-	else
+	} else {
 		rblkt_conn_free(conn);
+	}
 	memalloc_noio_restore(noio);
 }
 
@@ -116,6 +122,13 @@ static void rblkt_conn_failed(struct rblk_qp_group *group)
 	struct rblkt_conn *conn = container_of(group, struct rblkt_conn, group);
 
 	queue_work(rblkt_end_wq, &conn->end_work);
+}
+
+/* Under rblkt_lock. One whose cable was pulled a moment ago still seems to. */
+bool rblkt_conn_works(const struct rblkt_conn *conn)
+{
+	return conn->complete && !rblk_qp_group_error(&conn->group) &&
+	       atomic_read(&conn->silent_ticks) <= RBLKT_TICKS_PER_BEAT;
 }
 
 static void rblkt_schedule_tick(struct rblkt_conn *conn)

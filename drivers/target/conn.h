@@ -65,6 +65,7 @@ struct rblkt_conn {
 struct rblkt_conn *rblkt_conn_alloc(const struct sockaddr_storage *local,
 				    const struct sockaddr_storage *peer);
 void rblkt_conn_watch(struct rblkt_conn *conn, unsigned int silence_ms);
+bool rblkt_conn_works(const struct rblkt_conn *conn);
 void rblkt_conn_dismiss(struct rblkt_conn *conn);
 void rblkt_count_damage(struct rblkt_conn *conn);
 

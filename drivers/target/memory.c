@@ -11,7 +11,7 @@
  * and one that is made beside a dead one counts as load.
  *
  * Nothing is set aside for a host from a state file, which does not say how much it needs.
- * It takes the place of another's second path if it must, and the pool lends little while
+ * It takes the place of others' second paths if it must, and the pool lends little while
  * such hosts are coming back.
  */
 #include <linux/mm.h>
@@ -41,6 +41,8 @@ MODULE_PARM_DESC(memory_mib, "Most memory, in MiB, for all connections (default 
 static atomic64_t rblkt_charged;
 /* Under rblkt_lock: the sum of every export's dead_charge. */
 static u64 rblkt_dead_charge;
+/* Likewise: in jiffies, for a host that second paths have been ended for. */
+static u64 rblkt_room_kept_until;
 
 u64 rblkt_memory_cap(void)
 {
@@ -91,13 +93,27 @@ static enum rblkt_verdict rblkt_charge_or(size_t bytes, enum rblkt_need need,
 	return rblkt_memory_charge(bytes, need) ? RBLKT_GRANTED : refusal;
 }
 
+static u64 rblkt_excess(size_t bytes, enum rblkt_need need)
+{
+	u64 wanted = rblkt_memory_used() + bytes;
+
+	return wanted - min(wanted, rblkt_memory_limit(need));
+}
+
 static enum rblkt_verdict rblkt_charge_return(size_t bytes)
 {
-	/* Already short of the cap, so that the next host finds room for its handshake. */
-	if (rblkt_memory_used() + bytes > rblkt_memory_limit(RBLKT_FOR_NEWCOMER))
-		rblkt_end_spare_conn();
+	u64 lacking = rblkt_excess(bytes, RBLKT_FOR_RESUMING);
+	/* Room is made before the cap is reached, so that the next host's handshake fits. */
+	u64 crowding = min_t(u64, bytes, rblkt_excess(bytes, RBLKT_FOR_NEWCOMER));
+	bool is_granted;
+
 	rblkt_pool_expect_hosts();
-	return rblkt_charge_or(bytes, RBLKT_FOR_RESUMING, RBLKT_AT_CAP);
+	if (lacking && lacking > rblkt_spare_charge())
+		return RBLKT_AT_CAP;
+	rblkt_end_spare_conns(max(lacking, crowding));
+	is_granted = rblkt_memory_charge(bytes, RBLKT_FOR_RESUMING);
+	rblkt_room_kept_until = is_granted ? 0 : get_jiffies_64() + RBLKT_EXPECT_HOSTS;
+	return is_granted ? RBLKT_GRANTED : RBLKT_AT_CAP;
 }
 
 static enum rblkt_verdict rblkt_charge_more(size_t bytes, const struct rblkt_export *export,
@@ -106,6 +122,8 @@ static enum rblkt_verdict rblkt_charge_more(size_t bytes, const struct rblkt_exp
 	/* It is from the state file, or what it had kept has lapsed. */
 	if (attachment && !attachment->nr_conns && !attachment->set_aside)
 		return rblkt_charge_return(bytes);
+	if (time_before64(get_jiffies_64(), rblkt_room_kept_until))
+		return RBLKT_AT_CAP;
 	if (rblkt_over_dead_share(export))
 		return RBLKT_AWAIT_DISK;
 	if (attachment && attachment->nr_conns > attachment->nr_connected)
@@ -133,17 +151,27 @@ enum rblkt_verdict rblkt_charge_queues(struct rblkt_conn *conn, const struct rbl
 	return RBLKT_GRANTED;
 }
 
-/* For a connection that has an attachment, from its failure until it has been drained. */
-void rblkt_count_dead(struct rblkt_conn *conn)
+static void rblkt_add_dead_charge(struct rblkt_conn *conn, size_t bytes)
 {
 	lockdep_assert_held(&rblkt_lock);
 
+	conn->dead_charge += bytes;
+	conn->attachment->export->dead_charge += bytes;
+	rblkt_dead_charge += bytes;
+}
+
+/* For a connection that has an attachment, from its failure until it has been drained. */
+void rblkt_count_dead(struct rblkt_conn *conn)
+{
 	/* One that was never admitted has no I/O to wait for. */
 	if (conn->admitted)
-		conn->dead_charge = conn->control_charge + conn->queues_charge +
-				    rblkt_pool_lent_to(conn);
-	conn->attachment->export->dead_charge += conn->dead_charge;
-	rblkt_dead_charge += conn->dead_charge;
+		rblkt_add_dead_charge(conn, conn->control_charge + conn->queues_charge);
+}
+
+/* Once its queues are closed, and so have repaid what they can. */
+void rblkt_count_dead_loans(struct rblkt_conn *conn)
+{
+	rblkt_add_dead_charge(conn, rblkt_pool_lent_to(conn));
 }
 
 void rblkt_uncount_dead(struct rblkt_conn *conn)

@@ -10,6 +10,9 @@ struct rblkt_conn;
 struct rblkt_export;
 struct work_struct;
 
+/* Longer than a host that is there takes between two attempts. */
+#define RBLKT_EXPECT_HOSTS	(10 * HZ)
+
 /* What memory is wanted for. Each may take the target to so many eighths of its cap. */
 enum rblkt_need {
 	RBLKT_FOR_SPEED		= 6,
@@ -33,6 +36,7 @@ void rblkt_memory_uncharge(size_t bytes);
 enum rblkt_verdict rblkt_charge_queues(struct rblkt_conn *conn, const struct rblkt_export *export,
 				       struct rblkt_attachment *attachment);
 void rblkt_count_dead(struct rblkt_conn *conn);
+void rblkt_count_dead_loans(struct rblkt_conn *conn);
 void rblkt_uncount_dead(struct rblkt_conn *conn);
 void rblkt_uncharge_queues(struct rblkt_conn *conn, struct rblkt_attachment *keeper);
 

@@ -19,15 +19,12 @@ static unsigned int pool_mib = 256;
 module_param(pool_mib, uint, 0644);
 MODULE_PARM_DESC(pool_mib, "Most memory, in MiB, that all queues may borrow for large requests");
 
-/* Longer than a host that is there takes between two attempts. */
-#define RBLKT_EXPECT_HOSTS	(10 * HZ)
-
 static atomic_long_t rblkt_lent, rblkt_pooled;
 static atomic64_t rblkt_expecting_until;
 
 /*
  * A busy queue keeps its loans. So while hosts come back for which nothing is set aside,
- * all loans stay within the part of the cap that attachments were never given.
+ * new loans come only from the part of the cap that attachments were never given.
  */
 void rblkt_pool_expect_hosts(void)
 {
