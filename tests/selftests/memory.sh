@@ -72,10 +72,11 @@ the_cap_refuses_newcomers()
 	start_verified_load "$disk" --bssplit=4k/50:256k/50
 	expect_between "the bytes in use" "$(memory_used)" "$idle" $((3 * MiB / 2))
 
-	# Nor can a newcomer have what a host that is away will need.
+	# Nor can a newcomer have what a host that is away will need. Two queues would fit
+	# without that, and one fits beside it.
 	write_file target "$EXPORTS/data/allow" 203.0.113.1
 	await "$disk" path0/error ".*does not allow this host.*"
-	expect_failure "cap on memory" attach other,queues=1,as=third
+	expect_failure "cap on memory" attach other,queues=2,as=third
 	write_file target "$EXPORTS/data/allow" any
 	expect_load_unharmed "$disk"
 
