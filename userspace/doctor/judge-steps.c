@@ -107,7 +107,7 @@ static void explain_listener(struct report *report, const struct facts *facts)
 static void explain_handshake(struct report *report, const struct facts *facts)
 {
 	if (facts->attempt->err == -ENOBUFS) {
-		report_explain(report, "the target is at memory_mib, or too many hosts are connecting",
+		report_explain(report, "the target is at memory_mib, or busy with handshakes",
 			       "see which on the target, and raise the cap or try again");
 		report_command(report, "dmesg | grep rblk");
 		return;
