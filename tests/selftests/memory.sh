@@ -26,6 +26,12 @@ costs_at_most()
 	(($(cost_of_one) <= $1))
 }
 
+keep_busy()
+{
+	run_fio node "$1" --name=mixed --rw=randrw --bssplit=4k/50:16k/30:128k/20 \
+		--iodepth=128 --size=2M --io_size=6M
+}
+
 # The disk, the control queue and the rings are all counted.
 an_idle_attachment_costs_1536_kib()
 {
@@ -33,7 +39,17 @@ an_idle_attachment_costs_1536_kib()
 	local -a disks
 	local host n
 
-	export_disk data "$(null_disk)" --allow any --shared
+	# What the disk stores, and what a first load costs a kernel, belong to no attachment.
+	backing=$(null_disk)
+	disk=$(connect "$backing")
+	run_fio node "$disk" --name=fill --rw=write --bs=128k --size=2M
+	keep_busy "$disk"
+	on node rblk detach data
+	on target rblk unexport data
+	on node unload_modules
+	on target unload_modules
+
+	export_disk data "$backing" --allow any --shared
 	attach data
 	for host in node target; do
 		before[$host]=$(on $host kernel_memory)
@@ -46,8 +62,7 @@ an_idle_attachment_costs_1536_kib()
 	echo "by the target's account, all 7 cost $(memory_used) bytes"
 
 	for disk in "${disks[@]}"; do
-		run_fio node "$disk" --name=mixed --rw=randrw --bssplit=4k/50:16k/30:128k/20 \
-			--iodepth=128 --size=2M --io_size=6M
+		keep_busy "$disk"
 	done
 	wait_until 30 costs_at_most 1536
 }
@@ -130,7 +145,7 @@ loans_leave_room_to_come_back()
 	export_disk data "$(null_disk)" --id data --shared
 	disk=$(attach busy,queues=1)
 	for n in {1..10}; do
-		attach data,as=copy$n,queues=1
+		attach "data,as=copy$n,queues=1"
 	done
 	start_load "$disk" --numjobs=1 --iodepth=128 --rw=randread --bssplit=32k/50:128k/50
 	write_file target "$EXPORTS/data/suspend" 1
