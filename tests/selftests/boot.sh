@@ -44,6 +44,8 @@ udev_names_volumes()
 	disk=$(on node rblk attach "${ADDR[target]}/data,as=mine")
 	on_sh node "sfdisk --quiet --lock --label gpt $disk <<<'size=16M, uuid=$uuid, name=one'"
 	wait_until 30 on node test -e /dev/rblk/mine-part1
+	# udev makes the link first, and only then watches for writers.
+	on node udevadm settle
 	on node mkfs.ext4 -q -L files -U $uuid "${disk}p1"
 	wait_until 30 on node test -e /dev/disk/by-label/files
 	on node udevadm settle
