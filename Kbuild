@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
+too-old := $(shell sh $(src)/drivers/compat/check-kernel $(objtree))
+$(if $(too-old),$(error $(too-old:.=)))
+
 # A vendor's OFED gives both the RDMA headers and the symbol versions, or neither.
 ifeq ($(origin OFED_DIR),undefined)
 release := $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(objtree)/include/generated/utsrelease.h)
@@ -20,6 +23,8 @@ KBUILD_EXTRA_SYMBOLS += $(OFED_DIR)/Module.symvers
 endif
 
 subdir-ccflags-y := -I$(src)/include -I$(src)/drivers -I$(obj)/drivers
+# Before Linux 5.18, kbuild asks for C89.
+subdir-ccflags-y += -std=gnu11 -Wno-declaration-after-statement
 
 subdir-y := drivers/compat
 obj-m := drivers/fabric/ drivers/initiator/ drivers/target/

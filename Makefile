@@ -28,6 +28,7 @@ check-kdir:
 		echo "There are no kernel headers in $(KDIR)." >&2; \
 		echo "Install them (on Debian: make deps), or name others with KDIR=." >&2; \
 		exit 1; }
+	@sh drivers/compat/check-kernel "$(KDIR)" >&2
 
 # Not modules_install, which with a distribution's headers fails to sign and
 # skips depmod, for want of the kernel's key and System.map.
@@ -73,7 +74,7 @@ install-system:
 
 # Needs no kernel headers, which may have gone since the build.
 clean: ## remove what was built, but keep the downloads in .cache/
-	rm -rf build
+	rm -rf build .tmp_versions
 	find . -path ./.git -prune -o -path ./.cache -prune -o -type f \( \
 		-name '*.o' -o -name '*.o.d' -o -name '*.ko' -o -name '*.mod' -o \
 		-name '*.mod.c' -o -name '.*.cmd' -o -name '*.probe' -o -name probes.h -o \

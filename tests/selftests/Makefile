@@ -7,7 +7,8 @@ CHECK_PROGS := \
 	doctor-rules.sh \
 	unit.sh \
 	parsers.sh \
-	check-rules.sh
+	check-rules.sh \
+	minimum.sh
 
 # `make test` runs the core of these, in one boot.
 TEST_PROGS := \
