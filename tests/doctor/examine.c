@@ -9,6 +9,24 @@
 
 const char *canned_root;
 
+/* A test gives an errno by name, since the numbers differ between architectures. */
+static const struct {
+	const char *name;
+	int number;
+} errnos[] = {
+	{ "ECONNREFUSED",	ECONNREFUSED },
+	{ "ECONNRESET",		ECONNRESET },
+	{ "EHOSTUNREACH",	EHOSTUNREACH },
+	{ "EKEYREJECTED",	EKEYREJECTED },
+	{ "ENETUNREACH",	ENETUNREACH },
+	{ "ENOBUFS",		ENOBUFS },
+	{ "ENODEV",		ENODEV },
+	{ "ENOKEY",		ENOKEY },
+	{ "EPROTO",		EPROTO },
+	{ "EPROTONOSUPPORT",	EPROTONOSUPPORT },
+	{ "ETIMEDOUT",		ETIMEDOUT },
+};
+
 static const struct attempt *read_attempt(void)
 {
 	const char *dir = canned_path("attempt");
@@ -26,10 +44,9 @@ static const struct attempt *read_attempt(void)
 		.nr_exports = canned_number(dir, "exports"),
 		.nr_keyless = canned_number(dir, "keyless"),
 	};
-	/* Their numbers differ between architectures. */
-	for (int err = 1; err <= EHWPOISON; err++)
-		if (sysfs_has(dir, strerrorname_np(err) ?: "none"))
-			attempt->err = -err;
+	for (size_t i = 0; i < ARRAY_SIZE(errnos); i++)
+		if (sysfs_has(dir, errnos[i].name))
+			attempt->err = -errnos[i].number;
 	return attempt->address ? attempt : NULL;
 }
 
