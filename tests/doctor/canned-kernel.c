@@ -20,6 +20,7 @@ static int get_pause(const char *dir, struct ethtool_pauseparam *pause)
 int kernel_ask_ethtool(const char *interface, void *command)
 {
 	const char *statistics = sysfs_path(canned_interface(interface), "statistics");
+	int width = canned_number(canned_interface(interface), "name_width");
 	const char **names = sysfs_list(statistics, "*");
 	struct ethtool_gstrings *strings = command;
 	struct ethtool_drvinfo *driver = command;
@@ -37,7 +38,7 @@ int kernel_ask_ethtool(const char *interface, void *command)
 			return -EOPNOTSUPP;
 		for (strings->len = 0; *names; names++)
 			snprintf((char *)strings->data + strings->len++ * ETH_GSTRING_LEN,
-				 ETH_GSTRING_LEN, "%s", *names);
+				 ETH_GSTRING_LEN, "%-*s", width, *names);
 		return 0;
 	case ETHTOOL_GSTATS:
 		for (values->n_stats = 0; *names; names++)

@@ -135,6 +135,16 @@ static void put_buffers(struct nlmsghdr *message, u8 pfc_priorities, u32 size)
 	mnl_attr_put(message, DCB_ATTR_DCB_BUFFER, sizeof(buffers), &buffers);
 }
 
+static void put_classes(struct nlmsghdr *message, char *pairs)
+{
+	struct ieee_ets ets = { .ets_cap = NR_PRIORITIES };
+	u32 priority, class;
+
+	while (take_pair(&pairs, &priority, &class))
+		ets.prio_tc[priority] = class;
+	mnl_attr_put(message, DCB_ATTR_IEEE_ETS, sizeof(ets), &ets);
+}
+
 static void put_applications(struct nlmsghdr *message, char *pairs)
 {
 	struct nlattr *table = mnl_attr_nest_start(message, DCB_ATTR_IEEE_APP_TABLE);
@@ -171,6 +181,7 @@ static int get_dcb(const struct nlmsghdr *request, mnl_cb_t parse, void *context
 	ieee = mnl_attr_nest_start(message, DCB_ATTR_IEEE);
 	/* DCB's nests are older than the flag. */
 	ieee->nla_type &= ~NLA_F_NESTED;
+	put_classes(message, (char *)sysfs_text(dir, "classes"));
 	mnl_attr_put(message, DCB_ATTR_IEEE_PFC, sizeof(pfc), &pfc);
 	if (sysfs_has(dir, "buffer"))
 		put_buffers(message, pfc.pfc_en, sysfs_number(dir, "buffer"));

@@ -6,10 +6,11 @@
 #
 #   interfaces/NAME/	index, mtu, down, address (0: only link-local), lower, master;
 #			ip (in a /24 or /64; by default a subnet of its own);
-#			vlan, mqprio and dscp, each of FROM:TO pairs; pause (rx tx
-#			autoneg); pfc (a bitmap), delay, buffer; statistics/NAME
+#			vlan, mqprio, classes and dscp, each of FROM:TO pairs; pause
+#			(rx tx autoneg); pfc (a bitmap), delay, buffer;
+#			statistics/NAME, name_width (to which spaces pad each NAME)
 #   routes/TO@FROM/	index, gateway, local
-#   attempt/		address, tos, key, not_root, no_module, an errno's name,
+#   attempt/		address, tos, key, not_root, no_module, a name from errnos[],
 #			code, reason, exports, keyless, no_cluster_key
 #   volatile		a path that is on tmpfs
 #   active_mtu/ADAPTER	from libibverbs
@@ -109,6 +110,7 @@ mlx4()
 {
 	card mlx4_core 0x15b3 "$1" 8.0 8
 	adapter mlx4_0 "1: CA" Ethernet rq_num_oos sq_num_to
+	put "$ADAPTER/hw_counters" rq_num_oos=7 sq_num_to=7
 	interface eth0 40000 rx_pause tx_pause rx_pause_prio_3 rx_over_errors rx_crc_errors
 	put "$ETH" "pause=rx tx" pfc=0
 	gids "${@:2}"
@@ -119,7 +121,8 @@ mlx5()
 {
 	card mlx5_core 0x15b3 "$1" "$2" 16
 	adapter mlx5_0 "1: CA" Ethernet packet_seq_err np_cnp_sent rx_write_requests
-	interface eth0 "$3" rx_prio3_pause{,_duration} rx_discards_phy rx_crc_errors_phy
+	interface eth0 "$3" rx_prio3_pause{,_duration} {rx,tx}_{pause_ctrl_phy,global_pause} \
+		rx_discards_phy rx_prio3_{discards,buf_discard} rx_crc_errors_phy
 	put "$ETH" "pause=rx tx" pfc=0 delay=7 buffer=130944
 	gids "IB/RoCE v1" "RoCE v2"
 	roce_defaults "RoCE v2" 0
@@ -131,6 +134,33 @@ cx4() { mlx5 0x1013 8.0 100000; }
 cx5() { mlx5 0x1017 8.0 100000; }
 cx6() { mlx5 0x101b 16.0 200000; }
 
+# An Intel E810 in its RoCE mode, with global pause
+e810()
+{
+	card ice 0x8086 0x1592 16.0 16
+	adapter irdma0 "1: CA" Ethernet tcpRetransSegs ip4InDiscards cnpSent RxECNMrkd
+	interface eth0 100000 link_{xon,xoff}_{rx,tx}.nic {rx,tx}_priority_2_{xon,xoff}.nic \
+		{rx_dropped,rx_crc_errors,illegal_bytes,mac_local_faults,mac_remote_faults}.nic
+	put "$ETH" "pause=rx tx" pfc=0
+	gids "RoCE v2"
+	roce_defaults "RoCE v2" 0
+}
+
+# A Broadcom BCM57508, with global pause
+bnxt()
+{
+	card bnxt_en 0x14e4 0x1750 16.0 16
+	adapter bnxt_re0 "1: CA" Ethernet to_retransmits seq_err_naks_rcvd max_retry_exceeded \
+		missing_resp dup_req oos_drop_count rx_roce_discards {rx,tx}_cnp_pkts \
+		rx_ecn_marked_pkts
+	interface eth0 100000 {rx,tx}_{pause_frames,pfc_frames,pfc_ena_frames_pri3} \
+		rx_stat_discard rx_discard_{bytes,packets}_cos4 rx_fcs_err_frames \
+		rx_pcs_symbol_err link_down_events
+	put "$ETH" "pause=rx tx" pfc=0
+	gids "IB/RoCE v1" "RoCE v2"
+	roce_defaults "RoCE v2" 0
+}
+
 # A ConnectX-3 on FDR InfiniBand
 infiniband()
 {
@@ -138,16 +168,38 @@ infiniband()
 	adapter mlx4_0 "1: CA" InfiniBand rq_num_oos
 	interface ib0 56000
 	put "$PORT" sm_lid=0x1a "rate=56 Gb/sec (4X FDR)"
-	put "$PORT/counters" symbol_error=3 link_downed=1 port_xmit_discards=0 port_xmit_wait=9
+	put "$PORT/counters" symbol_error=3 link_downed=1 port_xmit_discards=0 port_xmit_wait=9 \
+		local_link_integrity_errors=0 excessive_buffer_overrun_errors=0
 }
 
-# An Intel X722
-iwarp()
+# Linux calls its link InfiniBand, and leaves its port_xmit_wait at 0.
+omni_path()
 {
-	card i40e 0x8086 0x37d0 8.0 8
+	card hfi1 0x8086 0x24f0 8.0 16
+	adapter hfi1_0 "1: CA" InfiniBand RcResend RcTimeOut RcSeqNak RcDupRew TxWait{,VL0}
+	put "$ADAPTER/hw_counters" RcvOverflow=0
+	interface ib0 100000
+	put "$PORT" sm_lid=0x1 "rate=100 Gb/sec (4X EDR)"
+	put "$PORT/counters" link_downed=1 port_xmit_discards=0 port_xmit_wait=0
+}
+
+# An Intel X722, which is part of the chipset and makes up its PCIe link
+x722()
+{
+	card i40e 0x8086 0x37d0 2.5 1
 	adapter irdma0 "4: RNIC" Ethernet tcpRetransSegs ip4InDiscards
-	interface eth0 10000 rx_crc_errors
+	interface eth0 10000 {,port.}rx_crc_errors port.{rx_discards,illegal_bytes,mac_local_faults}
 	put "$ETH" pause= pfc=0 mtu=1500
+}
+
+# A Chelsio T6, whose RDMA counters are the adapter's and not a port's
+cxgb4()
+{
+	card cxgb4 0x1425 0x6401 8.0 8
+	adapter cxgb4_0 "4: RNIC" Ethernet ip{4,6}RetransSegs ip4OutSegs
+	mv "$PORT/hw_counters" "$ADAPTER"
+	interface eth0 25000 rx_{fcs,symbol}_errors rx_bg0_frames_{dropped,trunc}
+	put "$ETH" name_width=23
 }
 
 # Soft-RoCE on virtio-net

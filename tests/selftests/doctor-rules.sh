@@ -158,6 +158,32 @@ no_subnet_manager()
 	found error subnet_manager "INIT.*opensm"
 }
 
+its_own_tools()
+{
+	local infiniband_tools='OpenSM|opensm|sminfo|ibstat|ibportstate|ibqueryerrors|InfiniBand'
+
+	examine 0
+	found ok link "the Omni-Path link is up, for 100 Gb/s"
+	rm "$PORT"/{sm_lid,counters/link_downed}
+	put "$ETH" address=0
+	examine 1
+	found unknown subnet_manager opainfo
+	found unknown link_errors "opainfo -o stats"
+	found error address "no IPoIB address"
+	not_found "$infiniband_tools"
+	put "$PORT" "state=2: INIT" sm_lid=0x0
+	examine 1
+	found error subnet_manager "INIT.*systemctl enable --now opafm"
+	not_found "$infiniband_tools"
+	put "$PORT" "state=1: DOWN" "phys_state=9: <unknown>"
+	examine 1
+	found error link "no cable.*opainfo"
+	not_found "$infiniband_tools"
+	put "$PORT" "phys_state=3: Disabled"
+	examine 1
+	found error link "disabled.*opaportconfig"
+}
+
 no_ipoib()
 {
 	put "$ETH" address=0
@@ -332,6 +358,92 @@ priority_without_a_map()
 	found error priority "priority 3, 4, but .*dcb app replace dev eth0 dscp-prio 26:3"
 }
 
+priority_by_tos()
+{
+	local tos
+
+	put "$ETH" pause= pfc=0x04 classes=2:1
+	volume 8 2
+	is_judged unknown:headroom
+	put "$ETH" mqprio=2:1
+	examine 0
+	found ok priority '"tos":8,"priority":2'
+	for tos in 0:0 16:6 24:4; do
+		volume "${tos%:*}" 2
+		examine 1
+		found error priority "on priority ${tos#*:} .*\| rblk attach [^;]*/NAME,tos=8 \|"
+	done
+	put "$ETH" pfc=0x18 "classes=3:1 4:1"
+	volume 8 2
+	examine 1
+	found error priority "\| rblk attach [^;]*/NAME,tos=24 \|"
+
+	# No ToS leads to an odd priority.
+	put "$ETH" pfc=0x08 classes=3:1
+	volume 104 2
+	examine 1
+	found error priority "on priority 2 .*prio-pfc 2:on.*NAME,tos=8"
+
+	# With one traffic class, or a gap in their numbers, the adapter adds no tag.
+	put "$ETH" pfc=0x04 classes=2:2
+	examine 1
+	found error priority "on priority 0 .*dcb ets set dev eth0 .*2:1.*NAME,tos=8"
+	put "$ETH" classes=
+	examine 1
+	found error priority "on priority 0 .*one traffic class"
+	put "$ETH" pfc=0x01
+	examine 0
+	found ok priority '"priority":0'
+}
+
+# Older kernels take the socket priority, whatever the maps say.
+priority_by_kernel()
+{
+	put "$ETH" pause= pfc=0x04 classes=2:1 mqprio=2:1
+	vlan 2:2
+	volume 8 3
+	examine 0
+	found ok priority '"priority":2'
+	vlan ""
+	put "$ETH" pfc=0x06
+	examine 0
+	found warning priority "probably runs on priority 0.*egress-qos-map 2:2"
+	put "$ETH" pfc=0x08
+	examine 1
+	found error priority "egress-qos-map 2:3"
+	vlan 2:3
+	examine 0
+	found unknown priority "probably runs on priority 3.*older.*priority 2"
+
+	put "$ETH" "dscp=26:3 2:2" pfc=0x0c
+	volume 8 2
+	examine 0
+	found ok priority '"priority":2'
+	put "$ETH" pfc=0x08
+	volume 104 2
+	examine 0
+	found unknown priority "probably runs on priority 3.*older"
+	volume 104 3
+	examine 1
+	found error priority "on priority 0 .*DSCP 26.*egress-qos-map 3:3"
+}
+
+priority_unknown()
+{
+	put "$ETH" pause= pfc=0x08 dscp=0:0
+	volume "" 2
+	examine 0
+	found unknown priority "cannot tell.*dcb app show dev eth0"
+	not_found "(ok|warning) priority"
+}
+
+# Older kernels give Soft-RoCE the PCI function of its interface.
+priority_in_software()
+{
+	put "$ADAPTER" parent=eth0
+	priority_unknown
+}
+
 headroom()
 {
 	put "$ETH" pause= pfc=0x08 delay=100 buffer=55886
@@ -355,7 +467,7 @@ rising()
 {
 	local item folder
 
-	for item in "$@" :rx_packets :rx_write_requests :rx_prio3_pause_duration :port_xmit_wait; do
+	for item in "$@" :rx_packets :rx_write_requests :rx_prio3_pause_duration; do
 		for folder in "$PORT"/{hw_counters,counters} "$ETH/statistics"; do
 			[[ -e $folder/${item#*:} ]] || continue
 			put "$folder" "${item#*:}=7"
@@ -368,13 +480,99 @@ rising()
 	done
 }
 
+# adds_up CHECK RISE COUNTER...: every counter of the host rises by 1, and CHECK names just these
+adds_up()
+{
+	local file named
+
+	rm -f canned/later
+	for file in {"$ADAPTER","$PORT"}/hw_counters/* "$PORT"/counters/* "$ETH"/statistics/*; do
+		echo 7 >"$file"
+		echo "$file 8" >>canned/later
+	done
+	examine 0
+	found warning "$1" "\"rise\":$2}"
+	named=$(sed -n "s/^warning $1 [^|]* s: \([^|]*\) +1 |.*/\1/p" <<<"$lines")
+	expect_eq "what is named" "$(sort <<<"${named// +1, /$'\n'}")" \
+		"$(printf '%s\n' "${@:3}" | sort)"
+}
+
+# A frame that a total and a part both count is counted once.
+mlx5_counters()
+{
+	rm "$ETH/statistics/rx_prio3_pause"
+	adds_up pauses 2 {rx,tx}_{pause_ctrl_phy,global_pause}
+	rm "$ETH"/statistics/{?x_global_pause,tx_pause_ctrl_phy}
+	put "$ETH/statistics" rx_prio3_pause=
+	adds_up pauses 1 rx_pause_ctrl_phy rx_prio3_pause
+	adds_up drops 1 rx_discards_phy rx_prio3_{discards,buf_discard}
+}
+
+# Its adapter has counters of the same names as its port.
+mlx4_counters()
+{
+	adds_up retransmissions 2 rq_num_oos sq_num_to
+	rm -r "$PORT/hw_counters"
+	adds_up retransmissions 2 rq_num_oos sq_num_to
+}
+
+e810_counters()
+{
+	adds_up pauses 4 link_xoff_{rx,tx}.nic {rx,tx}_priority_2_xoff.nic
+	adds_up drops 2 rx_dropped.nic ip4InDiscards
+	adds_up link_errors 4 {rx_crc_errors,illegal_bytes,mac_local_faults,mac_remote_faults}.nic
+}
+
+x722_counters()
+{
+	adds_up drops 2 port.rx_discards ip4InDiscards
+	adds_up link_errors 3 rx_crc_errors port.{illegal_bytes,mac_local_faults}
+	mv "$ETH"/statistics/port.rx_{discards,dropped}
+	adds_up drops 2 port.rx_dropped ip4InDiscards
+}
+
+bnxt_counters()
+{
+	adds_up retransmissions 6 to_retransmits seq_err_naks_rcvd max_retry_exceeded missing_resp \
+		dup_req oos_drop_count
+	adds_up pauses 4 {rx,tx}_{pause_frames,pfc_frames,pfc_ena_frames_pri3}
+	adds_up ecn 3 {rx,tx}_cnp_pkts rx_ecn_marked_pkts
+	adds_up drops 2 rx_roce_discards rx_stat_discard rx_discard_packets_cos4
+	adds_up link_errors 3 rx_fcs_err_frames rx_pcs_symbol_err link_down_events
+}
+
+cxgb4_counters()
+{
+	adds_up retransmissions 2 ip{4,6}RetransSegs
+	adds_up drops 2 rx_bg0_frames_{dropped,trunc}
+	adds_up link_errors 2 rx_{fcs,symbol}_errors
+}
+
+infiniband_counters()
+{
+	adds_up credit_waits 1 port_xmit_wait
+	adds_up drops 2 port_xmit_discards excessive_buffer_overrun_errors
+	adds_up link_errors 3 symbol_error link_downed local_link_integrity_errors
+}
+
+omni_path_counters()
+{
+	adds_up retransmissions 3 RcResend RcSeqNak RcDupRew
+	rm "$PORT/counters/port_xmit_wait"
+	adds_up credit_waits 1 TxWait
+}
+
 useless_counters()
 {
-	put "$PORT/counters" symbol_error=65535 "port_xmit_discards=N/A (no PMA)"
+	put "$PORT/counters" symbol_error=65535 "port_xmit_discards=N/A (no PMA)" \
+		port_xmit_wait=4294967295 {local_link_integrity,excessive_buffer_overrun}_errors=15
 	put canned "later=$PORT/hw_counters/rq_num_oos 0"
 	examine 0
 	found unknown link_errors symbol_error
+	found unknown link_errors local_link_integrity_errors
 	found unknown drops port_xmit_discards
+	found unknown drops excessive_buffer_overrun_errors
+	found unknown credit_waits port_xmit_wait
 	found unknown retransmissions rq_num_oos
 }
 
@@ -512,6 +710,18 @@ unanswered()
 	stops_at rdma error "$1"
 }
 
+# A node that gets no answer from the mapper tries the port as it was given.
+port_mapper()
+{
+	unanswered "TCP.*iwpmd.*3935"
+	attempt ECONNREFUSED= "reason=no rblk target is listening"
+	stops_at listener error "exports nothing.*iwpmd.*3935"
+	put "$ADAPTER" "node_desc=Software iWARP stack"
+	stops_at listener error "exports nothing"
+	unanswered TCP
+	not_found iwpmd
+}
+
 steps_from_local_facts()
 {
 	attempt not_root=
@@ -628,7 +838,9 @@ odd_names()
 MAKEFLAGS='' make -s -C "$TESTS/doctor" O="$OUT" || bail_out "tests/doctor did not build"
 
 run_cases \
-	"with "{cx4,cx5,cx6,infiniband,iwarp}" is_judged" \
+	"with "{cx4,cx5,cx6,infiniband,omni_path,cxgb4}" is_judged" \
+	"with "{e810,bnxt}" is_judged unknown:headroom" \
+	"with x722 is_judged unknown:pcie" \
 	"with cx3 is_judged warning:roce_version unknown:headroom unknown:ecn" \
 	"with cx3_pro is_judged unknown:roce_version unknown:headroom unknown:ecn" \
 	"with rxe is_judged $(echo unknown:{flow_control,pauses,ecn,drops,link_errors})" \
@@ -636,18 +848,29 @@ run_cases \
 	"with rxe "{module_files,module_policies,odd_names} \
 	"with infiniband "{no_cable,spare_port,no_subnet_manager,no_ipoib,infiniband_mtu} \
 	"with infiniband "{useless_counters,qdr_fits_pcie_2} \
+	"with omni_path its_own_tools" \
 	"with cx3 v1_across_a_router" \
 	"with cx3_pro "{v1_by_default,priority_by_vlan} \
 	"with cx5 "{ethernet_down,path_mtu,lossy,headroom,slow_slot,numa,nothing_readable} \
-	"with cx5 priority_"{by_dscp,by_default,without_a_map} \
+	"with cx5 priority_"{by_dscp,by_default,without_a_map,in_software} \
+	"with e810 priority_by_"{tos,kernel} \
+	"with bnxt priority_unknown" \
 	"with cx5 rising pauses:rx_prio3_pause ecn:np_cnp_sent retransmissions:packet_seq_err" \
 	"with cx6 rising drops:rx_discards_phy link_errors:rx_crc_errors_phy" \
 	"with cx3 rising pauses:rx_pause_prio_3 retransmissions:sq_num_to drops:rx_over_errors" \
 	"with infiniband rising link_errors:symbol_error drops:port_xmit_discards" \
-	"with iwarp rising retransmissions:tcpRetransSegs" \
+	"with x722 rising retransmissions:tcpRetransSegs" \
 	"with rxe rising retransmissions:completer_retry_err" \
+	"with cx5 mlx5_counters" \
+	"with cx3 mlx4_counters" \
+	"with e810 e810_counters" \
+	"with x722 x722_counters" \
+	"with bnxt bnxt_counters" \
+	"with cxgb4 cxgb4_counters" \
+	"with infiniband infiniband_counters" \
+	"with omni_path omni_path_counters" \
 	"with cx5 "{reaches_the_target,names_the_step,steps_from_local_facts} \
 	"with cx5 "{ports_in_one_subnet,ailing_storage} \
 	"with cx5 unanswered UDP.port.4791" \
 	"with cx3 unanswered "{has.only.v2,"cannot.cross gateway="} \
-	"with iwarp unanswered TCP"
+	"with cxgb4 port_mapper"

@@ -71,6 +71,7 @@ struct flow_control {
 	bool negotiates_pause;
 	int pfc_err;
 	u8 pfc_priorities;		/* a bitmap */
+	u8 traffic_classes;		/* a bitmap of those that have a priority */
 	int cable_metres;		/* as configured, not measured */
 	bool trusts_dscp;
 	int dscp_priority[NR_DSCPS];
@@ -86,6 +87,7 @@ struct pcie_link {
 
 struct adapter {
 	const char *name;
+	const char *dir;
 	const char *driver;		/* of its PCI function */
 	int vendor_id;
 	int device_id;
@@ -95,6 +97,12 @@ struct adapter {
 	struct pcie_link slowest_link;	/* of those between it and the CPU */
 };
 
+/* In some kernels a software adapter has the PCI function of its interface. */
+static inline bool has_driver(const struct adapter *adapter, const char *driver)
+{
+	return !adapter->is_software && !strcmp(adapter->driver, driver);
+}
+
 struct counter {
 	struct counter *next;
 	const char *name;
@@ -102,7 +110,7 @@ struct counter {
 	long long after;
 };
 
-enum transport { TRANSPORT_UNKNOWN, INFINIBAND, ROCE, IWARP };
+enum transport { TRANSPORT_UNKNOWN, INFINIBAND, OMNI_PATH, ROCE, IWARP };
 
 struct port {
 	struct port *next;
@@ -125,6 +133,12 @@ struct port {
 	struct flow_control flow_control;
 	struct counter *counters;
 };
+
+/* Such a port has a subnet manager, credits and IPoIB, and is no Ethernet. */
+static inline bool is_managed(const struct port *port)
+{
+	return port->transport == INFINIBAND || port->transport == OMNI_PATH;
+}
 
 /* Connections that a volume makes, or that one attached to ADDR would. */
 struct flow {

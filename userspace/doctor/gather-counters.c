@@ -29,12 +29,29 @@ static void record_after(struct port *port, const char *name, long long value)
 			counter->after = value;
 }
 
-static void sample_folder(struct port *port, const char *folder, record_fn record)
+static void sample_folder(struct port *port, const char *dir, record_fn record)
 {
-	const char *dir = sysfs_path(port->dir, folder);
-
 	for (const char **name = sysfs_list(dir, "*"); *name; name++)
 		record(port, *name, sysfs_number(dir, *name));
+}
+
+/* cxgb4 counts only for the whole adapter. mlx4 may do both, under the same names. */
+static const char *find_hw_counters(const struct port *port)
+{
+	const char *owner = sysfs_has(port->dir, "hw_counters") ? port->dir : port->adapter->dir;
+
+	return sysfs_path(owner, "hw_counters");
+}
+
+/* cxgb4 pads its names with spaces. */
+static const char *statistic_name(const struct ethtool_gstrings *names, size_t index)
+{
+	const char *name = (const char *)names->data + index * ETH_GSTRING_LEN;
+	int length = strnlen(name, ETH_GSTRING_LEN);
+
+	while (length && name[length - 1] == ' ')
+		length--;
+	return pool_format("%.*s", length, name);
 }
 
 static void sample_ethtool(struct port *port, record_fn record)
@@ -57,11 +74,8 @@ static void sample_ethtool(struct port *port, record_fn record)
 	    names->len != values->n_stats)
 		return;
 
-	for (size_t i = 0; i < names->len; i++) {
-		const char *name = (const char *)names->data + i * ETH_GSTRING_LEN;
-
-		record(port, pool_format("%.*s", ETH_GSTRING_LEN, name), values->data[i]);
-	}
+	for (size_t i = 0; i < names->len; i++)
+		record(port, statistic_name(names, i), values->data[i]);
 }
 
 /* Returns whether there was a port to sample. */
@@ -74,9 +88,9 @@ static bool sample(struct port *ports, record_fn record)
 		if (port->state != IBV_PORT_ACTIVE)
 			continue;
 		found = true;
-		sample_folder(port, "hw_counters", record);
-		if (port->transport == INFINIBAND)
-			sample_folder(port, "counters", record);
+		sample_folder(port, find_hw_counters(port), record);
+		if (is_managed(port))
+			sample_folder(port, sysfs_path(port->dir, "counters"), record);
 		else if (port->physical)
 			sample_ethtool(port, record);
 	}

@@ -22,6 +22,15 @@ static void parse_pfc(struct attributes ieee, struct port *port)
 		control->cable_metres = pfc.delay;
 }
 
+static void parse_traffic_classes(struct attributes ieee, struct flow_control *control)
+{
+	const struct ieee_ets *ets = netlink_find(ieee, DCB_ATTR_IEEE_ETS, sizeof(*ets));
+
+	for (int priority = 0; ets && priority < NR_PRIORITIES; priority++)
+		if (ets->prio_tc[priority] < IEEE_8021QAZ_MAX_TCS)
+			control->traffic_classes |= 1 << ets->prio_tc[priority];
+}
+
 static void parse_dscp_map(struct attributes ieee, struct flow_control *control)
 {
 	struct attributes table = netlink_nested(ieee, DCB_ATTR_IEEE_APP_TABLE);
@@ -58,6 +67,7 @@ static int parse_dcb(const struct nlmsghdr *message, void *context)
 	struct port *port = context;
 
 	parse_pfc(ieee, port);
+	parse_traffic_classes(ieee, &port->flow_control);
 	parse_buffers(ieee, &port->flow_control);
 	/* The kernel stores such entries for mlx4 too, but the card never sees them. */
 	if (strcmp(port->adapter->driver, "mlx4_core"))

@@ -42,12 +42,12 @@ static struct pcie_link find_slowest_link(char *dir)
 	return slowest;
 }
 
-void gather_pcie(const char *adapter_dir, struct adapter *adapter)
+void gather_pcie(struct adapter *adapter)
 {
-	const char *device = sysfs_path(adapter_dir, "device");
+	const char *device = sysfs_path(adapter->dir, "device");
 	const char *driver = sysfs_resolve(device, "driver");
 	/* A virtual function has no link of its own. */
-	char *card = sysfs_resolve(device, "physfn") ?: sysfs_resolve(adapter_dir, "device");
+	char *card = sysfs_resolve(device, "physfn") ?: sysfs_resolve(adapter->dir, "device");
 
 	adapter->driver = driver ? basename(driver) : "";
 	adapter->vendor_id = sysfs_number(device, "vendor");
@@ -55,7 +55,8 @@ void gather_pcie(const char *adapter_dir, struct adapter *adapter)
 	adapter->numa_node = sysfs_number(device, "numa_node");
 	adapter->best_link.mbps = UNKNOWN;
 	adapter->slowest_link.mbps = UNKNOWN;
-	if (card) {
+	/* Of i40e's cards only the X722 has RDMA. It is in the chipset, and claims 2.5 GT/s x1. */
+	if (card && !has_driver(adapter, "i40e")) {
 		adapter->best_link = read_link(card, "max");
 		adapter->slowest_link = find_slowest_link(card);
 	}

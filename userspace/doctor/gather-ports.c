@@ -46,17 +46,17 @@ static const struct interface *interface_by_name(const struct facts *facts, cons
 }
 
 /* The first GID may belong to a bond, and a card may have interfaces that are not its ports. */
-static const char *name_physical(const char *adapter_dir, const struct port *port)
+static const char *name_physical(const struct port *port)
 {
 	const char *first = sysfs_text(port->dir, "gid_attrs/ndevs/0");
-	const char *net = sysfs_path(adapter_dir, "device/net");
+	const char *net = sysfs_path(port->adapter->dir, "device/net");
 
 	if (first && sysfs_has(net, first))
 		return first;
 	for (const char **name = sysfs_list(net, "*"); *name; name++)
 		if (sysfs_number(sysfs_path(net, *name), "dev_port") == port->number - 1)
 			return *name;
-	return first ?: sysfs_text(adapter_dir, "parent");
+	return first ?: sysfs_text(port->adapter->dir, "parent");
 }
 
 static void add_interface(struct port *port, const struct interface *interface)
@@ -80,7 +80,7 @@ static void add_upper_interfaces(const struct facts *facts, struct port *port)
 				add_interface(port, upper);
 }
 
-static void read_interfaces(const struct facts *facts, const char *adapter_dir, struct port *port)
+static void read_interfaces(const struct facts *facts, struct port *port)
 {
 	const struct interface *interface;
 	size_t count = 0;
@@ -88,7 +88,7 @@ static void read_interfaces(const struct facts *facts, const char *adapter_dir, 
 	for (interface = facts->interfaces; interface; interface = interface->next)
 		count++;
 	port->interfaces = pool_alloc(count + 1, sizeof(*port->interfaces));
-	port->physical = interface_by_name(facts, name_physical(adapter_dir, port));
+	port->physical = interface_by_name(facts, name_physical(port));
 	add_interface(port, port->physical);
 	add_upper_interfaces(facts, port);
 }
@@ -120,19 +120,20 @@ static void read_roce_defaults(const char *root, struct port *port)
 		port->default_roce_version = strcmp(mode, "RoCE v2") ? 1 : 2;
 }
 
-static enum transport read_transport(const char *adapter_dir, const char *port_dir)
+static enum transport read_transport(const struct adapter *adapter, const char *port_dir)
 {
 	const char *layer = sysfs_text(port_dir, "link_layer") ?: "";
-	long long node_type = sysfs_number(adapter_dir, "node_type");
+	long long node_type = sysfs_number(adapter->dir, "node_type");
 
+	/* Sysfs has no other name for Omni-Path's link layer. */
 	if (!strcmp(layer, "InfiniBand"))
-		return INFINIBAND;
+		return has_driver(adapter, "hfi1") ? OMNI_PATH : INFINIBAND;
 	if (node_type == IBV_NODE_RNIC)
 		return IWARP;
 	return node_type == IBV_NODE_CA && !strcmp(layer, "Ethernet") ? ROCE : TRANSPORT_UNKNOWN;
 }
 
-static long long read_infiniband_mbps(const char *port_dir)
+static long long read_managed_mbps(const char *port_dir)
 {
 	const char *rate = sysfs_text(port_dir, "rate") ?: "";
 	long long mbps = strtod(rate, NULL) * 1000;
@@ -154,23 +155,23 @@ static long long read_ethernet_mbps(const char *root, const struct interface *ph
 	       UNKNOWN;
 }
 
-static struct port *read_port(const char *root, const struct facts *facts, const char *adapter_dir,
+static struct port *read_port(const char *root, const struct facts *facts,
 			      const struct adapter *adapter, const char *number)
 {
 	struct port *port = pool_alloc(1, sizeof(*port));
 
 	port->adapter = adapter;
 	port->label = sysfs_path(adapter->name, number);
-	port->dir = pool_format("%s/ports/%s", adapter_dir, number);
+	port->dir = pool_format("%s/ports/%s", adapter->dir, number);
 	port->number = strtol(number, NULL, 10);
-	port->transport = read_transport(adapter_dir, port->dir);
+	port->transport = read_transport(adapter, port->dir);
 	port->state = sysfs_number(port->dir, "state");
 	port->physical_state = sysfs_number(port->dir, "phys_state");
 	port->manager_lid = sysfs_number(port->dir, "sm_lid");
 	port->active_mtu = kernel_active_mtu(adapter->name, port->number);
-	read_interfaces(facts, adapter_dir, port);
-	port->mbps = port->transport == INFINIBAND ? read_infiniband_mbps(port->dir) :
-						     read_ethernet_mbps(root, port->physical);
+	read_interfaces(facts, port);
+	port->mbps = is_managed(port) ? read_managed_mbps(port->dir) :
+					read_ethernet_mbps(root, port->physical);
 	if (port->transport == ROCE) {
 		read_roce_versions(port);
 		read_roce_defaults(root, port);
@@ -185,8 +186,9 @@ static const struct adapter *read_adapter(const char *dir, const char *name)
 	const char *description = sysfs_text(dir, "node_desc") ?: "";
 
 	adapter->name = name;
+	adapter->dir = dir;
 	adapter->is_software = sysfs_has(dir, "parent") || strstr(description, "Software iWARP");
-	gather_pcie(dir, adapter);
+	gather_pcie(adapter);
 	return adapter;
 }
 
@@ -212,7 +214,7 @@ void gather_ports(const char *root, struct facts *facts)
 		if (!*number)
 			facts->adapters_err = -ENODATA;
 		for (; *number; number++) {
-			*tail = read_port(root, facts, dir, adapter, *number);
+			*tail = read_port(root, facts, adapter, *number);
 			tail = &(*tail)->next;
 		}
 	}

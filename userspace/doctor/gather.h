@@ -11,7 +11,7 @@ const struct facts *gather(const char *root, const struct attempt *attempt);
 void gather_loader(const char *root, struct loader *loader);
 void gather_interfaces(const char *root, struct facts *facts);
 void gather_ports(const char *root, struct facts *facts);
-void gather_pcie(const char *adapter_dir, struct adapter *adapter);
+void gather_pcie(struct adapter *adapter);
 void gather_flow_control(struct port *port);
 void gather_counters(struct port *ports);
 void gather_flows(const char *root, struct facts *facts);

@@ -32,7 +32,8 @@ void judge_pcie(struct report *report, const struct port *port)
 	if (link->mbps == UNKNOWN || port->mbps == UNKNOWN) {
 		report_unreadable(report, "pcie", port->label,
 				  link->mbps == UNKNOWN ? "the PCIe link" : "the port's speed",
-				  "sysfs does not give it, as in a virtual machine", "lspci -vv");
+				  "sysfs does not give it, as in a virtual machine or for a chipset's adapter",
+				  "lspci -vv");
 		return;
 	}
 	report_add(report, link->mbps < port->mbps ? STATUS_WARNING : STATUS_OK, "pcie",

@@ -5,7 +5,20 @@
 #include "doctor/judge.h"
 
 #define ON(transport)	(1 << (transport))
-#define ON_ANY		(ON(INFINIBAND) | ON(ROCE) | ON(IWARP))
+#define ON_MANAGED	(ON(INFINIBAND) | ON(OMNI_PATH))
+#define ON_ANY		(ON_MANAGED | ON(ROCE) | ON(IWARP))
+
+/*
+ * A driver may count one event for the port, again for its priority, and again
+ * for its cause. So counters add up only within a view, and the view that rose
+ * most tells how many events there were.
+ */
+enum view { TOTAL, BY_PRIORITY, BY_CAUSE, NR_VIEWS };
+
+struct source {
+	const char *pattern;		/* as in the shell; NULL ends a list */
+	enum view view;
+};
 
 struct symptom {
 	const char *check;
@@ -14,45 +27,96 @@ struct symptom {
 	const char *cause;
 	const char *remedy;
 	const char *command;		/* takes the interface */
-	const char *const *patterns;	/* as in the shell, then NULL */
+	const struct source *sources;
 };
 
-/* A line each for mlx5, mlx4, rxe and irdma, then InfiniBand's own, where they have any. */
-static const char *const retransmissions[] = {
-	"out_of_sequence", "packet_seq_err", "implied_nak_seq_err", "duplicate_request",
-		"local_ack_timeout_err", "roce_adp_retrans", "req_transport_retries_exceeded",
-	"[rs]q_num_oos", "rq_num_dup", "sq_num_to", "sq_num_tree",
-	"out_of_seq_request", "rcvd_seq_err", "completer_retry_err", "retry_exceeded_err",
-	"tcpRetransSegs",
-	NULL
+static const struct source retransmissions[] = {
+	/* mlx5 */
+	{ "out_of_sequence" }, { "packet_seq_err" }, { "implied_nak_seq_err" },
+	{ "duplicate_request" }, { "local_ack_timeout_err" }, { "roce_adp_retrans" },
+	{ "req_transport_retries_exceeded" },
+	/* mlx4 */
+	{ "[rs]q_num_oos" }, { "rq_num_dup" }, { "sq_num_to" }, { "sq_num_tree" },
+	/* rxe */
+	{ "out_of_seq_request" }, { "rcvd_seq_err" }, { "completer_retry_err" },
+	{ "retry_exceeded_err" },
+	/* irdma */
+	{ "tcpRetransSegs" },
+	/* bnxt_re */
+	{ "to_retransmits" }, { "seq_err_naks_rcvd" }, { "max_retry_exceeded" },
+	{ "missing_resp" }, { "dup_req" }, { "oos_drop_count" },
+	/* cxgb4 */
+	{ "ip[46]RetransSegs" },
+	/* hfi1, which spells the last so */
+	{ "RcResend" }, { "RcSeqNak" }, { "RcDupRew" },
+	{}
 };
 
-static const char *const pauses[] = {
-	"[rt]x_prio[0-7]_pause", "[rt]x_global_pause", "[rt]x_pause_ctrl_phy",
-		"tx_pause_storm_*_events",
-	"[rt]x_pause_prio_[0-7]", "[rt]x_pause",
-	NULL
+static const struct source pauses[] = {
+	/* mlx5 */
+	{ "[rt]x_pause_ctrl_phy" }, { "[rt]x_prio[0-7]_pause", BY_PRIORITY },
+	{ "[rt]x_global_pause", BY_PRIORITY }, { "tx_pause_storm_*_events", BY_CAUSE },
+	/* mlx4 */
+	{ "[rt]x_pause" }, { "[rt]x_pause_prio_[0-7]" },
+	/* ice */
+	{ "link_xoff_[rt]x.nic" }, { "[rt]x_priority_[0-7]_xoff.nic" },
+	/* bnxt_en */
+	{ "[rt]x_pause_frames" }, { "[rt]x_pfc_frames" },
+	{ "[rt]x_pfc_ena_frames_pri[0-7]", BY_PRIORITY },
+	{}
 };
 
-static const char *const congestion[] = {
-	"np_ecn_marked_roce_packets", "np_cnp_sent", "rp_cnp_handled", "rp_cnp_ignored",
-	"RxECNMrkd", "cnpSent", "cnpHandled", "cnpIgnored",
-	NULL
+static const struct source credit_waits[] = {
+	{ "port_xmit_wait" },
+	/* hfi1, which leaves that one at 0 */
+	{ "TxWait" },
+	{}
 };
 
-static const char *const drops[] = {
-	"rx_discards_phy", "rx_prio[0-7]_discards", "rx_prio[0-7]_*_discard",
-	"rx_over_errors", "rx_fifo_errors",
-	"ip[46]InDiscards",
-	"port_xmit_discards",
-	NULL
+static const struct source congestion[] = {
+	/* mlx5 */
+	{ "np_ecn_marked_roce_packets" }, { "np_cnp_sent" }, { "rp_cnp_handled" },
+	{ "rp_cnp_ignored" },
+	/* irdma */
+	{ "RxECNMrkd" }, { "cnpSent" }, { "cnpHandled" }, { "cnpIgnored" },
+	/* bnxt_re */
+	{ "rx_ecn_marked_pkts" }, { "[rt]x_cnp_pkts" },
+	{}
 };
 
-static const char *const link_errors[] = {
-	"rx_crc_errors_phy", "rx_symbol_err_phy", "link_down_events_phy",
-	"rx_crc_errors",
-	"symbol_error", "link_error_recovery", "link_downed", "port_rcv_errors",
-	NULL
+static const struct source drops[] = {
+	/* InfiniBand and Omni-Path */
+	{ "port_xmit_discards" }, { "excessive_buffer_overrun_errors" },
+	/* mlx5 */
+	{ "rx_discards_phy" }, { "rx_prio[0-7]_discards", BY_PRIORITY },
+	{ "rx_prio[0-7]_*_discard", BY_CAUSE },
+	/* mlx4 */
+	{ "rx_over_errors" }, { "rx_fifo_errors" },
+	/* irdma, ice, and i40e under two names */
+	{ "ip[46]InDiscards" }, { "rx_dropped.nic" }, { "port.rx_discards" }, { "port.rx_dropped" },
+	/* bnxt_re and bnxt_en */
+	{ "rx_roce_discards" }, { "rx_stat_discard" },
+	{ "rx_discard_packets_cos[0-7]", BY_PRIORITY },
+	/* cxgb4 */
+	{ "rx_bg[0-3]_frames_dropped" }, { "rx_bg[0-3]_frames_trunc" },
+	{}
+};
+
+static const struct source link_errors[] = {
+	/* InfiniBand and Omni-Path */
+	{ "symbol_error" }, { "link_error_recovery" }, { "link_downed" }, { "port_rcv_errors" },
+	{ "local_link_integrity_errors" },
+	/* mlx5 */
+	{ "rx_crc_errors_phy" }, { "rx_symbol_err_phy" }, { "link_down_events_phy" },
+	/* mlx4 and i40e */
+	{ "rx_crc_errors" }, { "port.illegal_bytes" }, { "port.mac_*_faults" },
+	/* ice */
+	{ "rx_crc_errors.nic" }, { "illegal_bytes.nic" }, { "mac_*_faults.nic" },
+	/* bnxt_en */
+	{ "rx_fcs_err_frames" }, { "rx_pcs_symbol_err" }, { "link_down_events" },
+	/* cxgb4 */
+	{ "rx_fcs_errors" }, { "rx_symbol_errors" },
+	{}
 };
 
 static const struct symptom symptoms[] = {
@@ -64,6 +128,10 @@ static const struct symptom symptoms[] = {
 	  "a receiver cannot keep up: with rx the switch or the peer, with tx this host",
 	  "expect some at full load; otherwise look for a slower link or slot at that end",
 	  "ethtool -S", pauses },
+	{ "credit_waits", "ticks of waiting to send", ON_MANAGED,
+	  "the next hop has no room: a link on the way is congested, or the receiver is slow",
+	  "expect some at full load; otherwise follow the waits to the last port that has them",
+	  NULL, credit_waits },
 	{ "ecn", "congestion marks", ON(ROCE),
 	  "a switch's queue is filling, so senders are told to slow down",
 	  "expect some when many send to one; otherwise check the switch's ECN thresholds",
@@ -78,16 +146,19 @@ static const struct symptom symptoms[] = {
 	  "ethtool -m", link_errors },
 };
 
-/* InfiniBand's error counters are narrow, and stop when they are full. */
+/* InfiniBand's counters are narrow, and stop when they are full. */
 static const struct {
 	const char *name;
 	long long limit;
 } narrow_counters[] = {
+	{ "port_xmit_wait", 0xffffffff },
 	{ "symbol_error", 0xffff },
 	{ "port_rcv_errors", 0xffff },
 	{ "port_xmit_discards", 0xffff },
 	{ "link_error_recovery", 0xff },
 	{ "link_downed", 0xff },
+	{ "local_link_integrity_errors", 0xf },
+	{ "excessive_buffer_overrun_errors", 0xf },
 };
 
 static bool is_full(const struct counter *counter)
@@ -98,24 +169,36 @@ static bool is_full(const struct counter *counter)
 	return false;
 }
 
-static bool matches(const char *name, const char *const *patterns)
+static const struct source *find_source(const char *name, const struct source *sources)
 {
-	for (; *patterns; patterns++)
-		if (!fnmatch(*patterns, name, 0))
-			return true;
-	return false;
+	for (; sources->pattern; sources++)
+		if (!fnmatch(sources->pattern, name, 0))
+			return sources;
+	return NULL;
 }
 
 bool counts_retransmissions(const char *counter_name)
 {
-	return matches(counter_name, retransmissions);
+	return find_source(counter_name, retransmissions);
+}
+
+static long long largest_rise(const long long rises[NR_VIEWS])
+{
+	long long largest = 0;
+
+	for (int view = 0; view < NR_VIEWS; view++)
+		if (rises[view] > largest)
+			largest = rises[view];
+	return largest;
 }
 
 static const char *command_for(const struct symptom *symptom, const struct port *port)
 {
 	if (port->transport == INFINIBAND)
 		return "ibqueryerrors";
-	if (symptom->patterns == congestion)
+	if (port->transport == OMNI_PATH)
+		return "opainfo -o stats";
+	if (symptom->sources == congestion)
 		return pool_format("rdma statistic show link %s", shell_word(port->label));
 	return pool_format("%s %s", symptom->command, physical_word(port));
 }
@@ -125,15 +208,17 @@ static void judge_symptom(struct report *report, const struct port *port,
 {
 	const char *rising = NULL, *unreadable = NULL;
 	const struct counter *counter;
-	long long total = 0;
+	long long rises[NR_VIEWS] = {};
 	bool found = false;
 
 	for (counter = port->counters; counter; counter = counter->next) {
-		if (!matches(counter->name, symptom->patterns))
+		const struct source *source = find_source(counter->name, symptom->sources);
+
+		if (!source)
 			continue;
 		found = true;
 		if (counter->before >= 0 && counter->after > counter->before) {
-			total += counter->after - counter->before;
+			rises[source->view] += counter->after - counter->before;
 			rising = pool_join(rising, pool_format("%s +%lld", counter->name,
 							       counter->after - counter->before));
 		} else if (counter->before < 0 || counter->after < counter->before ||
@@ -147,7 +232,7 @@ static void judge_symptom(struct report *report, const struct port *port,
 			   symptom->what, SAMPLE_SECONDS, rising);
 		report_explain(report, symptom->cause, symptom->remedy);
 		report_command(report, "%s", command_for(symptom, port));
-		report_value(report, "rise", total);
+		report_value(report, "rise", largest_rise(rises));
 	} else if (!found || unreadable) {
 		report_unreadable(report, symptom->check, port->label,
 				  pool_format("a count of %s", symptom->what),

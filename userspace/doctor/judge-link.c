@@ -9,6 +9,7 @@
 
 static const char *const transport_names[] = {
 	[INFINIBAND]	= "InfiniBand",
+	[OMNI_PATH]	= "Omni-Path",
 	[ROCE]		= "RoCE",
 	[IWARP]		= "iWARP",
 };
@@ -58,6 +59,21 @@ static enum status severity(const struct facts *facts, bool (*will_do)(const str
 	return STATUS_ERROR;
 }
 
+static void explain_no_manager(struct report *report, const struct port *port)
+{
+	const char *cause = "no subnet manager has set it up; even two hosts on one cable need one";
+
+	if (port->transport == OMNI_PATH) {
+		report_explain(report, cause,
+			       "run the package opa-fm on one host of this fabric, or turn on a switch's manager; Debian and Ubuntu call the service opa-fm");
+		report_command(report, "systemctl enable --now opafm");
+	} else {
+		report_explain(report, cause,
+			       "run OpenSM on one host of this fabric, or turn on a switch's manager");
+		report_command(report, "systemctl enable --now opensm");
+	}
+}
+
 static void judge_manager(struct report *report, const struct facts *facts, const struct port *port)
 {
 	const char *check = "subnet_manager";
@@ -67,16 +83,14 @@ static void judge_manager(struct report *report, const struct facts *facts, cons
 			   port->manager_lid);
 	} else if (is_active(port) && port->manager_lid == UNKNOWN) {
 		report_unreadable(report, check, port->label, "the subnet manager's LID",
-				  "sysfs does not give it", "sminfo");
+				  "sysfs does not give it",
+				  port->transport == OMNI_PATH ? "opainfo" : "sminfo");
 	} else {
 		report_add(report, severity(facts, is_active), check, port->label, "%s",
 			   is_active(port) ? "the port knows of no subnet manager" :
 			   port->state == IBV_PORT_INIT ? "the port is stuck in INIT" :
 							  "the port is stuck in ARMED");
-		report_explain(report,
-			       "no subnet manager has set it up; even two hosts on one cable need one",
-			       "run OpenSM on one host of this fabric, or turn on a switch's manager");
-		report_command(report, "systemctl enable --now opensm");
+		explain_no_manager(report, port);
 	}
 }
 
@@ -85,10 +99,16 @@ static void explain_down(struct report *report, const struct port *port)
 	const char *no_cable = "no cable is plugged in, it is faulty, or its far end is off";
 	const char *adapter = shell_word(port->adapter->name);
 
-	if (port->transport == INFINIBAND && port->physical_state == PHYSICAL_DISABLED) {
+	if (is_managed(port) && port->physical_state == PHYSICAL_DISABLED) {
 		report_explain(report, "the port is disabled", "enable it");
-		report_command(report, "ibportstate -C %s -P %d -D 0 %d enable", adapter,
-			       port->number, port->number);
+		if (port->transport == OMNI_PATH)
+			report_command(report, "opaportconfig -h HFI -p %d enable", port->number);
+		else
+			report_command(report, "ibportstate -C %s -P %d -D 0 %d enable", adapter,
+				       port->number, port->number);
+	} else if (port->transport == OMNI_PATH) {
+		report_explain(report, no_cable, "check the cable, and why the link is offline");
+		report_command(report, "opainfo");
 	} else if (port->transport == INFINIBAND) {
 		report_explain(report, no_cable,
 			       "check the cable, and that the far end is InfiniBand and not Ethernet");
@@ -112,7 +132,7 @@ void judge_link(struct report *report, const struct facts *facts, const struct p
 				  pool_format("rdma link show %s", shell_word(port->label)));
 		return;
 	}
-	if (port->transport == INFINIBAND ? port->state < IBV_PORT_INIT : !is_active(port)) {
+	if (is_managed(port) ? port->state < IBV_PORT_INIT : !is_active(port)) {
 		report_add(report, severity(facts, is_active), "link", port->label,
 			   "the %s link is down", transport_names[port->transport]);
 		explain_down(report, port);
@@ -124,7 +144,7 @@ void judge_link(struct report *report, const struct facts *facts, const struct p
 		   pool_format(", for %g Gb/s of data", (double)port->mbps / 1000));
 	if (port->mbps != UNKNOWN)
 		report_value(report, "mbps", port->mbps);
-	if (port->transport == INFINIBAND)
+	if (is_managed(port))
 		judge_manager(report, facts, port);
 }
 
@@ -145,7 +165,7 @@ void judge_address(struct report *report, const struct facts *facts, const struc
 
 	if (has_address(port) || carries_a_flow(facts, port)) {
 		report_add(report, STATUS_OK, check, port->label, "it has an IP address");
-	} else if (facts->network_err || (!port->physical && port->transport != INFINIBAND)) {
+	} else if (facts->network_err || (!port->physical && !is_managed(port))) {
 		report_unreadable(report, check, port->label, "the port's interface",
 				  facts->network_err ? strerror(-facts->network_err) :
 						       "it may be in another network namespace",
@@ -153,8 +173,8 @@ void judge_address(struct report *report, const struct facts *facts, const struc
 	} else {
 		report_add(report, severity(facts, has_address), check, port->label, "it has no %s",
 			   !port->physical ? "IPoIB interface" :
-			   port->transport == INFINIBAND ? "IPoIB address" : "IP address");
-		report_explain(report, "rblk finds its peers by IP address, even on InfiniBand",
+			   is_managed(port) ? "IPoIB address" : "IP address");
+		report_explain(report, "rblk finds its peers by IP address, on any kind of fabric",
 			       "give the port's interface an address, and bring it up");
 		if (!port->physical)
 			report_command(report, "modprobe ib_ipoib");

@@ -50,7 +50,7 @@ static void judge_roce_mtu(struct report *report, const struct port *port,
 	report_value(report, "path_mtu", mtu);
 }
 
-static void judge_infiniband_mtu(struct report *report, const struct port *port)
+static void judge_managed_mtu(struct report *report, const struct port *port)
 {
 	if (port->active_mtu == UNKNOWN) {
 		report_add(report, STATUS_UNKNOWN, CHECK, port->label,
@@ -73,8 +73,8 @@ static void judge_infiniband_mtu(struct report *report, const struct port *port)
 
 void judge_mtu(struct report *report, const struct port *port)
 {
-	if (port->transport == INFINIBAND)
-		judge_infiniband_mtu(report, port);
+	if (is_managed(port))
+		judge_managed_mtu(report, port);
 	if (port->transport != ROCE)
 		return;
 

@@ -1,72 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Does rblk's traffic run on a priority that PFC protects? An adapter that trusts
- * DSCP looks that up in its map. Any other takes the service level, which rdma_cm
- * works out from the ToS in iboe_tos_to_sl().
- */
-#include <netinet/ip.h>
-
+/* Does rblk's traffic run on a priority that PFC protects? */
 #include <common/text.h>
 
 #include "doctor/judge.h"
+#include "doctor/marking.h"
 
 #define CHECK		"priority"
-#define DSCP_SHIFT	2
 /* The one that is customary for RoCE. */
 #define USUAL_DSCP	26
-
-enum map { BY_DSCP, BY_MQPRIO, BY_VLAN, UNTAGGED };
-
-struct marking {
-	const struct flow *flow;
-	int tos;
-	bool is_assumed;	/* the port's default cannot be read, and starts as 0 */
-	enum map map;
-	int priority;
-};
-
-static int socket_priority(int tos)
-{
-	static const int by_tos[] = {
-		TC_PRIO_BESTEFFORT, TC_PRIO_BULK, TC_PRIO_INTERACTIVE, TC_PRIO_INTERACTIVE_BULK,
-	};
-
-	return by_tos[IPTOS_TOS(tos) >> 3];
-}
-
-static struct marking follow_tos(const struct flow *flow)
-{
-	const struct port *port = flow->port;
-	const struct interface *physical = port->physical;
-	struct marking marking = { .flow = flow, .tos = flow->tos };
-
-	if (flow->tos == RBLK_DEFAULT_TOS) {
-		marking.is_assumed = port->default_tos == UNKNOWN;
-		marking.tos = marking.is_assumed ? 0 : port->default_tos & RBLK_MAX_TOS;
-	}
-	if (port->flow_control.trusts_dscp && roce_version(flow) != 1) {
-		marking.map = BY_DSCP;
-		marking.priority = port->flow_control.dscp_priority[marking.tos >> DSCP_SHIFT];
-	} else if (!flow->interface->is_vlan) {
-		/* Whatever queue mqprio picks, the far end has no tag to go by. */
-		marking.map = UNTAGGED;
-		if (physical->has_mqprio && physical->mqprio_map[socket_priority(marking.tos)])
-			marking.priority = UNKNOWN;
-	} else if (physical->has_mqprio && flow->interface->lower_index == physical->index) {
-		marking.map = BY_MQPRIO;
-		marking.priority = physical->mqprio_map[socket_priority(marking.tos)] %
-				   NR_PRIORITIES;
-	} else {
-		marking.map = BY_VLAN;
-		marking.priority = flow->interface->egress_map[socket_priority(marking.tos)];
-	}
-	return marking;
-}
-
-static bool is_protected(const struct flow_control *control, int priority)
-{
-	return priority != UNKNOWN && control->pfc_priorities & 1 << priority;
-}
 
 static const char *describe_map(const struct marking *marking)
 {
@@ -75,17 +16,24 @@ static const char *describe_map(const struct marking *marking)
 			  "the default ToS cannot be read, and is 0 unless it was changed" :
 			  pool_format("the ToS is %d", marking->tos);
 
+	if (marking->map == BY_DSCP || marking->is_key_from_dscp)
+		tos = pool_format("%s; that is DSCP %d", tos, marking->tos >> DSCP_SHIFT);
+
 	switch (marking->map) {
 	case BY_DSCP:
-		return pool_format("%s; that is DSCP %d, which the adapter trusts%s", tos,
-				   marking->tos >> DSCP_SHIFT,
+		return pool_format("%s, which the adapter trusts%s", tos,
 				   marking->priority == UNKNOWN ? ", but its map omits" : "");
 	case UNTAGGED:
 		return pool_format("%s; the priority is taken from the VLAN tag, and %s adds none",
 				   tos, interface);
+	case BY_TOS:
+		return pool_format("%s, which is socket priority %d, and the adapter takes that",
+				   tos, marking->key);
+	case ONE_CLASS:
+		return pool_format("%s; with one traffic class, the adapter adds no tag", tos);
 	default:
 		return pool_format("%s, which is socket priority %d in the %s of %s", tos,
-				   socket_priority(marking->tos), marking->map == BY_VLAN ?
+				   marking->key, marking->map == BY_VLAN ?
 				   "egress map" : "mqprio map under the VLAN", interface);
 	}
 }
@@ -116,34 +64,89 @@ static void suggest_dscp(struct report *report, const struct marking *marking, i
 		       dscp << DSCP_SHIFT);
 }
 
+static void suggest_tos(struct report *report, const struct marking *marking)
+{
+	const struct port *port = marking->flow->port;
+	int tos = tos_for_socket_priorities(port->flow_control.pfc_priorities);
+	bool needs_pfc = tos == UNKNOWN;
+
+	report_explain(report, describe_map(marking),
+		       "attach with a ToS that leads to PFC on every host and switch; only priorities 0, 2, 4 and 6 have a ToS");
+	if (needs_pfc)
+		tos = tos_for_socket_priorities(1 << TC_PRIO_BULK);
+	if (marking->map == ONE_CLASS)
+		report_command(report,
+			       "dcb ets set dev %s prio-tc all:0 %d:1 tc-tsa all:ets tc-bw all:0 0:50 1:50",
+			       physical_word(port), socket_priority(tos));
+	if (needs_pfc)
+		report_command(report, "dcb pfc set dev %s prio-pfc %d:on", physical_word(port),
+			       socket_priority(tos));
+	report_command(report, "rblk attach %s/NAME,tos=%d", shell_word(marking->flow->address),
+		       tos);
+}
+
 static void suggest_marking(struct report *report, const struct marking *marking)
 {
 	const struct flow *flow = marking->flow;
 	const struct port *port = flow->port;
 	const char *interface = shell_word(flow->interface->name);
-	int priority = ffs(port->flow_control.pfc_priorities) - 1;
-	bool can_trust_dscp = !strcmp(port->adapter->driver, "mlx5_core") &&
-			      roce_version(flow) != 1;
+	/* Mapping a priority to itself also suits a driver that ignores the map. */
+	int priority = is_protected(&port->flow_control, marking->key) ? marking->key :
+		       ffs(port->flow_control.pfc_priorities) - 1;
+	bool can_trust_dscp = has_driver(port->adapter, "mlx5_core") && roce_version(flow) != 1;
 
 	if (marking->map == BY_DSCP || (marking->map == UNTAGGED && can_trust_dscp)) {
 		suggest_dscp(report, marking, priority);
+	} else if (marking->map == BY_TOS || marking->map == ONE_CLASS) {
+		suggest_tos(report, marking);
 	} else if (marking->map == UNTAGGED) {
 		report_explain(report, describe_map(marking),
 			       "move the address to a VLAN whose tag has that priority, on every host");
 		report_command(report,
 			       "ip link add link %s name VLAN type vlan id ID egress-qos-map %d:%d",
-			       interface, socket_priority(marking->tos), priority);
+			       interface, marking->key, priority);
 	} else if (marking->map == BY_VLAN) {
 		report_explain(report, describe_map(marking),
 			       "map it to a priority with PFC, and attach again");
 		report_command(report, "ip link set %s type vlan egress-qos-map %d:%d", interface,
-			       socket_priority(marking->tos), priority);
+			       marking->key, priority);
 	} else {
 		report_explain(report, describe_map(marking),
 			       "change that map, or turn on PFC for this priority on every host and switch");
 		report_command(report, "dcb pfc set dev %s prio-pfc %d:on", physical_word(port),
 			       marking->priority);
 	}
+}
+
+/* The DSCP map is for v2, and the default version is as hidden as the default ToS. */
+static bool rests_on_defaults(const struct marking *marking)
+{
+	return marking->is_assumed ||
+	       (marking->map == BY_DSCP && roce_version(marking->flow) == UNKNOWN);
+}
+
+/* Its release does not tell, since vendors put newer drivers in old kernels. */
+static bool rests_on_kernel(const struct marking *marking)
+{
+	const struct flow_control *control = &marking->flow->port->flow_control;
+
+	return is_protected(control, marking->priority) !=
+	       is_protected(control, marking->old_priority);
+}
+
+static void explain_doubt(struct report *report, const struct marking *marking)
+{
+	if (rests_on_defaults(marking)) {
+		report_explain(report, "that rests on rdma_cm's defaults, which are hidden",
+			       "make the folder that shows them, and ask again");
+		suggest_roce_defaults(report, marking->flow->port);
+		return;
+	}
+	report_explain(report,
+		       pool_format("older kernels, such as 5.15 and RHEL 8's, take priority %d",
+				   marking->old_priority),
+		       "on such a kernel, use PFC on priority 2, map that to itself, and attach with tos=8");
+	report_command(report, "uname -r");
 }
 
 static const char *describe_traffic(const struct flow *flow)
@@ -161,10 +164,8 @@ static void judge_flow(struct report *report, const struct flow *flow, enum stat
 	const struct port *port = flow->port;
 	const char *pfc = list_priorities(port->flow_control.pfc_priorities);
 	const char *traffic = describe_traffic(flow);
-	struct marking marking = follow_tos(flow);
-	/* The DSCP map is for v2, and the default version is as hidden as the default ToS. */
-	bool is_sure = !marking.is_assumed &&
-		       (marking.map != BY_DSCP || roce_version(flow) != UNKNOWN);
+	struct marking marking = marking_of(flow);
+	bool is_sure = !rests_on_defaults(&marking) && !rests_on_kernel(&marking);
 	const char *runs = is_sure ? "runs" : "probably runs";
 
 	if (marking.priority == UNKNOWN) {
@@ -180,11 +181,8 @@ static void judge_flow(struct report *report, const struct flow *flow, enum stat
 		report_add(report, is_sure ? STATUS_OK : STATUS_UNKNOWN, CHECK,
 			   port->label, "%s %s on priority %d, which has PFC", traffic, runs,
 			   marking.priority);
-		if (!is_sure) {
-			report_explain(report, "that rests on rdma_cm's defaults, which are hidden",
-				       "make the folder that shows them, and ask again");
-			suggest_roce_defaults(report, port);
-		}
+		if (!is_sure)
+			explain_doubt(report, &marking);
 	}
 	report_value(report, "tos", marking.tos);
 	if (marking.priority != UNKNOWN)
@@ -203,6 +201,16 @@ static void judge_future_flows(struct report *report, const struct port *port)
 	}
 }
 
+static void report_unknown_marking(struct report *report, const struct port *port)
+{
+	report_add(report, STATUS_UNKNOWN, CHECK, port->label,
+		   "cannot tell the priority that rblk's traffic runs on");
+	report_explain(report, "this adapter's driver or firmware chooses it, by rules of its own",
+		       "look for RoCE's entry in DCB, and see which priority's counts rise under load");
+	report_command(report, "dcb app show dev %s", physical_word(port));
+	report_command(report, "ethtool -S %s", physical_word(port));
+}
+
 void judge_priorities(struct report *report, const struct facts *facts, const struct port *port)
 {
 	const struct flow *flow;
@@ -210,6 +218,10 @@ void judge_priorities(struct report *report, const struct facts *facts, const st
 
 	if (!port->flow_control.pfc_priorities)
 		return;
+	if (!marking_is_known(port->adapter)) {
+		report_unknown_marking(report, port);
+		return;
+	}
 	for (flow = facts->flows; flow; flow = flow->next) {
 		if (flow->port == port) {
 			judge_flow(report, flow, STATUS_ERROR);

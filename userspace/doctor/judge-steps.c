@@ -65,7 +65,7 @@ static void explain_neighbour(struct report *report, const struct facts *facts)
 {
 	const struct flow *flow = facts->flows;
 
-	if (flow->port && flow->port->transport == INFINIBAND)
+	if (flow->port && is_managed(flow->port))
 		report_explain(report,
 			       "it is off or in another partition, or the subnet manager has stopped",
 			       "check the address, the target's port, and the subnet manager");
@@ -76,12 +76,21 @@ static void explain_neighbour(struct report *report, const struct facts *facts)
 	report_command(report, "ping -c 3 %s", shell_word(flow->host));
 }
 
+/* Under iwpmd an iWARP adapter listens on another TCP port, which a node must ask for. */
+static const char *or_port_mapper(const struct flow *flow, const char *cause)
+{
+	if (!flow->port || flow->port->transport != IWARP || flow->port->adapter->is_software)
+		return cause;
+	return pool_format("%s; or only one host runs iwpmd, or its UDP port 3935 is blocked",
+			   cause);
+}
+
 static const char *why_unanswered(const struct flow *flow)
 {
-	if (!flow->port || flow->port->transport == INFINIBAND)
+	if (!flow->port || is_managed(flow->port))
 		return "the target has gone, or its RDMA modules are not loaded";
 	if (flow->port->transport == IWARP)
-		return "a firewall drops the TCP port, or the target has gone";
+		return or_port_mapper(flow, "the target has gone, or a firewall drops TCP");
 	if (roce_version(flow) != 1)
 		return pool_format("a firewall drops UDP port 4791, or the target has %s",
 				   "no RoCE v2, or two ports in one subnet, or has gone");
@@ -99,7 +108,9 @@ static void explain_rdma(struct report *report, const struct facts *facts)
 
 static void explain_listener(struct report *report, const struct facts *facts)
 {
-	report_explain(report, "the host exports nothing on that address and port",
+	const char *cause = "the host exports nothing on that address and port";
+
+	report_explain(report, or_port_mapper(facts->flows, cause),
 		       "check the port, or export a disk on the target");
 	report_command(report, "rblk export NAME DEVICE --allow ADDRESS");
 }

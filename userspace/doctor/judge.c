@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "doctor/judge.h"
 
-/* InfiniBand has credits and iWARP has TCP, so only RoCE needs a lossless Ethernet. */
+/* The others have credits or TCP, so only RoCE needs a lossless Ethernet. */
 static void judge_roce(struct report *report, const struct facts *facts, const struct port *port)
 {
 	judge_roce_version(report, port);
