@@ -5,8 +5,10 @@ O ?= ../build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
-libraries := blkid inih json-c libibverbs libkeyutils libkmod libmnl libsodium libudev \
-	mount smartcols uuid zlib
+libraries := blkid json-c libibverbs libkmod libmnl libsodium libudev mount smartcols uuid zlib
+# Not every distribution tells pkg-config of these.
+plain-libraries := aio inih keyutils
+plain-headers := libaio.h ini.h keyutils.h
 
 # The parsers are the modules' own.
 vpath %.c ../drivers/common
@@ -21,7 +23,8 @@ tool_cflags = -std=gnu11 -D_GNU_SOURCE -I. -I../include -I../drivers \
 
 $(O)/rblk: $(objects)
 	@echo "  LD      $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(libraries)) -laio -lm
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(libraries)) \
+		$(plain-libraries:%=-l%) -lm
 
 $(O)/userspace/%.o: %.c Makefile | check-libraries
 	@mkdir -p $(@D)
@@ -29,9 +32,11 @@ $(O)/userspace/%.o: %.c Makefile | check-libraries
 	@$(CC) $(tool_cflags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 check-libraries:
-	@$(PKG_CONFIG) --exists $(libraries) || { \
-		echo "The tool needs pkg-config and the development files of: $(libraries) libaio." >&2; \
-		echo "On Debian, 'make deps' installs them." >&2; exit 1; }
+	@$(PKG_CONFIG) --exists $(libraries) && \
+	$(CC) $(CPPFLAGS) $(plain-headers:%=-include %) -E - </dev/null >/dev/null 2>&1 || { \
+		echo "The tool needs a compiler, pkg-config, and the development files of:" \
+		     "$(libraries) $(plain-libraries)." >&2; \
+		echo "'make deps' installs them." >&2; exit 1; }
 
 # For scripts/lint.
 print-cflags:

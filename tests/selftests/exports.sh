@@ -398,6 +398,31 @@ failed_resumption_is_retried()
 	expect_working "$disk" "$(scsi_unit 0)"
 }
 
+# A second way to the disk, which the export has not been using, may be out of date.
+older_twin_is_passed_over()
+{
+	local twin
+
+	backing=$(scsi_disk add_host=2 vpd_use_hostno=0)
+	wait_until 10 on_sh target "ls -d ${SCSI_HOST/adapter0/adapter1}/target*/*/block/*"
+	twin=$(on_sh target "basename ${SCSI_HOST/adapter0/adapter1}/target*/*/block/*")
+	expect_eq "the twin's id" "$(read_file target "/sys/block/$twin/device/wwid")" \
+		"$(read_file target "/sys/block/${backing##*/}/device/wwid")"
+	export_disk data "$backing"
+	disk=$(attach data)
+	start_monitor
+	# The monitor looks every 2 s.
+	sleep $((3 * SLOWNESS))
+	pull_disk "$backing"
+	await "$disk" health gone
+	sleep $((3 * SLOWNESS))
+	expect_eq "the device" "$(export_file data/device)" "$backing"
+
+	put_disks_back
+	await "$disk" state live 20
+	wait_until 10 export_file_is data/device "$(scsi_unit 0)"
+}
+
 mirror_drops_a_pulled_disk()
 {
 	local other
@@ -427,4 +452,6 @@ run_cases \
 	status_keeps_secrets \
 	pulled_disk_resumes \
 	failed_resumption_is_retried \
-	mirror_drops_a_pulled_disk
+	mirror_drops_a_pulled_disk \
+	--extended \
+	older_twin_is_passed_over

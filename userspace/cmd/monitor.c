@@ -30,7 +30,7 @@
 struct watched {
 	char *name;
 	/* As of when it last had its disk. One no newer is at best a stale copy of that. */
-	unsigned long long newest_disk;
+	struct arrival newest_disk;
 	pid_t child;	/* that is trying to resume it, if positive */
 };
 
@@ -81,7 +81,7 @@ static void report_health(const struct export_state *export)
 }
 
 /* Says why it has failed, but not again at every try. */
-static void resume_if_back(const struct export_state *export, unsigned long long newer_than)
+static void resume_if_back(const struct export_state *export, struct arrival newer_than)
 {
 	const char *name = export->name;
 	char *device, *reason;
@@ -106,7 +106,7 @@ static void resume_if_back(const struct export_state *export, unsigned long long
 }
 
 /* It may have changed during the wait for the lock. */
-static int resume_in_turn(const char *name, unsigned long long newer_than)
+static int resume_in_turn(const char *name, struct arrival newer_than)
 {
 	const struct export_state *export;
 	struct exports exports;
@@ -134,7 +134,7 @@ static void start_resuming(struct watched *watched)
 }
 
 static void tend(struct watched *watched, const struct export_state *export,
-		 unsigned long long newest)
+		 struct arrival newest)
 {
 	if (gone_disk_is_awaited(export)) {
 		if (gone_disk_id(export))
@@ -196,7 +196,7 @@ static int run_monitor(const struct arguments *args)
 	/* The processes' lines must not mix. */
 	setlinebuf(stderr);
 	for (;; sleep(INTERVAL_SECONDS)) {
-		unsigned long long newest = locate_newest();
+		struct arrival newest = locate_newest();
 		struct exports exports = exports_read_bare(index_all_exports());
 
 		tidy(&list, &exports);

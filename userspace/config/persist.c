@@ -168,7 +168,7 @@ static bool is_unique(const char *disk_id)
 	int status;
 
 	notes_keep();
-	status = locate_disk(disk_id, 0, &device);
+	status = locate_disk(disk_id, ANY_ARRIVAL, &device);
 	free(notes_take());
 	free(device);
 	return !status;

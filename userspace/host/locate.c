@@ -10,30 +10,54 @@
 #include "util/format.h"
 #include "util/message.h"
 
-unsigned long long locate_newest(void)
+/* A loop device outlasts its files, and has a new folder "loop" for each. */
+static struct arrival arrival_of(const char *disk_dir)
 {
-	unsigned long long newest = 0;
+	struct arrival arrival = { .medium = attr_read_number(disk_dir, "diskseq") };
+	char *loop_dir = format("%s/loop", disk_dir);
+	struct stat info;
+
+	if (!stat(loop_dir, &info) || !stat(disk_dir, &info))
+		arrival.folder = info.st_ino;
+	free(loop_dir);
+	return arrival;
+}
+
+struct arrival locate_newest(void)
+{
 	glob_t disks = find_paths("/sys/block/*");
+	struct arrival newest = {};
 
 	for (size_t i = 0; i < disks.gl_pathc; i++) {
-		unsigned long long number = attr_read_number(disks.gl_pathv[i], "diskseq");
+		struct arrival arrival = arrival_of(disks.gl_pathv[i]);
 
-		if (number > newest)
-			newest = number;
+		if (arrival.folder > newest.folder)
+			newest.folder = arrival.folder;
+		if (arrival.medium > newest.medium)
+			newest.medium = arrival.medium;
 	}
 	globfree(&disks);
 	return newest;
 }
 
+/* A partition is as old as its disk. */
+static bool is_newer(const char *dir, bool is_partition, struct arrival than)
+{
+	char *disk_dir = format("%s%s", dir, is_partition ? "/.." : "");
+	struct arrival arrival = arrival_of(disk_dir);
+
+	free(disk_dir);
+	return arrival.folder > than.folder || arrival.medium > than.medium;
+}
+
 /* The id of a partition or a loop device takes I/O, which can hang. So ask only the likely. */
-static bool is_candidate(struct udev_device *device, const char *id, unsigned long long newer_than)
+static bool is_candidate(struct udev_device *device, const char *id, struct arrival newer_than)
 {
 	const char *dir = udev_device_get_syspath(device), *name = udev_device_get_sysname(device);
 	bool is_partition = attr_read_number(dir, "partition");
 
 	if (!udev_device_get_devnode(device) || !attr_read_number(dir, "size") ||
-	    attr_read_number(dir, is_partition ? "../diskseq" : "diskseq") <= newer_than ||
-	    skip_prefix(name, "rblk"))
+	    !is_newer(dir, is_partition, newer_than) || skip_prefix(name, "rblk"))
 		return false;
 	if (skip_prefix(id, "part-"))
 		return is_partition;
@@ -41,7 +65,7 @@ static bool is_candidate(struct udev_device *device, const char *id, unsigned lo
 	       !skip_prefix(id, "loop-") == !skip_prefix(name, "loop");
 }
 
-int locate_disk(const char *id, unsigned long long newer_than, char **device)
+int locate_disk(const char *id, struct arrival newer_than, char **device)
 {
 	struct udev *udev = or_exit(udev_new());
 	struct udev_enumerate *all = or_exit(udev_enumerate_new(udev));

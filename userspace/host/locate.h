@@ -4,15 +4,25 @@
 #define RBLK_TOOL_LOCATE_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
-/* Returns a number that only disks which appear from now on are newer than. */
-unsigned long long locate_newest(void);
+/* When a disk appeared, by two numbers that the kernel hands out in turn. */
+struct arrival {
+	ino_t folder;			/* in sysfs */
+	unsigned long long medium;	/* always 0 before Linux 5.15 */
+};
+
+/* Every disk is newer than this. */
+#define ANY_ARRIVAL	((struct arrival) {})
+
+/* Only disks which appear from now on are newer than the result. */
+struct arrival locate_newest(void);
 
 /*
  * Sets *@device, for the caller to free, or to NULL if no disk has that id. Returns
- * an exit status: it fails if several have. Every disk is newer than 0.
+ * an exit status: it fails if several have.
  */
-int locate_disk(const char *id, unsigned long long newer_than, char **device);
+int locate_disk(const char *id, struct arrival newer_than, char **device);
 
 /* Does the absolute @path lead to whichever disk the kernel finds in that turn? */
 bool locate_is_kernel_name(const char *path);

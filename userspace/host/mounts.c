@@ -20,7 +20,7 @@
 struct home {
 	int namespace;
 	int root;
-	int process;
+	int proc;
 };
 
 struct scan {
@@ -45,10 +45,15 @@ static const struct home *home(void)
 	if (!is_open) {
 		files.namespace = open_or_exit(OUR_NAMESPACE);
 		files.root = open_or_exit("/");
-		files.process = open_or_exit("/proc/self");
+		files.proc = open_or_exit("/proc");
 		is_open = true;
 	}
 	return &files;
+}
+
+static FILE *open_in_proc(const char *path)
+{
+	return fdopen(openat(home()->proc, path, O_RDONLY | O_CLOEXEC), "r");
 }
 
 /* Returns 0 or a negative errno. */
@@ -77,14 +82,36 @@ static void leave(const char *namespace)
 /* Without a word to the server of a network file system, which may be dead */
 static bool look_up(const char *path, struct statx *info)
 {
-	return !statx(AT_FDCWD, path, AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC,
-		      STATX_TYPE | STATX_MNT_ID, info);
+	return !statx(AT_FDCWD, path, AT_NO_AUTOMOUNT | AT_STATX_DONT_SYNC, STATX_TYPE, info);
+}
+
+/* Returns -1 if @path leads nowhere. statx() would say too, but only since Linux 5.8. */
+static int mount_id_of(const char *path)
+{
+	int fd = open(path, O_PATH | O_CLOEXEC), id = -1;
+	char line[64], *name;
+	FILE *info;
+
+	if (fd < 0)
+		return -1;
+	name = format("self/fdinfo/%d", fd);
+	info = open_in_proc(name);
+	if (!info)
+		exit(fail("cannot read /proc/%s: %s", name, strerror(errno)));
+	while (fgets(line, sizeof(line), info))
+		if (skip_prefix(line, "mnt_id:"))
+			id = (int)strtol(skip_prefix(line, "mnt_id:"), NULL, 10);
+	fclose(info);
+	free(name);
+	close(fd);
+	return id;
 }
 
 /* By way of its mount, since btrfs and overlays give files other numbers than their own. */
 bool mounts_locate(const struct mounts *mounts, const char *path, struct place *place)
 {
 	struct statx info;
+	int id;
 
 	if (*path != '/' || !look_up(path, &info))
 		return false;
@@ -92,8 +119,9 @@ bool mounts_locate(const struct mounts *mounts, const char *path, struct place *
 		*place = (struct place) { makedev(info.stx_rdev_major, info.stx_rdev_minor), true };
 		return true;
 	}
+	id = mount_id_of(path);
 	for (size_t i = 0; i < mounts->count; i++) {
-		if (mounts->items[i].id == (int)info.stx_mnt_id) {
+		if (mounts->items[i].id == id) {
 			*place = (struct place) { mounts->items[i].number };
 			return true;
 		}
@@ -175,7 +203,7 @@ static void add_mount(struct mounts *mounts, const char *namespace, struct libmn
 /* Of the namespace that this process is in */
 static void add_mounts(struct mounts *mounts, const char *namespace)
 {
-	FILE *file = fdopen(openat(home()->process, "mountinfo", O_RDONLY | O_CLOEXEC), "r");
+	FILE *file = open_in_proc("self/mountinfo");
 	struct libmnt_iter *iter = or_exit(mnt_new_iter(MNT_ITER_FORWARD));
 	struct libmnt_table *table = or_exit(mnt_new_table());
 	size_t first = mounts->count;
@@ -253,14 +281,14 @@ void mounts_free(struct mounts *mounts)
 /* @act returns -1 and sets errno if it fails. */
 static int act_on(const struct mount *mount, int (*act)(const char *target))
 {
-	int result = enter(mount->namespace);
-	struct statx info;
+	int result = enter(mount->namespace), id;
 
 	if (result)
 		return result;
 
-	/* A file system that has failed cannot be looked up, but can be unmounted. */
-	if (look_up(mount->target, &info) && (int)info.stx_mnt_id != mount->id) {
+	/* A file system that has failed may refuse even to be looked up, but can be unmounted. */
+	id = mount_id_of(mount->target);
+	if (id >= 0 && id != mount->id) {
 		result = -ESTALE;
 	} else {
 		result = act(mount->target);

@@ -90,7 +90,7 @@ static void follow_disk(const char *dir, struct entry *entry)
 	    !may_search(dir, entry))
 		return;
 	notes_keep();
-	status = locate_disk(entry->export.disk_id, 0, &device);
+	status = locate_disk(entry->export.disk_id, ANY_ARRIVAL, &device);
 	notes = notes_take();
 	if (status)
 		entry->found.twins = notes;

@@ -67,13 +67,22 @@ static void add_text_field(struct json_object *parent, const struct field *field
 		json_out_text(parent, field->name, text);
 }
 
+/* json-c before 0.14 has no unsigned type, but prints any number as it is told to spell it. */
+static void add_unsigned(struct json_object *parent, const char *name, unsigned long long number)
+{
+	char *digits = format("%llu", number);
+
+	add(parent, name, or_exit(json_object_new_double_s(number, digits)));
+	free(digits);
+}
+
 static void add_number_field(struct json_object *parent, const struct field *field,
 			     struct optional_number number)
 {
 	if (field->type == FIELD_FLAG)
 		json_out_flag(parent, field->name, number.value);
 	else if (number.is_set)
-		add(parent, field->name, or_exit(json_object_new_uint64(number.value)));
+		add_unsigned(parent, field->name, number.value);
 	else
 		json_out_null(parent, field->name);
 }

@@ -48,7 +48,8 @@ static int peel_mount(const struct layers *host, const struct layer *layer)
 /* Only its page cache. A flush would wait for a dead target even if nothing were to be saved. */
 static int write_out_device(const struct layer *device, int fd)
 {
-	if (sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE_AND_WAIT))
+	if (sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE |
+				      SYNC_FILE_RANGE_WAIT_AFTER))
 		return name_loss(device, errno);
 	return EXIT_SUCCESS;
 }
