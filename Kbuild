@@ -16,9 +16,9 @@ ifneq ($(OFED_DIR),)
 ofed-files := $(addprefix $(OFED_DIR)/,Module.symvers include/rdma/ib_verbs.h \
 		include/linux/compat-2.6.h)
 $(foreach file,$(ofed-files),$(if $(wildcard $(file)),,$(error that OFED lacks $(file))))
-# The only flags that come ahead of the kernel's own headers
+# The only flags that come ahead of the kernel's own headers, and of what it includes by force
 NOSTDINC_FLAGS += -I$(OFED_DIR)/include -I$(OFED_DIR)/include/uapi
-KBUILD_CPPFLAGS += -include $(OFED_DIR)/include/linux/compat-2.6.h
+NOSTDINC_FLAGS += -include $(OFED_DIR)/include/linux/compat-2.6.h
 KBUILD_EXTRA_SYMBOLS += $(OFED_DIR)/Module.symvers
 endif
 

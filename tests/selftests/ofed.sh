@@ -28,6 +28,9 @@ make_ofed()
 	echo '#define OFED_MARK "vendor"' >"$dir/include/linux/compat-2.6.h"
 	printf '%s\n' '#pragma once' '#include <linux/module.h>' '#include_next <rdma/ib_verbs.h>' \
 		'MODULE_INFO(stack, OFED_MARK);' >"$dir/include/rdma/ib_verbs.h"
+	# The kernel includes its own by force, and a real OFED's then defines macros too early.
+	printf '%s\n' '#ifndef OFED_MARK' '#error compat-2.6.h must come first' '#endif' \
+		'#include_next <linux/compiler_attributes.h>' >"$dir/include/linux/compiler_attributes.h"
 	# Modules built outside the kernel's tree go by their whole paths.
 	awk -F '\t' -v OFS='\t' -v crc=$CRC \
 		'$3 ~ /infiniband\/core/ { $1 = crc; $3 = "/vendor/" $3; print }' \
@@ -71,7 +74,40 @@ stops_without_its_versions()
 	expect_failure "lacks .*default/Module.symvers" build
 }
 
+# link_ib_core RELEASE: as RHEL does when a kernel can use the module of an earlier one
+link_ib_core()
+{
+	local module
+
+	replace_ib_core
+	module=$root/lib/modules/$1/extra/mlnx-ofa_kernel/ib_core.ko
+	rm -r "$root/lib/modules/$release/updates"
+	install -D /dev/null "$module"
+	mkdir -p "$root/lib/modules/$release/weak-updates/mlnx-ofa_kernel"
+	ln -s "$module" "$root/lib/modules/$release/weak-updates/mlnx-ofa_kernel"
+}
+
+find_ofed()
+{
+	"$TESTS/../drivers/compat/find-ofed" "$release" "$root"
+}
+
+follows_a_weak_update()
+{
+	local earlier=5.14.0-570.12.1.el9_6.x86_64
+
+	link_ib_core $earlier
+	make_ofed "x86_64/$release" "$release"
+	expect_failure "has no headers for Linux $earlier" find_ofed
+	make_ofed x86_64/$earlier $earlier
+	expect_eq "the folder" "$(find_ofed)" "$root/usr/src/ofa_kernel/x86_64/$earlier"
+
+	rm -r "$root/lib/modules/$earlier"
+	expect_eq "the folder once only the link is left" "$(find_ofed && echo none)" none
+}
+
 run_cases \
+	follows_a_weak_update \
 	takes_headers_and_versions_from_it \
 	stops_at_another_kernels \
 	stops_without_its_versions
