@@ -7,6 +7,9 @@ DESTDIR ?=
 # initramfs-tools and dracut do not look under /usr/local.
 HOOKDIR ?= /usr/share/initramfs-tools/hooks
 DRACUTDIR ?= /usr/lib/dracut/modules.d/90rblk
+# Nor does RHEL 8's udev.
+UDEVDIR ?= /usr/lib/udev/rules.d
+STRIP ?= $(CROSS_COMPILE)strip
 
 # Debian's "make kernelrelease" is not its "uname -r"; this always is.
 release = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$(KDIR)/include/generated/utsrelease.h")
@@ -26,20 +29,21 @@ tool: ## build the tool, as build/rblk
 check-kdir:
 	@test -e "$(KDIR)/include/generated/utsrelease.h" || { \
 		echo "There are no kernel headers in $(KDIR)." >&2; \
-		echo "Install them (on Debian: make deps), or name others with KDIR=." >&2; \
+		echo "Install them with 'make deps', or name others with KDIR=." >&2; \
 		exit 1; }
 	@sh drivers/compat/check-kernel "$(KDIR)" >&2
+
+depmod = PATH="$$PATH:/usr/sbin:/sbin" depmod
 
 # Not modules_install, which with a distribution's headers fails to sign and
 # skips depmod, for want of the kernel's key and System.map.
 install: modules install-tool ## install the modules, the tool, its units and its man pages
 	install -D -m 644 -t "$(DESTDIR)/lib/modules/$(release)/updates/rblk" drivers/*/*.ko
-ifeq ($(DESTDIR),)
-	PATH="$$PATH:/usr/sbin:/sbin" depmod $(release)
-endif
+	$(STRIP) --strip-debug "$(DESTDIR)/lib/modules/$(release)/updates/rblk"/*.ko
+	$(if $(DESTDIR),,$(depmod) $(release))
 
 install-tool: tool install-support
-	install -D -m 755 build/rblk "$(DESTDIR)$(PREFIX)/sbin/rblk"
+	install -D -m 755 --strip --strip-program=$(STRIP) build/rblk "$(DESTDIR)$(PREFIX)/sbin/rblk"
 
 # For DKMS, from a tree in which no module has been built.
 install-source:
@@ -50,9 +54,12 @@ SBINDIR ?= $(PREFIX)/sbin
 fill-in-paths = sed -i -e 's|@SBINDIR@|$(SBINDIR)|g' -e 's|@LIBDIR@|$(PREFIX)/lib/rblk|' \
 	-e 's|@RULESDIR@|$(PREFIX)/lib/udev/rules.d|'
 
+root = $(DESTDIR)$(PREFIX)
+rules := $(notdir $(wildcard userspace/dist/udev/*.rules))
+is-system := $(DESTDIR)$(filter 0,$(shell id -u))
+
 # All that needs no building. The units and rules run $(SBINDIR)/rblk.
-install-support: root = $(DESTDIR)$(PREFIX)
-install-support: $(if $(DESTDIR)$(filter 0,$(shell id -u)),install-system)
+install-support: $(if $(is-system),install-system)
 	install -D -m 644 -t "$(root)/share/man/man8" Documentation/man/rblk.8
 	install -D -m 644 -t "$(root)/share/man/man5" Documentation/man/rblk.conf.5
 	install -D -m 644 userspace/dist/completion/rblk.bash \
@@ -71,6 +78,31 @@ install-system:
 	install -D -m 755 userspace/dist/initramfs/hook "$(DESTDIR)$(HOOKDIR)/rblk"
 	install -D -m 755 -t "$(DESTDIR)$(DRACUTDIR)" userspace/dist/initramfs/module-setup.sh
 	$(fill-in-paths) "$(DESTDIR)$(HOOKDIR)/rblk" "$(DESTDIR)$(DRACUTDIR)/module-setup.sh"
+ifneq ($(abspath $(PREFIX)/lib/udev/rules.d),$(UDEVDIR))
+	install -d "$(DESTDIR)$(UDEVDIR)"
+	ln -sf $(rules:%="$(PREFIX)/lib/udev/rules.d/%") "$(DESTDIR)$(UDEVDIR)"
+endif
+
+uninstall: $(if $(is-system),uninstall-system) ## remove those, but keep /etc/rblk and /var/lib/rblk
+	rm -f "$(root)/sbin/rblk" "$(root)/share/bash-completion/completions/rblk" \
+		"$(root)/share/man/man8/rblk.8" "$(root)/share/man/man5/rblk.conf.5" \
+		$(rules:%="$(root)/lib/udev/rules.d/%") \
+		"$(root)/lib/systemd/system-generators/rblk-generator" \
+		"$(root)/lib/systemd/system/mount.d/rblk.conf" \
+		$(patsubst userspace/dist/systemd/%,"$(root)/lib/systemd/system/%", \
+			$(wildcard userspace/dist/systemd/*.service))
+	rm -rf "$(root)/share/rblk" "$(root)/lib/rblk"
+
+# The modules of every kernel, since the one that they were built for may no longer run
+uninstall-system:
+	rm -f "$(DESTDIR)$(HOOKDIR)/rblk" $(rules:%="$(DESTDIR)$(UDEVDIR)/%")
+	rm -f "$(DESTDIR)$(DRACUTDIR)/module-setup.sh"
+	[ ! -d "$(DESTDIR)$(DRACUTDIR)" ] || rmdir "$(DESTDIR)$(DRACUTDIR)"
+	set -e; for kernel in "$(DESTDIR)"/lib/modules/*; do \
+		[ -d "$$kernel/updates/rblk" ] || continue; \
+		rm -r "$$kernel/updates/rblk"; \
+		$(if $(DESTDIR),,[ ! -e "$$kernel/modules.dep" ] || $(depmod) "$${kernel##*/}";) \
+	done
 
 # Needs no kernel headers, which may have gone since the build.
 clean: ## remove what was built, but keep the downloads in .cache/
@@ -88,8 +120,8 @@ deb rpm:
 version:
 	@echo $(version)
 
-deps: ## install the Debian packages for building, testing and linting
-	scripts/deps
+deps: ## install what building needs: a compiler, libraries and the kernel's headers
+	@scripts/deps
 
 demo: ## export, attach, mount and verify between two QEMU guests
 demo-shell: ## the same, then leave a shell open on the node
@@ -112,8 +144,10 @@ help: ## show this list
 	@echo
 	@echo "KDIR          kernel headers to build against ($(KDIR))"
 	@echo "PREFIX        where all but the modules goes ($(PREFIX))"
+	@echo "STRIP         strips what is installed; STRIP=true keeps the debugging information"
 	@echo "DESTDIR       staging directory for install; depmod runs only without one"
 
 .PHONY: all modules tool check-kdir install install-tool install-source install-support install-system \
+	uninstall uninstall-system \
 	clean deb rpm version deps demo demo-shell check test test-full chaos fuzz bench bench-hosts \
 	bench-faults lint help

@@ -2,31 +2,13 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # The oldest kernels that the build accepts, and what it says to older ones.
-# The kernels are made up: each has a version, and a Makefile that reads Kbuild.
 
 # shellcheck source=tests/selftests/lib/hostless.sh
 . "$(dirname "$0")/lib/hostless.sh"
+# shellcheck source=tests/selftests/lib/made-up-kernel.sh
+. "$TESTS/selftests/lib/made-up-kernel.sh"
 
 NEEDS="rblk needs at least Linux 5.10, RHEL 8.10 or RHEL 9.2, but this kernel is"
-
-# make_kernel LINUX [RHEL]: in $CASE_DIR
-make_kernel()
-{
-	local generated=$CASE_DIR/include/generated
-
-	mkdir -p "$generated/uapi/linux"
-	echo "#define UTS_RELEASE \"$1.255-made-up\"" >"$generated/utsrelease.h"
-	{
-		echo "#define LINUX_VERSION_CODE $((${1%.*} << 16 | ${1#*.} << 8 | 255))"
-		[[ -z ${2-} ]] || printf '#define RHEL_%s\n' "MAJOR ${2%.*}" "MINOR ${2#*.}"
-	} >"$generated/uapi/linux/version.h"
-	cat >"$CASE_DIR/Makefile" <<-'END'
-		objtree := .
-		src := $(M)
-		include $(M)/Kbuild
-		modules: ; @echo built
-	END
-}
 
 make_modules()
 {
@@ -40,7 +22,7 @@ kbuild_alone()
 
 accepts()
 {
-	make_kernel "$@"
+	make_kernel "$CASE_DIR" "$@"
 	expect_eq "the output" "$(make_modules 2>&1)" built
 }
 
@@ -49,7 +31,7 @@ refuses()
 {
 	local sentence="$NEEDS $1 ${*: -1}\."
 
-	make_kernel "${@:2}"
+	make_kernel "$CASE_DIR" "${@:2}"
 	expect_failure "^$sentence"$'\n''make[^ ]*: \*\*\* [^*]*$' make_modules
 	expect_failure "^[^*]*\*\*\* $sentence  Stop\.$" kbuild_alone
 }
