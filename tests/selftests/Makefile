@@ -8,7 +8,8 @@ CHECK_PROGS := \
 	unit.sh \
 	parsers.sh \
 	check-rules.sh \
-	minimum.sh
+	minimum.sh \
+	install.sh
 
 # `make test` runs the core of these, in one boot.
 TEST_PROGS := \
@@ -73,6 +74,7 @@ SYSTEM_PROGS := \
 	boot.sh \
 	initramfs.sh \
 	packages.sh \
+	debian-11.sh \
 	ofed.sh
 
 # What `make test` repeats on the older kernel: the main job, and the parts

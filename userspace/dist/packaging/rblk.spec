@@ -7,11 +7,10 @@ Summary:	RDMA block device
 License:	GPL-2.0-only
 Source0:	rblk-%{version}.tar.gz
 
-BuildRequires:	gcc make pkgconfig libaio-devel
-BuildRequires:	pkgconfig(blkid) pkgconfig(inih) pkgconfig(json-c) pkgconfig(libibverbs)
-BuildRequires:	pkgconfig(libkeyutils) pkgconfig(libkmod) pkgconfig(libmnl)
-BuildRequires:	pkgconfig(libsodium) pkgconfig(libudev) pkgconfig(mount) pkgconfig(smartcols)
-BuildRequires:	pkgconfig(uuid) pkgconfig(zlib)
+BuildRequires:	gcc make pkgconfig inih-devel keyutils-libs-devel libaio-devel
+BuildRequires:	pkgconfig(blkid) pkgconfig(json-c) pkgconfig(libibverbs) pkgconfig(libkmod)
+BuildRequires:	pkgconfig(libmnl) pkgconfig(libsodium) pkgconfig(libudev) pkgconfig(mount)
+BuildRequires:	pkgconfig(smartcols) pkgconfig(uuid) pkgconfig(zlib)
 
 %description
 rblk makes a disk on one Linux host appear as a block device on another,
@@ -28,7 +27,13 @@ RDMA, and the systemd units that bring them back at boot.
 %package dkms
 Summary:	RDMA block device: source of the kernel modules
 BuildArch:	noarch
-Requires:	dkms gcc make kernel-devel
+Requires:	dkms gcc make elfutils-libelf-devel
+Requires(preun):	dkms
+# Headers of some kernel, and of each flavour that is installed
+Requires:	kernel-devel-uname-r
+Requires:	(kernel-devel if kernel-core)
+Requires:	(kernel-64k-devel if kernel-64k-core)
+Requires:	(kernel-rt-devel if kernel-rt-core)
 
 %description dkms
 DKMS builds these modules for each kernel whose headers are installed. The
@@ -42,23 +47,39 @@ storage host and the compute nodes all need them.
 %make_build tool
 
 %install
-make install-tool install-source DESTDIR=%{buildroot} PREFIX=%{_prefix}
+# rpmbuild keeps the debugging information that it strips.
+make install-tool install-source DESTDIR=%{buildroot} PREFIX=%{_prefix} STRIP=true
 rm -r %{buildroot}%{_datadir}/initramfs-tools
 
-# No unit is restarted, since that would end its exports or volumes.
+# No other unit is restarted, since that would end its exports or volumes.
 %post tools
-[ ! -d /run/systemd/system ] || systemctl daemon-reload || :
+if [ -d /run/systemd/system ]; then
+	systemctl daemon-reload
+	systemctl try-restart rblk-monitor.service
+fi
 
 # An upgrade removes the old package's modules after the new one's %%post.
+# The running kernel must get them. Another is passed over if it has no headers,
+# or if it is too old, for which DKMS exits with 77.
 %posttrans dkms
-dkms install -m rblk -v %{version} || :
+status=0
+for folder in /lib/modules/*; do
+	kernel=${folder##*/}
+	[ -e "$folder/build" ] || [ "$kernel" = "$(uname -r)" ] || continue
+	dkms install -m rblk -v %{version} -k "$kernel" && continue
+	[ $? = 77 ] && [ "$kernel" != "$(uname -r)" ] && continue
+	echo "rblk has no modules for Linux $kernel. Mend what DKMS reports above, and run:" >&2
+	echo "dkms install rblk/%{version} -k $kernel" >&2
+	status=1
+done
+exit $status
 
 %preun dkms
-dkms remove -m rblk -v %{version} --all || :
+[ -z "$(dkms status -m rblk -v %{version})" ] || dkms remove -m rblk -v %{version} --all
 
 %files tools
 %license COPYING
-%doc README.md Documentation/admin Documentation/dev Documentation/ABI
+%doc README.md CHANGELOG.md COPYING Documentation
 %{_prefix}/sbin/rblk
 %{_prefix}/lib/systemd/system/rblk-*.service
 %{_prefix}/lib/systemd/system-generators/rblk-generator
