@@ -9,10 +9,12 @@
 #   host_known HOST               whether there is such a host
 #   host_start HOST               make it ready
 #   host_stop HOST                it is no longer needed
+#   host_take_log HOST            print what its kernel has logged since the last call
 #   hosts_reset                   restore the hosts after a failure, if possible
 #   ADDR[HOST], ADDR6[HOST]       its addresses on the RDMA network
 #   ADDR2[HOST]                   its address on a second one, or empty
 #   SCRATCH_DISKS                 the target's disks that tests may overwrite
+#   DEDICATED                     1 if nothing but the tests runs on the hosts
 #   MAY_BREAK_LINKS               1 if tests may take the RDMA network down
 #   SOFT_DRIVER                   rxe or siw: that of the links that they break
 #   SLOWNESS                      by how much to multiply their time limits
@@ -35,10 +37,10 @@ fi
 # on_sh HOST SCRIPT: run bash commands there, for up to $TIMEOUT seconds.
 # Returns their status, or 255 if the host gave none. They get no input, must
 # print only text, and must leave nothing running: put the call itself in the
-# background instead.
+# background instead. Any $RBLK_PRELUDE runs before them.
 on_sh()
 {
-	host_run "$1" $((${TIMEOUT:-120} * SLOWNESS)) "$2"
+	host_run "$1" $((${TIMEOUT:-120} * SLOWNESS)) "${RBLK_PRELUDE:+$RBLK_PRELUDE; }$2"
 }
 
 # on HOST COMMAND [ARGUMENT...]: likewise for one command, whose arguments

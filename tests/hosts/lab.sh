@@ -17,6 +17,8 @@ SCRATCH_DISKS=()
 for ((n = 0; n < LAB_DISKS; n++)); do
 	SCRATCH_DISKS+=("/dev/nvme${n}n1")
 done
+[[ -z ${RBLK_SCRATCH_DISKS-} ]] || read -ra SCRATCH_DISKS <<<"$RBLK_SCRATCH_DISKS"
+DEDICATED=1
 MAY_BREAK_LINKS=1
 MAY_CUT_POWER=1
 SOFT_DRIVER=${LAB_DRIVER:-rxe}
@@ -27,6 +29,11 @@ unset guest n
 host_run()
 {
 	guest_run "$@"
+}
+
+host_take_log()
+{
+	on "$1" dmesg --read-clear
 }
 
 host_known()

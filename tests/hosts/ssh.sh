@@ -11,6 +11,7 @@ ADDR=([target]=${RBLK_TARGET_ADDR-} [node]=${RBLK_NODE_ADDR-} [node2]=${RBLK_NOD
 ADDR2=([target]=${RBLK_TARGET_ADDR2-} [node]=${RBLK_NODE_ADDR2-} [node2]=${RBLK_NODE2_ADDR2-})
 ADDR6=([target]=${RBLK_TARGET_ADDR6-} [node]=${RBLK_NODE_ADDR6-} [node2]=${RBLK_NODE2_ADDR6-})
 read -ra SCRATCH_DISKS <<<"${RBLK_SCRATCH_DISKS-}"
+DEDICATED=0
 MAY_BREAK_LINKS=${RBLK_MAY_BREAK_LINKS:-0}
 MAY_CUT_POWER=0
 SOFT_DRIVER=rxe
@@ -25,6 +26,18 @@ host_run()
 	timeout --foreground "$2" ${RBLK_SSH:-ssh -o BatchMode=yes} "${SSH_DESTINATION[$1]}" \
 		bash -s <<<"export LC_ALL=C; eval ${3@Q} </dev/null" || status=$?
 	return $((status == 124 ? 255 : status))
+}
+
+# The log is not ours to clear, so its last line is kept as a mark.
+host_take_log()
+{
+	local mark=$RESULTS.$1.mark log
+
+	log=$(on "$1" dmesg) || return
+	[[ ! -e $mark ]] || MARK=$(<"$mark") awk '{ line[NR] = $0 }
+		!start && $0 == ENVIRON["MARK"] { start = NR }
+		END { while (start < NR) print line[++start] }' <<<"$log"
+	tail -n 1 <<<"$log" >"$mark"
 }
 
 host_known()

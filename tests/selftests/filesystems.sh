@@ -12,7 +12,7 @@ survives_round_trip()
 	local backing disk
 	local -a job=("${FIO_VERIFY[@]}" --thread --eta=never --directory="$WORK/mnt"
 		      --size=4M --bsrange=4k-256k
-		      --name=direct --direct=1 --ioengine=io_uring --iodepth=16
+		      --name=direct --direct=1 --ioengine="$FIO_ENGINE" --iodepth=16
 		      --name=buffered --end_fsync=1)
 
 	backing=$("$1")

@@ -12,7 +12,7 @@ KSFT_SKIP=4
 
 # An empty folder on each host, for one case's files and mount points
 # shellcheck disable=SC2034 # for the tests
-WORK=/var/tmp/rblk-selftest
+WORK=${RBLK_WORK:-/var/tmp/rblk-selftest}
 
 fail()
 {
@@ -24,6 +24,12 @@ skip()
 {
 	echo "$*" >"$CASE_DIR/skip"
 	exit $KSFT_SKIP
+}
+
+# show TEXT: tests/qualify puts it in its report, even if the case passes
+show()
+{
+	echo "shown: ${1//$'\n'/$'\n'shown: }"
 }
 
 # defer COMMAND...: run it when the case ends, latest first. If it fails, so

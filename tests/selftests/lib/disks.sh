@@ -23,7 +23,7 @@ scratch_disk()
 	local device=${SCRATCH_DISKS[${1:-0}]-}
 
 	[[ $device ]] || skip "needs $((${1:-0} + 1)) scratch disks"
-	on target blkdiscard --force --zeroout --length $((400 * MiB)) "$device" 2>/dev/null
+	on target fallocate --zero-range --length $((400 * MiB)) "$device"
 	echo "$device"
 }
 
@@ -52,7 +52,8 @@ make_null_disk()
 	for setting in "${@:2}" power=1; do
 		echo "${setting#*=}" >"$folder/${setting%%=*}"
 	done
-	echo "/dev/$1"
+	# Older kernels go by the index.
+	[[ -b /dev/$1 ]] && echo "/dev/$1" || echo "/dev/nullb$(<"$folder/index")"
 }
 
 # null_disk [SETTING=VALUE...]: 64 MiB of memory, with no write cache, discard
@@ -60,7 +61,7 @@ make_null_disk()
 # shellcheck disable=SC2120 # optional
 null_disk()
 {
-	local name=selftest$SRANDOM
+	local name=selftest$RANDOM$RANDOM
 
 	on target make_null_disk $name size=64 memory_backed=1 irqmode=0 "$@"
 	defer on target rmdir /sys/kernel/config/nullb/$name
@@ -115,7 +116,7 @@ fresh_view()
 	local size
 
 	size=$(disk_size target "$1")
-	dm_disk "view$SRANDOM" "0 $((size / 512)) linear $1 0"
+	dm_disk "view$RANDOM$RANDOM" "0 $((size / 512)) linear $1 0"
 }
 
 # volatile_disk [N [keep]]: scratch disk N behind a write cache, which kill_host
@@ -187,7 +188,7 @@ unmount()
 mount_disk()
 {
 	defer unmount "$1" "$WORK/mnt"
-	on "$1" mount --mkdir "${@:2}" "$WORK/mnt"
+	on "$1" mount -o X-mount.mkdir "${@:2}" "$WORK/mnt"
 }
 
 # In bytes a second

@@ -21,6 +21,27 @@ rdma_resources()
 	done <<<"$counts"
 }
 
+# Runs on a host. Prints those that rblk has made, since others' come and go.
+rblk_resources()
+{
+	local kind list
+
+	for kind in qp cq pd mr cm_id; do
+		list=$(rdma resource show $kind)
+		echo "$kind $(grep -c 'comm \[\?rblk' <<<"$list")"
+	done
+}
+
+# resources HOST
+resources()
+{
+	if ((DEDICATED)); then
+		on "$1" rdma_resources
+	else
+		on "$1" rblk_resources
+	fi
+}
+
 # Runs on a host.
 unload_modules()
 {
@@ -56,12 +77,12 @@ host_prepare()
 	fi
 	on "$1" unload_modules &&
 		on "$1" empty_folder "$WORK" &&
-		on "$1" rdma_resources >"$RESULTS.$1.resources"
+		resources "$1" >"$RESULTS.$1.resources"
 }
 
 resources_are_back()
 {
-	[[ $(on "$1" rdma_resources | sort) == "$(sort "$RESULTS.$1.resources")" ]]
+	[[ $(resources "$1" | sort) == "$(sort "$RESULTS.$1.resources")" ]]
 }
 
 host_check()
@@ -76,19 +97,21 @@ host_check()
 	# The far end of a connection is freed in its own time.
 	if ! (wait_until 15 resources_are_back "$1"); then
 		echo "$1 had: $(<"$RESULTS.$1.resources")"
-		echo "and has: $(on "$1" rdma_resources)"
+		echo "and has: $(resources "$1")"
 		status=1
 	fi
 	if [[ ${STRICT-} ]] && ! on "$1" strict_if_loaded; then
 		echo "FAILED: $1 was not in the strict mode"
 		status=1
 	fi
+	# udev may still have a volume open.
+	((DEDICATED)) || on "$1" udevadm settle --timeout=10
 	if ! on "$1" unload_modules || ! on "$1" empty_folder "$WORK" "$STATE_FILES"; then
 		echo "FAILED: the modules or files of $1 cannot be removed"
 		status=1
 	fi
 	# kill_host has put there the log of any earlier boot.
-	on "$1" dmesg --read-clear >>"$CASE_DIR/$1.dmesg" || status=1
+	host_take_log "$1" >>"$CASE_DIR/$1.dmesg" || status=1
 	if grep -E -m 1 -A 100 "$KERNEL_TROUBLE" "$CASE_DIR/$1.dmesg"; then
 		echo "FAILED: the kernel of $1 complained"
 		status=1

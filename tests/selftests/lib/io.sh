@@ -4,6 +4,8 @@
 # Reading and writing. Offsets and lengths are in bytes, and all I/O is direct,
 # so that no host's page cache can answer for the disk.
 
+FIO_ENGINE=${RBLK_FIO_ENGINE:-io_uring}
+
 # Runs on a host.
 dd_random()
 {
@@ -69,7 +71,7 @@ expect_working()
 run_fio()
 {
 	on "$1" fio --thread --eta=never --filename="$2" --allow_file_create=0 --direct=1 \
-		--ioengine=io_uring "${@:3}"
+		--ioengine="$FIO_ENGINE" "${@:3}"
 }
 
 FIO_VERIFY=(--rw=randwrite --verify=crc32c --verify_fatal=1 --verify_state_save=0)
@@ -105,7 +107,7 @@ fio_load()
 {
 	echo $BASHPID >"$1/load.pid"
 	exec fio --thread --eta=never --name=load --filename="$2" --allow_file_create=0 \
-		--direct=1 --ioengine=io_uring --iodepth=16 --numjobs=2 --rw=randrw \
+		--direct=1 --iodepth=16 --numjobs=2 --rw=randrw \
 		--bssplit=4k/60:16k/20:128k/20 --size=32M --time_based --runtime=900 "${@:3}"
 }
 
@@ -117,7 +119,8 @@ start_load()
 	{
 		local status=0
 
-		TIMEOUT=900 on node fio_load "$WORK" "${LOAD_FILE:-$1}" "${@:2}" || status=$?
+		TIMEOUT=900 on node fio_load "$WORK" "${LOAD_FILE:-$1}" \
+			--ioengine="$FIO_ENGINE" "${@:2}" || status=$?
 		echo $status >"$CASE_DIR/load.status"
 	} >"$CASE_DIR/load.log" 2>&1 &
 	defer stop_load
