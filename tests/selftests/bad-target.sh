@@ -239,6 +239,21 @@ faults_under_load()
 	expect_bystander_unharmed
 }
 
+# The part that is the adapter's to enforce, for tests/qualify. The first row is the control.
+misused_keys()
+{
+	expect_fates >"$CASE_DIR/fates" <<-END
+		keyed-read,status=0				=> intact connects=1 errors=0 struck=1
+		keyed-read,times=1,invalidate=0			=> $RECOVERED
+		keyed-write,times=1,invalidate=0		=> $RECOVERED
+		keyed-read,times=1,invalidate^1			=> $RECOVERED
+		keyed-read,times=1,transfer+512			=> $RECOVERED
+		keyed-read,times=1,late=1			=> $RECOVERED
+		keyed-write,times=1,scribble=1			=> $RECOVERED
+	END
+	show "$(grep ' => ' "$CASE_DIR/fates")"
+}
+
 impossible_discards_are_not_offered()
 {
 	local offer=attach,max_discard_sectors=2048,discard_granularity port=$PORT bytes disk
@@ -278,4 +293,6 @@ run_cases \
 	correct_target \
 	faults_under_load \
 	impossible_discards_are_not_offered \
-	impostors
+	impostors \
+	--extended \
+	misused_keys
