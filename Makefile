@@ -131,9 +131,10 @@ test-full: ## run them all; PARTS="6.12 6.1 debug variants system"
 chaos: ## check that FAULTS=1000 random faults lose nothing; SEED=N picks them
 fuzz: ## give the parsers RUNS=10000000 inputs from libFuzzer
 bench: ## measure the cost of an I/O, beside NVMe over RDMA, RNBD and NFS
-bench-hosts: ## run the same jobs on two real hosts; see Documentation/dev/testing.rst
+bench-hosts: ## run the same jobs on two real hosts; see Documentation/admin/qualify.rst
+qualify: ## test and measure two real hosts, and write a report; see the same page
 bench-faults: ## measure how long faults stall I/O, beside NVMe over RDMA
-demo demo-shell check test test-full chaos fuzz bench bench-hosts bench-faults:
+demo demo-shell check test test-full chaos fuzz bench bench-hosts qualify bench-faults:
 	@$(MAKE) -C tests $@
 
 lint: ## run the static checks
@@ -150,4 +151,4 @@ help: ## show this list
 .PHONY: all modules tool check-kdir install install-tool install-source install-support install-system \
 	uninstall uninstall-system \
 	clean deb rpm version deps demo demo-shell check test test-full chaos fuzz bench bench-hosts \
-	bench-faults lint help
+	qualify bench-faults lint help

@@ -44,6 +44,9 @@ bench: deps
 bench-hosts:
 	@./bench/run hosts
 
+qualify:
+	@./qualify/run
+
 bench-faults: deps
 	@./bench/faults
 
@@ -57,4 +60,4 @@ fuzz:
 deps:
 	@../scripts/deps build check lab
 
-.PHONY: check test test-full demo demo-shell bench bench-hosts bench-faults chaos fuzz deps
+.PHONY: check test test-full demo demo-shell bench bench-hosts qualify bench-faults chaos fuzz deps

@@ -96,7 +96,8 @@ nvme_refuse_if_served()
 	       lsblk --noheadings --list --output MAJ:MIN --inverse "$1")
 	for path in "$NVMET"/subsystems/*/namespaces/*/device_path; do
 		[[ -e $path && -b $(<"$path") ]] || continue
-		grep -qwF "$(stat --dereference --format=%Hr:%Lr "$(<"$path")")" <<<"$ours" || continue
+		grep -qwF "$(lsblk --noheadings --nodeps --raw --output MAJ:MIN "$(<"$path")")" <<<"$ours" ||
+			continue
 		echo "$1 is in use by ${path%/*}" >&2
 		return 1
 	done
@@ -146,7 +147,7 @@ nvme_unexport()
 # nvme_ours CLASS: prints our folders in it
 nvme_ours()
 {
-	grep -lsx rblk-bench "/sys/class/$1"/*/subsysnqn | xargs -r dirname
+	grep -lsx rblk-bench "/sys/class/$1"/*/subsysnqn </dev/null | xargs -r dirname
 }
 
 nvme_connect()
@@ -193,7 +194,7 @@ nvme_disconnect()
 		sleep 0.1
 	done
 	# For the next register_always. It would take the host's own controllers with it.
-	grep -qsx rdma /sys/class/nvme/*/transport || modprobe --remove --quiet nvme_rdma || true
+	grep -qsx rdma /sys/class/nvme/*/transport || rmmod nvme_rdma 2>/dev/null || true
 }
 
 rnbd_load_core()

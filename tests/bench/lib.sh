@@ -28,6 +28,13 @@ contend()
 		${name}_$3 ${arguments[*]@Q}"
 }
 
+# tabulate REPORT SAMPLES [AWK_OPTION...]
+tabulate()
+{
+	awk "${@:3}" -f "$BENCH/samples.awk" -f "$BENCH/median.awk" -f "$BENCH/chart.awk" \
+		-f "$BENCH/$1" "$BENCH/jobs" "$2"
+}
+
 # need_known KIND "ALL..." NAME...
 need_known()
 {

@@ -40,7 +40,7 @@ END {
 	for (j = 1; j <= job_count; j++) {
 		printf "%-18s", jobs[j]
 		for (d = 1; d <= device_count; d++)
-			printf "  %10.1f", median(device[d] " " jobs[j]) / 1000
+			printf (mode == "hosts" ? "  %10.3f" : "  %10.1f"), median(device[d] " " jobs[j]) / 1000
 		if (compare)
 			verdict(jobs[j])
 		print ""

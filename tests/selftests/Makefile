@@ -44,6 +44,7 @@ TEST_PROGS := \
 	stacks.sh \
 	bad-initiator.sh \
 	bad-target.sh \
+	qualify-refusals.sh \
 	chaos.sh \
 	priority.sh
 
@@ -58,6 +59,7 @@ TEST_PROGS_EXTENDED := \
 	hung-disk.sh \
 	polling.sh \
 	fabric.sh \
+	firmware.sh \
 	strict.sh \
 	offload.sh \
 	reboot.sh \
@@ -71,6 +73,7 @@ SYSTEM_PROGS := \
 	many-nodes.sh \
 	many-targets.sh \
 	bench-hosts.sh \
+	qualify.sh \
 	boot.sh \
 	initramfs.sh \
 	packages.sh \

@@ -5,46 +5,13 @@
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
-# shellcheck source=tests/selftests/lib/servers.sh
-. "$TESTS/selftests/lib/servers.sh"
-
-SSH=$WORK/ssh
-
-# Runs on a host. start_sshd FOLDER PUBLIC_KEY
-start_sshd()
-{
-	mkdir -p "$1" /run/sshd
-	echo "$2" >"$1/authorized"
-	ssh-keygen -q -t ed25519 -N '' -f "$1/host"
-	id sshd &>/dev/null || useradd --system sshd
-	usermod --password '*' root
-	"$(command -v sshd)" -f /dev/null -h "$1/host" -E "$1/log" -o "PidFile=$1/pid" \
-		-o "AuthorizedKeysFile=$1/authorized" -o StrictModes=no -o "SetEnv=PATH=$PATH"
-}
-
-with_ssh()
-{
-	local host key
-
-	for host in node target; do
-		lend_packages $host openssh-server openssh-client
-	done
-	key=$(on_sh node "mkdir $SSH && ssh-keygen -q -t ed25519 -N '' -f $SSH/id && cat $SSH/id.pub")
-	for host in node target; do
-		on $host start_sshd $SSH "$key"
-		defer on_sh $host "kill \$(<$SSH/pid)"
-	done
-}
+# shellcheck source=tests/selftests/lib/ssh.sh
+. "$TESTS/selftests/lib/ssh.sh"
 
 # bench [SETTING=VALUE...]: on $backing
 bench()
 {
-	local ssh="ssh -F none -i $SSH/id -o BatchMode=yes -o LogLevel=error"
-
-	ssh+=" -o StrictHostKeyChecking=accept-new -o UserKnownHostsFile=$SSH/known"
-	TIMEOUT=400 on node env RBLK_SSH="$ssh" RBLK_BUILD=$WORK/build \
-		RBLK_TARGET="root@${ADDR[target]}" RBLK_NODE="root@${ADDR[node]}" \
-		RBLK_TARGET_ADDR="${ADDR[target]}" DISK="$backing" JOBS=write-4k-32 ROUNDS=1 "$@" \
+	TIMEOUT=400 on node env "${BY_SSH[@]}" DISK="$backing" JOBS=write-4k-32 ROUNDS=1 "$@" \
 		"$TESTS/bench/run" hosts
 }
 
@@ -80,7 +47,7 @@ measures_and_cleans_up()
 	renew_adapters_later
 	backing=$(null_disk)
 	expect_match "the table" "$(bench DESTROY=yes)" \
-		"nvme +nvme-tuned +rblk +best/rblk.write-4k-32( +[1-9][0-9]*\.[0-9]){3} +[0-9.]+x"
+		"nvme +nvme-tuned +rblk +best/rblk.write-4k-32( +[1-9][0-9]*\.[0-9]+){3} +[0-9.]+x"
 	expect_no_volumes
 	expect_eq "the exports" "$(count_paths target "$EXPORTS/*/ /sys/kernel/config/nvmet/*s/*")" 0
 }
