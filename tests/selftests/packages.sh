@@ -78,14 +78,12 @@ links_in()
 # Its pages lead somewhere, and its programs are stripped.
 check_installed()
 {
-	local docs links link file
+	local docs links file
 
 	docs=$(echo "$CASE_DIR"/sandbox/usr/share/doc/rblk-tools*)
 	links=$(links_in "$docs")
 	expect_match "the links" "$links" "/Documentation/admin/quick-start.rst"
-	for link in $links; do
-		[[ -e $link ]] || fail "a page links to $link, which is not there"
-	done
+	sort -u <<<"${links//"$CASE_DIR/sandbox"/}" | sandbox xargs ls -dL
 	for file in "$CASE_DIR"/sandbox/{usr/sbin/rblk,modules/*/updates/dkms/*}; do
 		! readelf --sections "$file" | grep -F .debug_info || fail "$file is not stripped"
 	done
