@@ -18,7 +18,7 @@ ofed-files := $(addprefix $(OFED_DIR)/,Module.symvers include/rdma/ib_verbs.h \
 $(foreach file,$(ofed-files),$(if $(wildcard $(file)),,$(error that OFED lacks $(file))))
 # The only flags that come ahead of the kernel's own headers, and of what it includes by force
 NOSTDINC_FLAGS += -I$(OFED_DIR)/include -I$(OFED_DIR)/include/uapi
-NOSTDINC_FLAGS += -include $(OFED_DIR)/include/linux/compat-2.6.h
+NOSTDINC_FLAGS += -include $(abspath $(src))/drivers/compat/ofed.h
 KBUILD_EXTRA_SYMBOLS += $(OFED_DIR)/Module.symvers
 endif
 

@@ -25,7 +25,13 @@ make_ofed()
 
 	mkdir -p "$dir"/include/{rdma,linux}
 	echo "KVERSION=$2" >"$dir/configure.mk.kernel"
-	echo '#define OFED_MARK "vendor"' >"$dir/include/linux/compat-2.6.h"
+	cat >"$dir/include/linux/compat-2.6.h" <<-'END'
+		#define OFED_MARK "vendor"
+		#include <linux/kconfig.h>
+		#include <linux/module.h>
+		#undef module_init
+		#define module_init(start) int __init init_module(void) { return start(); }
+	END
 	printf '%s\n' '#pragma once' '#include <linux/module.h>' '#include_next <rdma/ib_verbs.h>' \
 		'MODULE_INFO(stack, OFED_MARK);' >"$dir/include/rdma/ib_verbs.h"
 	# The kernel includes its own by force, and a real OFED's then defines macros too early.
@@ -53,7 +59,7 @@ takes_headers_and_versions_from_it()
 	make_ofed "x86_64/$release" "$release"
 	make_ofed default 5.4.0
 	: >"$root/usr/src/ofa_kernel/default/Module.symvers"
-	build
+	expect_eq "the warnings" "$(build 2>&1 && echo none)" none
 	expect_eq "the headers' mark" "$(/sbin/modinfo -F stack "$module" | sort -u)" vendor
 	expect_match "the symbol versions" "$(/sbin/modprobe --dump-modversions "$module")" \
 		"${CRC}[[:space:]]+ib_register_client"
