@@ -4,6 +4,7 @@
 #include <rdma/ib_cm.h>
 
 #include "adapter.h"
+#include "qp.h"
 #include "queue.h"
 
 #define RBLK_RETRY_COUNT	7
@@ -150,6 +151,7 @@ static int rblk_connect_event(struct rdma_cm_id *cm_id,
 			return rblk_queue_cm_event(cm_id, event);
 		rblk_connect_rejected(queue, event);
 		return 0;
+	case RDMA_CM_EVENT_CONNECT_RESPONSE:
 	case RDMA_CM_EVENT_ESTABLISHED:
 		if (rblk_parse_accept(event->param.conn.private_data,
 				      event->param.conn.private_data_len))
@@ -202,6 +204,21 @@ static int rblk_resolve(struct rblk_queue *queue,
 	return err ? rblk_route_failed(queue, err) : 0;
 }
 
+/* Not in the handler, which could run beside the QP's destruction. */
+static int rblk_confirm(struct rblk_queue *queue, const struct rdma_conn_param *param)
+{
+	int err = rblk_qp_start(queue, param);
+
+	rdma_lock_handler(queue->cm_id);
+	if (!err)
+		err = rdma_accept(queue->cm_id, NULL);
+	rdma_unlock_handler(queue->cm_id);
+	if (err)
+		return rblk_qp_group_fail(queue->group, -ECONNRESET,
+					  "the connection broke as it was made: %pe", ERR_PTR(err));
+	return 0;
+}
+
 static int rblk_establish(struct rblk_queue *queue,
 			  const struct rblk_wire_connect *request,
 			  unsigned long deadline)
@@ -214,6 +231,7 @@ static int rblk_establish(struct rblk_queue *queue,
 		.responder_resources	= min_t(int, attrs->max_qp_rd_atom, U8_MAX),
 		.flow_control		= 1,
 		.retry_count		= RBLK_RETRY_COUNT,
+		.qp_num			= queue->qp->qp_num,
 	};
 	int err;
 
@@ -229,7 +247,7 @@ static int rblk_establish(struct rblk_queue *queue,
 					  rblk_peer(queue), ERR_PTR(err));
 	if (rblk_qp_group_wait(queue->group, &queue->established, deadline))
 		return rblk_connect_unanswered(queue);
-	return 0;
+	return rblk_qp_is_ours(queue) ? rblk_confirm(queue, &param) : 0;
 }
 
 /**

@@ -6,6 +6,7 @@
 #include <net/net_namespace.h>
 #include <rdma/ib_cm.h>
 
+#include "qp.h"
 #include "queue.h"
 
 static void rblk_reject(struct rdma_cm_id *cm_id,
@@ -140,6 +141,14 @@ void rblk_queue_accept(struct rblk_queue *queue,
 	}
 	if (rblk_qp_group_error(queue->group)) {
 		rblk_reject(queue->cm_id, RBLK_REJECT_NO_EPOCH);
+		return;
+	}
+
+	param.qp_num = queue->qp->qp_num;
+	err = rblk_qp_is_ours(queue) ? rblk_qp_start(queue, &param) : 0;
+	if (err) {
+		rblk_qp_group_fail(queue->group, err, "cannot start a queue: %pe", ERR_PTR(err));
+		rblk_reject(queue->cm_id, RBLK_REJECT_NO_RESOURCES);
 		return;
 	}
 

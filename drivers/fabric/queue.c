@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A queue's life: its queue pair, its errors, and its end in three steps.
+ * A queue's life: its start, its errors, and its end in three steps.
  *
  *   rblk_queue_stop()   no callback runs, and the peer can reach nothing
  *   rblk_queue_close()  the adapter is let go
@@ -11,8 +11,8 @@
  */
 #include "adapter.h"
 #include "cq.h"
-#include "limits.h"
 #include "pages.h"
+#include "qp.h"
 #include "queue.h"
 #include "recv.h"
 #include "rw.h"
@@ -48,7 +48,7 @@ bool rblk_completed_well(struct rblk_queue *queue, const struct ib_wc *wc)
 		return false;
 	if (likely(wc->status == IB_WC_SUCCESS))
 		return true;
-	/* rdma_cm flushes a refused connection first, and says why afterwards. */
+	/* iWARP flushes a refused connection first, and says why afterwards. */
 	if (wc->status == IB_WC_WR_FLUSH_ERR && !READ_ONCE(queue->established))
 		return false;
 
@@ -63,6 +63,7 @@ int rblk_queue_cm_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 	struct rblk_queue *queue = cm_id->context;
 
 	switch (event->event) {
+	case RDMA_CM_EVENT_CONNECT_RESPONSE:
 	case RDMA_CM_EVENT_ESTABLISHED:
 		rblk_qp_group_signal(queue->group, &queue->established);
 		break;
@@ -86,77 +87,6 @@ int rblk_queue_cm_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 	return 0;
 }
 
-static void rblk_queue_qp_event(struct ib_event *event, void *context)
-{
-	struct rblk_queue *queue = context;
-
-	switch (event->event) {
-	case IB_EVENT_COMM_EST:
-		rdma_notify(queue->cm_id, event->event);
-		break;
-	case IB_EVENT_QP_FATAL:
-	case IB_EVENT_QP_REQ_ERR:
-	case IB_EVENT_QP_ACCESS_ERR:
-		rblk_qp_group_fail(queue->group, -ECONNRESET,
-				   "the connection broke: %s",
-				   ib_event_msg(event->event));
-		break;
-	default:
-		break;
-	}
-}
-
-/*
- * siw lends the pages of an unsignalled work request to TCP, which may still
- * need them after later ones have completed. It copies a signalled one.
- */
-static enum ib_sig_type rblk_signal_type(const struct rblk_queue *queue)
-{
-	struct ib_device *device = queue->group->device;
-
-	if (ib_uses_virt_dma(device) &&
-	    rdma_protocol_iwarp(device, queue->cm_id->port_num))
-		return IB_SIGNAL_ALL_WR;
-	return IB_SIGNAL_REQ_WR;
-}
-
-static int rblk_queue_create_qp(struct rblk_queue *queue)
-{
-	struct ib_qp_init_attr attr = {
-		.event_handler	= rblk_queue_qp_event,
-		.qp_context	= queue,
-		.sq_sig_type	= rblk_signal_type(queue),
-		.qp_type	= IB_QPT_RC,
-	};
-	unsigned int nr_cqes;
-	int err;
-
-	rblk_queue_size(queue, &attr.cap, &nr_cqes);
-	err = rblk_cq_create(queue, nr_cqes);
-	if (err)
-		return err;
-
-	attr.send_cq = queue->cq;
-	attr.recv_cq = queue->cq;
-	err = rdma_create_qp(queue->cm_id, queue->group->pd, &attr);
-	if (err)
-		return err;
-	queue->qp = queue->cm_id->qp;
-	/* Only what comes unasked, since no attribute says how much may be asked for. */
-	queue->send.max_inline = attr.cap.max_inline_data;
-	return 0;
-}
-
-/*
- * Credits leave no SEND without a receive, and we allow no RNR retry. A peer
- * that retries all the same should not wait the default of 655 ms to do so.
- */
-static int rblk_queue_set_timers(struct rblk_queue *queue)
-{
-	return rdma_set_ack_timeout(queue->cm_id, queue->config.ack_timeout) ?:
-	       rdma_set_min_rnr_timer(queue->cm_id, IB_RNR_TIMER_000_64);
-}
-
 /* Makes the queue ready to connect, with its first receives posted. */
 int rblk_queue_create(struct rblk_queue *queue)
 {
@@ -167,9 +97,8 @@ int rblk_queue_create(struct rblk_queue *queue)
 	if (err)
 		return err;
 
-	err = rblk_queue_set_timers(queue) ?: rblk_queue_create_qp(queue) ?:
-	      rblk_queue_restock(queue) ?: rblk_send_create(queue) ?: rblk_area_create(queue) ?:
-	      rblk_recv_create(queue);
+	err = rblk_qp_create(queue) ?: rblk_queue_restock(queue) ?: rblk_send_create(queue) ?:
+	      rblk_area_create(queue) ?: rblk_recv_create(queue);
 	queue->built = true;
 	if (err)
 		return rblk_qp_group_fail(group, err,
@@ -194,7 +123,7 @@ void rblk_queue_stop(struct rblk_queue *queue)
 {
 	if (!queue->qp)
 		return;
-	rdma_disconnect(queue->cm_id);
+	rblk_qp_disconnect(queue);
 	rblk_cq_drain(queue);
 	rblk_supplier_stop(queue);
 }
@@ -213,7 +142,7 @@ void rblk_queue_close(struct rblk_queue *queue)
 {
 	rblk_rws_unmap(queue);
 	if (queue->qp)
-		rdma_destroy_qp(queue->cm_id);
+		rblk_qp_destroy(queue);
 	if (queue->cq)
 		rblk_cq_free(queue);
 	rblk_stocks_close(queue);

@@ -53,9 +53,9 @@
 #define RBLK_MAX_RWS_ON_WIRE	32U
 
 /*
- * An adapter gives up after eight of these. A lost heartbeat is sent again in
- * 0.27 s, before its path can be outvoted. A lost request waits twice as long,
- * since all that was sent after it goes again too, into the same congestion.
+ * 0.27 s and 0.54 s, or up to four times that on an adapter, which gives up after
+ * eight. A lost request waits the longer, since all that was sent after it goes again
+ * too, into the same congestion.
  */
 #define RBLK_CONTROL_ACK_TIMEOUT	16
 #define RBLK_IO_ACK_TIMEOUT		17
@@ -350,9 +350,10 @@ struct rblk_queue_ops {
  * @send_size: bytes in an entry that it sends
  * @shape: of what it receives; the limits apply to sends too
  * @checksum: whether entries carry one; needs rblk_checksum_prepare()
- * @ack_timeout: 4.096 us << this
+ * @ack_timeout: 4.096 us << this; only for RoCE
  * @counts_credits: whether RBLK_FEATURE_CREDITS was agreed
- * @max_mr_length: bytes in the largest &struct rblk_mr, or 0 for no MRs
+ * @max_mr_length: bytes in the largest &struct rblk_mr, or 0 for no MRs and so no
+ *	remote access
  * @stash: where its buffers come from and go, or NULL; must be NULL while the queue can
  *	borrow, and may be changed whenever it is not in use
  */

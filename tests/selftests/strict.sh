@@ -170,6 +170,21 @@ vectors_stay_near_the_adapter()
 	done
 }
 
+# Of the verbs' flags, 2 is remote write and 4 is remote read.
+only_queues_with_mrs_grant_access()
+{
+	need_roce
+	strict_mode cx5
+	backing=$(null_disk)
+	export_disk data "$backing"
+	on node rblk discover "${ADDR[target]}"
+	expect_eq "what a control queue grants" "$(strict_count node remote_access)" 0
+	expect_working "$(attach data)" "$backing"
+	detach_cleanly
+	expect_eq "what the node grants" "$(strict_count node remote_access)" $((2 | 4))
+	expect_eq "what the target grants" "$(strict_count target remote_access)" 0
+}
+
 run_cases \
 	"data_as cx3" \
 	"data_as cx5" \
@@ -179,6 +194,7 @@ run_cases \
 	"scattered_mib cx3 2 16" \
 	"scattered_mib tiny 32 1" \
 	rejection_keeps_its_reason \
+	only_queues_with_mrs_grant_access \
 	mapping_is_retried \
 	posting_failure_reconnects \
 	"fail_each_step node fail_alloc 1" \

@@ -52,7 +52,8 @@
 #define ib_alloc_mr			strict_alloc_mr
 #define ib_alloc_cq			strict_alloc_cq
 #define ib_free_cq			strict_free_cq
-#define rdma_create_qp			strict_create_qp
+#define ib_create_qp			strict_create_qp
+#define rdma_create_qp			strict_create_cm_qp
 #define ib_drain_qp			strict_drain_qp
 
 #define ib_post_send			strict_post_send

@@ -146,6 +146,10 @@ int strict_post_send(struct ib_qp *qp, const struct ib_send_wr *wr,
 int strict_post_recv(struct ib_qp *qp, const struct ib_recv_wr *wr,
 		     const struct ib_recv_wr **bad_wr);
 
+/* qp.c */
+void strict_check_access(const struct rdma_cm_id *cm_id);
+void strict_note_qp(struct ib_qp *qp);
+
 /* ring.c */
 int strict_ring_create(struct strict_ring *ring, u32 size, u32 max_sges);
 void strict_ring_free(struct strict_ring *ring);
@@ -177,8 +181,8 @@ struct ib_mr *strict_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 pages)
 struct ib_cq *strict_alloc_cq(struct ib_device *device, void *context, int nr_cqes,
 			      int vector, enum ib_poll_context poll_context);
 void strict_free_cq(struct ib_cq *cq);
-int strict_create_qp(struct rdma_cm_id *cm_id, struct ib_pd *pd,
-		     struct ib_qp_init_attr *attr);
+struct ib_qp *strict_create_qp(struct ib_pd *pd, struct ib_qp_init_attr *attr);
+int strict_create_cm_qp(struct rdma_cm_id *cm_id, struct ib_pd *pd, struct ib_qp_init_attr *attr);
 void strict_drain_qp(struct ib_qp *qp);
 
 #endif

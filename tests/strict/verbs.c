@@ -44,7 +44,10 @@ int strict_connect(struct rdma_cm_id *cm_id, struct rdma_conn_param *param)
 
 int strict_accept(struct rdma_cm_id *cm_id, struct rdma_conn_param *param)
 {
-	return strict_check_depths(cm_id, param) ? rdma_accept(cm_id, param) : -EINVAL;
+	if (param && !strict_check_depths(cm_id, param))
+		return -EINVAL;
+	strict_check_access(cm_id);
+	return rdma_accept(cm_id, param);
 }
 
 /* An adapter's interrupt delivers the flushed receives before the rejection is read. */
@@ -133,22 +136,20 @@ void strict_free_cq(struct ib_cq *cq)
 }
 
 /* With what rdma_rw adds, which it would cut down to max_qp_wr without a word. */
-static u32 strict_send_queue_size(const struct rdma_cm_id *cm_id, const struct ib_qp_cap *cap)
+static u32 strict_send_queue_size(const struct ib_device *device,
+				  const struct ib_qp_init_attr *attr)
 {
-	bool registers = cm_id->device->attrs.max_sgl_rd ||
-			 rdma_protocol_iwarp(cm_id->device, cm_id->port_num);
+	bool registers = device->attrs.max_sgl_rd || rdma_protocol_iwarp(device, attr->port_num);
 
-	return cap->max_send_wr + cap->max_rdma_ctxs * (registers ? 3 : 1);
+	return attr->cap.max_send_wr + attr->cap.max_rdma_ctxs * (registers ? 3 : 1);
 }
 
-int strict_create_qp(struct rdma_cm_id *cm_id, struct ib_pd *pd,
-		     struct ib_qp_init_attr *attr)
+static int strict_prepare_qp(struct ib_pd *pd, const struct ib_qp_init_attr *attr)
 {
-	const struct ib_device_attr *limits = &cm_id->device->attrs;
+	const struct ib_device_attr *limits = &pd->device->attrs;
 	struct strict_queue *queue = strict_queue_of(attr->send_cq);
 	const struct ib_qp_cap *cap = &attr->cap;
-	u32 sends = strict_send_queue_size(cm_id, cap);
-	int err;
+	u32 sends = strict_send_queue_size(pd->device, attr);
 
 	if (!strict_within("sends", sends, limits->max_qp_wr) ||
 	    !strict_within("receives", cap->max_recv_wr, limits->max_qp_wr) ||
@@ -159,9 +160,23 @@ int strict_create_qp(struct rdma_cm_id *cm_id, struct ib_pd *pd,
 	if (strict_strikes(&strict_fail_alloc))
 		return -ENOMEM;
 
-	err = strict_ring_create(&queue->send, sends, cap->max_send_sge) ?:
-	      strict_ring_create(&queue->recv, cap->max_recv_wr, cap->max_recv_sge) ?:
-	      rdma_create_qp(cm_id, pd, attr);
+	return strict_ring_create(&queue->send, sends, cap->max_send_sge) ?:
+	       strict_ring_create(&queue->recv, cap->max_recv_wr, cap->max_recv_sge);
+}
+
+struct ib_qp *strict_create_qp(struct ib_pd *pd, struct ib_qp_init_attr *attr)
+{
+	int err = strict_prepare_qp(pd, attr);
+	struct ib_qp *qp = err ? ERR_PTR(err) : ib_create_qp(pd, attr);
+
+	attr->cap.max_inline_data = min(attr->cap.max_inline_data, strict_max_inline());
+	return qp;
+}
+
+int strict_create_cm_qp(struct rdma_cm_id *cm_id, struct ib_pd *pd, struct ib_qp_init_attr *attr)
+{
+	int err = strict_prepare_qp(pd, attr) ?: rdma_create_qp(cm_id, pd, attr);
+
 	attr->cap.max_inline_data = min(attr->cap.max_inline_data, strict_max_inline());
 	return err;
 }
@@ -172,6 +187,7 @@ void strict_drain_qp(struct ib_qp *qp)
 
 	strict_broken(strict_ring_has_room(&queue->send) && strict_ring_has_room(&queue->recv),
 		      "no slot is left for draining");
+	strict_note_qp(qp);
 	ib_drain_qp(qp);
 	queue->drained = true;
 	queue->drained_at = get_state_synchronize_rcu();
