@@ -181,27 +181,46 @@ static unsigned long rblk_address_timeout_ms(unsigned long deadline)
 	return ms - ms / 4;
 }
 
-static int rblk_resolve(struct rblk_queue *queue,
-			const struct sockaddr_storage *source,
-			const struct sockaddr_storage *target,
-			unsigned long deadline)
+static int rblk_resolve_address(struct rblk_queue *queue, const struct sockaddr_storage *source,
+				const struct sockaddr_storage *target, unsigned long deadline)
 {
-	struct rblk_qp_group *group = queue->group;
+	int err = rdma_resolve_addr(queue->cm_id, (struct sockaddr *)source,
+				    (const struct sockaddr *)target,
+				    rblk_address_timeout_ms(deadline)) ?:
+		  rblk_qp_group_wait(queue->group, &queue->address_resolved, deadline);
+
+	return err ? rblk_address_failed(queue, target, err) : 0;
+}
+
+static int rblk_await_route(struct rblk_queue *queue, unsigned long deadline)
+{
+	int err = rdma_resolve_route(queue->cm_id, rblk_ms_until(deadline)) ?:
+		  rblk_qp_group_wait(queue->group, &queue->route_resolved, deadline);
+
+	return err ? rblk_route_failed(queue, err) : 0;
+}
+
+/*
+ * ib_sa asks the subnet manager ten times within the timeout, and drops a later answer.
+ * A short one would flood a manager that is slow because it has just taken over.
+ */
+static int rblk_resolve_route(struct rblk_queue *queue, unsigned long *deadline,
+			      unsigned long route_deadline)
+{
+	struct rdma_cm_id *cm_id = queue->cm_id;
+	unsigned long asked = jiffies;
 	int err;
 
-	err = rdma_resolve_addr(queue->cm_id, (struct sockaddr *)source,
-				(const struct sockaddr *)target,
-				rblk_address_timeout_ms(deadline)) ?:
-	      rblk_qp_group_wait(group, &queue->address_resolved, deadline);
-	if (err)
-		return rblk_address_failed(queue, target, err);
-
 	/* The request carries it to the other end, except on iWARP. */
-	if (group->tos != RBLK_DEFAULT_TOS)
-		rdma_set_service_type(queue->cm_id, (int)group->tos);
-	err = rdma_resolve_route(queue->cm_id, rblk_ms_until(deadline)) ?:
-	      rblk_qp_group_wait(group, &queue->route_resolved, deadline);
-	return err ? rblk_route_failed(queue, err) : 0;
+	if (queue->group->tos != RBLK_DEFAULT_TOS)
+		rdma_set_service_type(cm_id, (int)queue->group->tos);
+	if (!rdma_protocol_ib(cm_id->device, cm_id->port_num) ||
+	    !time_after(route_deadline, *deadline))
+		return rblk_await_route(queue, *deadline);
+
+	err = rblk_await_route(queue, route_deadline);
+	*deadline += jiffies - asked;
+	return err;
 }
 
 /* Not in the handler, which could run beside the QP's destruction. */
@@ -257,6 +276,8 @@ static int rblk_establish(struct rblk_queue *queue,
  * @target: where the target listens
  * @request: filled in from its kind onwards; the rest is set here
  * @deadline: in jiffies
+ * @route_deadline: if it is later, a subnet manager has until then to give the route, and
+ *	@deadline is put off by the time that it takes
  *
  * The first queue of a QP group chooses the adapter, and the group fails if another is
  * routed elsewhere. Whatever the result, the owner must end the queue.
@@ -270,7 +291,7 @@ int rblk_queue_connect(struct rblk_queue *queue,
 		       const struct sockaddr_storage *source,
 		       const struct sockaddr_storage *target,
 		       struct rblk_wire_connect *request,
-		       unsigned long deadline)
+		       unsigned long deadline, unsigned long route_deadline)
 {
 	struct rdma_cm_id *cm_id;
 
@@ -288,7 +309,8 @@ int rblk_queue_connect(struct rblk_queue *queue,
 	request->magic = cpu_to_le32(RBLK_MAGIC);
 	request->version_min = cpu_to_le16(RBLK_VERSION_MIN);
 	request->version_max = cpu_to_le16(RBLK_VERSION_MAX);
-	return rblk_resolve(queue, source, target, deadline) ?:
+	return rblk_resolve_address(queue, source, target, deadline) ?:
+	       rblk_resolve_route(queue, &deadline, route_deadline) ?:
 	       rblk_queue_create(queue) ?:
 	       rblk_establish(queue, request, deadline);
 }

@@ -82,7 +82,7 @@ static int rblk_io_queue_connect(struct rblk_conn *conn, unsigned int index,
 	rblk_queue_proof(conn->volume->key, &conn->control.greeting, request.index,
 			 conn->attached.proof, request.proof);
 	err = rblk_queue_connect(&queue->fabric, &source, &conn->path->ends.target, &request,
-				 deadline);
+				 deadline, deadline);
 	queue->fabric.config.stash = NULL;
 	return err;
 }

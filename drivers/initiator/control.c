@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The control queue, of a connection or of a discovery: its greeting, and then one
- * call at a time, with one heartbeat beside it. It knows nothing of volumes.
+ * call at a time, with the heartbeat beside it. It knows nothing of volumes.
  *
  * Each message has its function here, as it has its handler in the target's control.c.
  * Only the queue's owner may call those that wait for an answer.
@@ -95,18 +95,23 @@ static int rblk_control_call(struct rblk_control *control, struct rblk_wire_cont
 	return err;
 }
 
-/* Returns false, and sends none, if the last one is still unanswered. */
+/*
+ * Returns whether the last ping has been answered. If not, this one takes a spare tag.
+ * Whichever end has missed a packet then sees the gap and asks for it at once, where an
+ * adapter's own timer can take a second.
+ */
 bool rblk_control_ping(struct rblk_control *control)
 {
 	struct rblk_wire_control ping = { .op = cpu_to_le16(RBLK_CONTROL_PING) };
-	bool answered;
+	enum rblk_control_tag tag = RBLK_CONTROL_TAG_PING;
 
 	spin_lock_bh(&control->lock);
-	answered = !control->awaited[RBLK_CONTROL_TAG_PING];
-	if (answered)
-		rblk_control_ask(control, RBLK_CONTROL_TAG_PING, &ping, 0);
+	while (tag < RBLK_NR_CONTROL_TAGS && control->awaited[tag])
+		tag++;
+	if (tag < RBLK_NR_CONTROL_TAGS)
+		rblk_control_ask(control, tag, &ping, 0);
 	spin_unlock_bh(&control->lock);
-	return answered;
+	return tag == RBLK_CONTROL_TAG_PING;
 }
 
 void rblk_control_setup(struct rblk_control *control, struct rblk_qp_group *group,
@@ -182,7 +187,7 @@ int rblk_greet(struct rblk_control *control, u64 features, unsigned long connect
 	const struct rblk_path_ends *ends = control->ends;
 
 	return rblk_queue_connect(&control->fabric, ends->source.ss_family ? &ends->source : NULL,
-				  &ends->target, &request, connect_deadline) ?:
+				  &ends->target, &request, connect_deadline, deadline) ?:
 	       rblk_say_hello(control, features, deadline) ?:
 	       rblk_prove_mtu(control, deadline);
 }

@@ -13,7 +13,7 @@ struct rblk_path_ends;
 enum rblk_control_tag {
 	RBLK_CONTROL_TAG_CALL,
 	RBLK_CONTROL_TAG_PING,
-	RBLK_NR_CONTROL_TAGS,
+	RBLK_NR_CONTROL_TAGS = RBLK_CONTROL_DEPTH,	/* the rest are spares, for pings */
 };
 
 /*

@@ -64,7 +64,7 @@ static void rblk_on_answer(struct rblk_control *control, const struct rblk_wire_
 	struct rblk_conn *conn = container_of(control, struct rblk_conn, control);
 
 	rblk_note_life(conn);
-	if (le16_to_cpu(answer->tag) == RBLK_CONTROL_TAG_PING)
+	if (le16_to_cpu(answer->tag) != RBLK_CONTROL_TAG_CALL)
 		rblk_check_ping_reply(conn, answer);
 }
 

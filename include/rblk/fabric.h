@@ -607,7 +607,7 @@ int rblk_queue_connect(struct rblk_queue *queue,
 		       const struct sockaddr_storage *source,
 		       const struct sockaddr_storage *target,
 		       struct rblk_wire_connect *request,
-		       unsigned long deadline);
+		       unsigned long deadline, unsigned long route_deadline);
 
 /* listen.c */
 int rblk_listen(struct rblk_listener *listener, sa_family_t family, u16 port);

@@ -61,6 +61,7 @@ TEST_PROGS_EXTENDED := \
 	fabric.sh \
 	firmware.sh \
 	strict.sh \
+	adapters.sh \
 	offload.sh \
 	reboot.sh \
 	apply.sh \

@@ -45,6 +45,8 @@
 #define rdma_rw_ctx_destroy		strict_rw_destroy
 
 #define rdma_create_id			strict_create_id
+#define rdma_protocol_ib		strict_protocol_ib
+#define rdma_resolve_route		strict_resolve_route
 #define rdma_connect			strict_connect
 #define rdma_accept			strict_accept
 #define rdma_consumer_reject_data	strict_reject_data
@@ -54,6 +56,7 @@
 #define ib_free_cq			strict_free_cq
 #define ib_create_qp			strict_create_qp
 #define rdma_create_qp			strict_create_cm_qp
+#define ib_modify_qp			strict_modify_qp
 #define ib_drain_qp			strict_drain_qp
 
 #define ib_post_send			strict_post_send

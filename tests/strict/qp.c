@@ -10,11 +10,22 @@ static unsigned long ack_timeouts;
 module_param(ack_timeouts, ulong, 0444);
 MODULE_PARM_DESC(ack_timeouts, "A bit for each ACK timeout that a QP has had then");
 
+static unsigned int resend_late;
+module_param(resend_late, uint, 0444);
+MODULE_PARM_DESC(resend_late, "Double each ACK timeout so many times; an adapter may do it twice");
+
+int strict_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask)
+{
+	if (mask & IB_QP_TIMEOUT)
+		attr->timeout += resend_late;
+	return ib_modify_qp(qp, attr, mask);
+}
+
 static bool strict_query_qp(struct ib_qp *qp, struct ib_qp_attr *attr)
 {
 	struct ib_qp_init_attr init_attr;
 
-	return !rdma_protocol_iwarp(qp->device, qp->port) &&
+	return !rdma_protocol_iwarp(qp->device, 1) &&
 	       !ib_query_qp(qp, attr, IB_QP_STATE | IB_QP_ACCESS_FLAGS | IB_QP_TIMEOUT, &init_attr);
 }
 

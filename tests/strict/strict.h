@@ -147,6 +147,7 @@ int strict_post_recv(struct ib_qp *qp, const struct ib_recv_wr *wr,
 		     const struct ib_recv_wr **bad_wr);
 
 /* qp.c */
+int strict_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask);
 void strict_check_access(const struct rdma_cm_id *cm_id);
 void strict_note_qp(struct ib_qp *qp);
 
@@ -167,6 +168,10 @@ void strict_sync_for_cpu(struct ib_device *device, u64 dma, size_t size,
 			 enum dma_data_direction direction);
 void strict_sync_for_device(struct ib_device *device, u64 dma, size_t size,
 			    enum dma_data_direction direction);
+
+/* subnet.c */
+bool strict_protocol_ib(const struct ib_device *device, u32 port);
+int strict_resolve_route(struct rdma_cm_id *cm_id, unsigned long timeout_ms);
 
 /* verbs.c */
 struct strict_queue *strict_queue_of(const struct ib_cq *cq);
