@@ -6,6 +6,7 @@
 
 #include "adapter.h"
 #include "checksum.h"
+#include "chore.h"
 #include "cq.h"
 #include "pages.h"
 #include "supply.h"
@@ -22,11 +23,16 @@ static int __init rblk_fabric_init(void)
 	err = rblk_supply_init();
 	if (err)
 		goto exit_pages;
-	err = rblk_adapters_init();
+	err = rblk_chores_init();
 	if (err)
 		goto exit_supply;
+	err = rblk_adapters_init();
+	if (err)
+		goto exit_chores;
 	return 0;
 
+exit_chores:
+	rblk_chores_exit();
 exit_supply:
 	rblk_supply_exit();
 exit_pages:
@@ -40,6 +46,7 @@ module_init(rblk_fabric_init);
 static void __exit rblk_fabric_exit(void)
 {
 	rblk_adapters_exit();
+	rblk_chores_exit();
 	rblk_supply_exit();
 	rblk_pages_exit();
 	rblk_cq_exit();

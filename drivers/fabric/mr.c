@@ -6,7 +6,12 @@
  * after the REG_MR has run. The peer's invalidation proves that only if the
  * MR's send context was released first: a peer could invalidate an rkey that it
  * has guessed while the REG_MR still waits in our send queue.
+ *
+ * They are also safe once every QP of the group has stopped, unless rkeys linger. No
+ * other QP has that protection domain, so the MR itself can be destroyed at leisure.
  */
+#include "chore.h"
+#include "mr.h"
 #include "send.h"
 #include "stock.h"
 #include "supply.h"
@@ -52,19 +57,6 @@ void rblk_mr_put(struct rblk_queue *queue, struct rblk_mr *mr)
 	rblk_stock_put(&queue->stocks[RBLK_STOCK_MRS], &mr->item);
 }
 EXPORT_SYMBOL_GPL(rblk_mr_put);
-
-/**
- * rblk_mr_destroy() - end the rkey for certain, unmap the pages, and free the MR
- * @queue: stopped, and not yet closed
- * @mr: taken from it, and in any state
- *
- * Context: Process context.
- */
-void rblk_mr_destroy(struct rblk_queue *queue, struct rblk_mr *mr)
-{
-	rblk_stock_destroy(queue, &queue->stocks[RBLK_STOCK_MRS], &mr->item);
-}
-EXPORT_SYMBOL_GPL(rblk_mr_destroy);
 
 /**
  * rblk_mr_map() - map pages, and describe them to an MR under a fresh rkey
@@ -146,7 +138,7 @@ EXPORT_SYMBOL_GPL(rblk_mr_invalidate);
 /**
  * rblk_mr_unmap() - give the pages back to the CPU, if they are mapped
  * @queue: its QP group is not yet released
- * @mr: its rkey is invalid, by the rule at the top of mr.c
+ * @mr: its pages are safe, by the rules at the top of mr.c
  *
  * Context: Any context. Touches only @mr, so it needs no lock.
  */
@@ -158,6 +150,59 @@ void rblk_mr_unmap(struct rblk_queue *queue, struct rblk_mr *mr)
 	mr->sg = NULL;
 }
 EXPORT_SYMBOL_GPL(rblk_mr_unmap);
+
+static void rblk_mr_dereg(struct rblk_chore *chore)
+{
+	struct rblk_mr *mr = container_of(chore, struct rblk_mr, dereg);
+
+	if (mr->wr.mr)
+		ib_dereg_mr(mr->wr.mr);
+	mr->wr.mr = NULL;
+}
+
+static void rblk_mrs_destroy_mapped(struct rblk_queue *queue, struct rblk_stock *stock)
+{
+	struct rblk_mr *mr, *next;
+
+	list_for_each_entry(mr, &stock->all, item.member)
+		if (mr->sg)
+			rblk_chore_start(&mr->dereg, rblk_mr_dereg, RBLK_CHORE_URGENT);
+	list_for_each_entry_safe(mr, next, &stock->all, item.member)
+		if (mr->sg)
+			rblk_stock_destroy(queue, stock, &mr->item);
+}
+
+/**
+ * rblk_queue_unmap_mrs() - give back the pages of all MRs, out of the peer's reach
+ * @queue: not closed; it and every other queue of its QP group have stopped
+ *
+ * The MRs that the owner had taken are the queue's again, and may have been freed.
+ *
+ * Context: Process context.
+ */
+void rblk_queue_unmap_mrs(struct rblk_queue *queue)
+{
+	struct rblk_stock *stock = &queue->stocks[RBLK_STOCK_MRS];
+	struct rblk_mr *mr;
+
+	if (queue->group->rkeys_linger)
+		rblk_mrs_destroy_mapped(queue, stock);
+	list_for_each_entry(mr, &stock->all, item.member)
+		rblk_mr_unmap(queue, mr);
+}
+EXPORT_SYMBOL_GPL(rblk_queue_unmap_mrs);
+
+/* For a queue that has stopped. rblk_stocks_close() waits for them. */
+void rblk_mrs_begin_close(struct rblk_queue *queue)
+{
+	struct rblk_stock *stock = &queue->stocks[RBLK_STOCK_MRS];
+	struct rblk_mr *mr;
+
+	list_for_each_entry(mr, &stock->given_up, item.member)
+		rblk_chore_start(&mr->dereg, rblk_mr_dereg, RBLK_CHORE_TIDYING);
+	list_for_each_entry(mr, &stock->all, item.member)
+		rblk_chore_start(&mr->dereg, rblk_mr_dereg, RBLK_CHORE_TIDYING);
+}
 
 static struct rblk_stock_size rblk_mrs_size(const struct rblk_queue_config *config)
 {
@@ -190,9 +235,8 @@ static void rblk_mr_close(struct rblk_queue *queue, struct rblk_item *item)
 {
 	struct rblk_mr *mr = to_mr(item);
 
-	if (mr->wr.mr)
-		ib_dereg_mr(mr->wr.mr);
-	mr->wr.mr = NULL;
+	rblk_chore_finish(&mr->dereg);
+	rblk_mr_dereg(&mr->dereg);
 	rblk_mr_unmap(queue, mr);
 }
 

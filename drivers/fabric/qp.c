@@ -125,12 +125,13 @@ int rblk_qp_start(struct rblk_queue *queue, const struct rdma_conn_param *param)
 	       rblk_qp_move(queue, IB_QPS_RTS, param);
 }
 
+/* An iWARP adapter may flush its queues while the end of the TCP connection is still to come. */
 void rblk_qp_disconnect(struct rblk_queue *queue)
 {
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 
-	if (rblk_qp_is_ours(queue))
-		ib_modify_qp(queue->qp, &attr, IB_QP_STATE);
+	if (!rblk_qp_is_ours(queue) || ib_modify_qp(queue->qp, &attr, IB_QP_STATE))
+		WRITE_ONCE(queue->group->rkeys_linger, true);
 	rdma_disconnect(queue->cm_id);
 }
 

@@ -2,15 +2,17 @@
 /*
  * A queue's life: its start, its errors, and its end in three steps.
  *
- *   rblk_queue_stop()   no callback runs, and the peer can reach nothing
+ *   rblk_queue_stop()   no callback runs
  *   rblk_queue_close()  the adapter is let go
  *   rblk_queue_free()   the memory is let go
  *
- * MRs that are in use are destroyed between the first two. The owner can put off
+ * MRs that are in use are unmapped between the first two. The owner can put off
  * the last while it still uses a buffer, without delaying the adapter's removal.
  */
 #include "adapter.h"
+#include "chore.h"
 #include "cq.h"
+#include "mr.h"
 #include "pages.h"
 #include "qp.h"
 #include "queue.h"
@@ -108,24 +110,43 @@ int rblk_queue_create(struct rblk_queue *queue)
 	return 0;
 }
 
+static void rblk_queue_stop_chore(struct rblk_chore *chore)
+{
+	struct rblk_queue *queue = container_of(chore, struct rblk_queue, stop);
+
+	rblk_qp_disconnect(queue);
+	rblk_cq_drain(queue);
+	rblk_supplier_stop(queue);
+}
+
+/**
+ * rblk_queue_begin_stop() - let a queue stop while the caller turns to the next
+ * @queue: as for rblk_queue_stop(), which must follow
+ *
+ * Context: Process context. Does not wait.
+ */
+void rblk_queue_begin_stop(struct rblk_queue *queue)
+{
+	if (queue->qp)
+		rblk_chore_start(&queue->stop, rblk_queue_stop_chore, RBLK_CHORE_URGENT);
+}
+EXPORT_SYMBOL_GPL(rblk_queue_begin_stop);
+
 /**
  * rblk_queue_stop() - disconnect and drain: the first step of a queue's end
  * @queue: its QP group has failed, and the owner has seen out any call of its own that
  *	could still post or poll
  *
- * Afterwards no callback runs, and the peer can reach nothing. Send contexts that were
- * in flight are not released: the owner destroys the MRs that it has taken.
+ * Afterwards no callback runs. Send contexts that were in flight are not released, and
+ * the pages of MRs come back by rblk_queue_unmap_mrs().
  *
  * Context: Process context, once for each queue. Waits for the callbacks, so no lock
  *	that they take may be held.
  */
 void rblk_queue_stop(struct rblk_queue *queue)
 {
-	if (!queue->qp)
-		return;
-	rblk_qp_disconnect(queue);
-	rblk_cq_drain(queue);
-	rblk_supplier_stop(queue);
+	rblk_queue_begin_stop(queue);
+	rblk_chore_finish(&queue->stop);
 }
 EXPORT_SYMBOL_GPL(rblk_queue_stop);
 
@@ -140,6 +161,7 @@ EXPORT_SYMBOL_GPL(rblk_queue_stop);
  */
 void rblk_queue_close(struct rblk_queue *queue)
 {
+	rblk_mrs_begin_close(queue);
 	rblk_rws_unmap(queue);
 	if (queue->qp)
 		rblk_qp_destroy(queue);

@@ -144,18 +144,16 @@ void rblk_stock_shed(struct rblk_stock *stock, unsigned int count)
 		rblk_stock_give_up(stock, rblk_stock_take(stock));
 }
 
-/* Without the lock, for @items that were given up. */
+/* Without the lock, for the first of @items, which were given up. */
 void rblk_stock_repay(struct rblk_queue *queue, const struct rblk_stock *stock,
 		      struct list_head *items)
 {
-	struct rblk_item *item, *next;
+	struct rblk_item *item = list_first_entry(items, struct rblk_item, member);
 
-	list_for_each_entry_safe(item, next, items, member) {
-		list_del(&item->member);
-		rblk_item_close(queue, stock, item);
-		rblk_item_free(queue, stock, item);
-		rblk_item_repay(queue, stock);
-	}
+	list_del(&item->member);
+	rblk_item_close(queue, stock, item);
+	rblk_item_free(queue, stock, item);
+	rblk_item_repay(queue, stock);
 }
 
 static void rblk_stock_remove(struct rblk_queue *queue, struct rblk_stock *stock,
@@ -183,7 +181,8 @@ void rblk_stocks_close(struct rblk_queue *queue)
 
 	rblk_for_each_stock(stock, queue) {
 		rblk_stock_shed(stock, UINT_MAX);
-		rblk_stock_repay(queue, stock, &stock->given_up);
+		while (!list_empty(&stock->given_up))
+			rblk_stock_repay(queue, stock, &stock->given_up);
 		list_for_each_entry(item, &stock->all, member)
 			rblk_item_close(queue, stock, item);
 	}

@@ -175,13 +175,29 @@ static void rblk_review(struct rblk_queue *queue)
 	}
 }
 
+/* Each can take an RCU grace period, so after a failure the rest are left to the close. */
+static void rblk_repay_all(struct rblk_queue *queue, struct rblk_stock *stock,
+			   struct list_head *items)
+{
+	unsigned long before = rblk_forbid_reclaim();
+
+	while (!list_empty(items) && !rblk_qp_group_error(queue->group))
+		rblk_stock_repay(queue, stock, items);
+	rblk_allow_reclaim(before);
+	if (list_empty(items))
+		return;
+
+	queue->config.ops->lock(queue);
+	list_splice(items, &stock->given_up);
+	queue->config.ops->unlock(queue);
+}
+
 static void rblk_supplier_work(struct work_struct *work)
 {
 	struct rblk_queue *queue = container_of(work, struct rblk_queue, supplier.work.work);
 	const struct rblk_queue_ops *ops = queue->config.ops;
 	struct list_head given_up[RBLK_NR_STOCKS];
 	enum rblk_stock_id id;
-	unsigned long before;
 
 	while (rblk_supply_one(queue))
 		cond_resched();
@@ -196,10 +212,8 @@ static void rblk_supplier_work(struct work_struct *work)
 	rblk_supplier_schedule(queue);
 	ops->unlock(queue);
 
-	before = rblk_forbid_reclaim();
 	for (id = 0; id < RBLK_NR_STOCKS; id++)
-		rblk_stock_repay(queue, &queue->stocks[id], &given_up[id]);
-	rblk_allow_reclaim(before);
+		rblk_repay_all(queue, &queue->stocks[id], &given_up[id]);
 }
 
 void rblk_supplier_init(struct rblk_queue *queue)

@@ -151,6 +151,8 @@ void rblk_conn_drain(struct rblk_conn *conn, struct list_head *requests)
 
 	rblk_hctxs_leave(conn);
 	rblk_heartbeat_stop(conn);
+	for (i = 0; i < conn->nr_queues; i++)
+		rblk_queue_begin_stop(&conn->queues[i]->fabric);
 	rblk_queue_stop(&conn->control.fabric);
 	for (i = 0; i < conn->nr_queues; i++)
 		rblk_queue_stop(&conn->queues[i]->fabric);
@@ -168,7 +170,7 @@ void rblk_conn_end_control(struct rblk_conn *conn)
 	rblk_queue_free(&conn->control.fabric);
 }
 
-/* For a drained connection that is to be kept. The drain destroyed those that were in use. */
+/* For a drained connection that is to be kept. The drain may have destroyed some. */
 void rblk_conn_renew_mrs(struct rblk_conn *conn)
 {
 	unsigned int i;

@@ -73,16 +73,15 @@ struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int i
 	return queue;
 }
 
-/* Adds what was outstanding to @requests, once the queue has stopped. */
+/* Adds what was outstanding to @requests, once all of the connection's queues have stopped. */
 void rblk_io_queue_take_back(struct rblk_io_queue *queue, struct list_head *requests)
 {
 	unsigned int i;
 
+	rblk_queue_unmap_mrs(&queue->fabric);
 	for (i = 0; i < queue->fabric.config.depth; i++) {
 		struct rblk_tag *tag = &queue->tags[i];
 
-		if (tag->mr)
-			rblk_mr_destroy(&queue->fabric, tag->mr);
 		rblk_tag_drop_copy(tag, queue->hctx->volume->copy);
 		if (rblk_tag_busy(tag)) {
 			struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);

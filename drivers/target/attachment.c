@@ -262,7 +262,7 @@ void rblkt_attachment_lose_conn(struct rblkt_conn *conn)
 		rblkt_attachment_announce(attachment);
 }
 
-/* Called once the connection's last bio has ended. */
+/* Called once the connection's last bio has ended, and it has let go of the adapter. */
 void rblkt_attachment_remove_conn(struct rblkt_conn *conn)
 {
 	struct rblkt_attachment *attachment = conn->attachment;
@@ -294,7 +294,7 @@ bool rblkt_attachment_fence(struct rblkt_attachment *attachment, __le64 id)
 		if (conn->id != id)
 			continue;
 		rblk_qp_group_fail(&conn->group, -ESHUTDOWN, "the host fenced it");
-		return false;
+		return conn->settled;
 	}
 	return true;
 }

@@ -61,15 +61,23 @@ static void rblkt_conn_uncache_work(struct work_struct *work)
 	rblkt_conn_finish(conn);
 }
 
-static void rblkt_conn_drain_work(struct work_struct *work)
+static void rblkt_step_queues(struct rblkt_conn *conn, void (*step)(struct rblkt_queue *queue))
 {
-	struct rblkt_conn *conn = container_of(work, struct rblkt_conn, drain_work);
-	const struct rblkt_attachment *attachment = conn->attachment;
 	unsigned int i;
 
 	for (i = 0; i < RBLK_MAX_QUEUES; i++)
 		if (conn->queues[i])
-			rblkt_queue_destroy(conn->queues[i]);
+			step(conn->queues[i]);
+}
+
+/* For each of end_work and settle_work, as the last that it does. */
+static void rblkt_conn_put(struct rblkt_conn *conn)
+{
+	const struct rblkt_attachment *attachment = conn->attachment;
+
+	if (!refcount_dec_and_test(&conn->enders))
+		return;
+	rblkt_step_queues(conn, rblkt_queue_destroy);
 	/* That can keep a CPU busy for long, which the I/O of all exports would wait for here. */
 	if (READ_ONCE(attachment->leaving) && !attachment->read_only)
 		queue_work(attachment->export->admin_wq, &conn->uncache_work);
@@ -77,11 +85,22 @@ static void rblkt_conn_drain_work(struct work_struct *work)
 		rblkt_conn_finish(conn);
 }
 
+/* Beside end_work, so that a fence waits for the disk and never for the adapter. */
+static void rblkt_conn_settle_work(struct work_struct *work)
+{
+	struct rblkt_conn *conn = container_of(work, struct rblkt_conn, settle_work);
+
+	rblkt_step_queues(conn, rblkt_queue_settle);
+	rblkt_take_lock();
+	conn->settled = true;
+	rblkt_drop_lock();
+	rblkt_conn_put(conn);
+}
+
 static void rblkt_conn_end_work(struct work_struct *work)
 {
 	struct rblkt_conn *conn = container_of(work, struct rblkt_conn, end_work);
 	unsigned int noio = memalloc_noio_save();
-	unsigned int i;
 
 	rblkt_accept_stop(conn);
 	rblkt_take_lock();
@@ -94,21 +113,25 @@ static void rblkt_conn_end_work(struct work_struct *work)
 				      conn->group.reason.text);
 	rblkt_drop_lock();
 
+	/* Only a connection that was admitted has I/O queues. */
+	if (conn->admitted) {
+		rblkt_step_queues(conn, rblkt_queue_halt);
+		refcount_set(&conn->enders, 2);
+		queue_work(conn->attachment->export->submit_wq, &conn->settle_work);
+	}
+
 	rblk_queue_stop(&conn->control);
 	cancel_delayed_work_sync(&conn->watchdog);
-	for (i = 0; i < RBLK_MAX_QUEUES; i++)
-		if (conn->queues[i])
-			rblkt_queue_close(conn->queues[i]);
+	rblkt_step_queues(conn, rblkt_queue_close);
 	rblk_queue_close(&conn->control);
 	rblk_queue_free(&conn->control);
 	rblk_qp_group_release(&conn->group);
 
-	/* Only a connection that was admitted has I/O queues. */
 	if (conn->admitted) {
 		rblkt_take_lock();
 		rblkt_count_dead_loans(conn);
 		rblkt_drop_lock();
-		queue_work(conn->attachment->export->submit_wq, &conn->drain_work);
+		rblkt_conn_put(conn);
 	} else if (conn->attachment) {
 		rblkt_conn_finish(conn);
 	} else {
@@ -184,7 +207,7 @@ struct rblkt_conn *rblkt_conn_alloc(const struct sockaddr_storage *local,
 	get_random_bytes(&conn->id, sizeof(conn->id));
 	get_random_bytes(conn->proof, sizeof(conn->proof));
 	INIT_WORK(&conn->end_work, rblkt_conn_end_work);
-	INIT_WORK(&conn->drain_work, rblkt_conn_drain_work);
+	INIT_WORK(&conn->settle_work, rblkt_conn_settle_work);
 	INIT_WORK(&conn->uncache_work, rblkt_conn_uncache_work);
 	INIT_DELAYED_WORK(&conn->watchdog, rblkt_watchdog);
 	rblk_qp_group_init(&conn->group, rblkt_conn_failed);

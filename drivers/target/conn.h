@@ -3,6 +3,7 @@
 #ifndef RBLKT_CONN_H
 #define RBLKT_CONN_H
 
+#include <linux/refcount.h>
 #include <linux/workqueue.h>
 
 #include <common/validate.h>
@@ -18,8 +19,8 @@ struct rblkt_queue;
 
 /*
  * It ends when its QP group fails, for whatever reason. Then end_work lets go of
- * the adapter, drain_work waits for the disk, and uncache_work drops what this host
- * has cached of it. The last of those that has anything to do frees it.
+ * the adapter while settle_work waits for the disk, and then uncache_work drops what this
+ * host has cached of it. The last of those that has anything to do frees it.
  */
 struct rblkt_conn {
 	struct rblk_qp_group group;
@@ -30,7 +31,8 @@ struct rblkt_conn {
 	u8 proof[RBLK_PROOF_SIZE];
 	struct work_struct accept_work;
 	struct work_struct end_work;
-	struct work_struct drain_work;
+	struct work_struct settle_work;
+	refcount_t enders;		/* those two, until they are done */
 	struct work_struct uncache_work;
 
 	/* Only its completion handler sends on it, so it needs no lock. */
@@ -57,6 +59,8 @@ struct rblkt_conn {
 	bool admitted;			/* so @params is final */
 	bool complete;			/* it has all its queues */
 	struct rblkt_params params;
+
+	bool settled;			/* its last bio has ended; under rblkt_lock */
 
 	DECLARE_BITMAP(queues_asked, RBLK_MAX_QUEUES);	/* changed atomically */
 	struct rblkt_queue *queues[RBLK_MAX_QUEUES];	/* set by accept_work */

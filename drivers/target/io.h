@@ -87,7 +87,7 @@ struct rblkt_command {
 };
 
 /*
- * An I/O queue. Freed by its connection's drain_work.
+ * An I/O queue. Freed with its connection, once it is closed and settled.
  *
  * @nr_submitted and @nr_ended are not statistics, and must never be reset: a fence
  * is done, and the next holder let in, only once they are equal.

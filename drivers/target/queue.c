@@ -138,7 +138,7 @@ static int rblkt_reply_softirq(struct irq_poll *poll, int budget)
 	struct rblkt_queue *queue = container_of(poll, struct rblkt_queue, reply_softirq);
 	LIST_HEAD(ended);
 
-	/* First, so that rblkt_queue_close() can wait for the rest. */
+	/* First, so that rblkt_queue_halt() can wait for the rest. */
 	rblkt_lock_for_event(&queue->fabric);
 	spin_lock_irq(&queue->ended_lock);
 	irq_poll_complete(poll);
@@ -275,8 +275,8 @@ void rblkt_queue_accept(struct rblkt_queue *queue, const struct rblk_connect_req
 	rblk_queue_accept(&queue->fabric, request);
 }
 
-/* Lets go of the adapter, once the QP group has failed. Bios may remain. */
-void rblkt_queue_close(struct rblkt_queue *queue)
+/* Once the QP group has failed. Afterwards no more work is queued for the disk. */
+void rblkt_queue_halt(struct rblkt_queue *queue)
 {
 	spin_lock_irq(&queue->ended_lock);
 	queue->stopping = true;
@@ -286,7 +286,12 @@ void rblkt_queue_close(struct rblkt_queue *queue)
 	spin_lock_bh(&queue->lock);
 	spin_unlock_bh(&queue->lock);
 	cancel_work_sync(&queue->move_work);
+	rblk_queue_begin_stop(&queue->fabric);
+}
 
+/* Lets go of the adapter, once it has halted. Bios may remain. */
+void rblkt_queue_close(struct rblkt_queue *queue)
+{
 	rblk_queue_stop(&queue->fabric);
 	rblkt_turns_cancel(queue);
 	rblk_queue_close(&queue->fabric);
@@ -303,12 +308,17 @@ static bool rblkt_queue_idle(struct rblkt_queue *queue)
 	return idle;
 }
 
-/* Drops what has not reached the disk, and waits for what has. */
-void rblkt_queue_destroy(struct rblkt_queue *queue)
+/* Once it has halted, drops what has not reached the disk, and waits for what has. */
+void rblkt_queue_settle(struct rblkt_queue *queue)
 {
 	cancel_work_sync(&queue->reply_work);
 	cancel_work_sync(&queue->submit_work);
 	wait_event_idle(queue->idle, rblkt_queue_idle(queue));
+}
+
+/* Once it is both closed and settled. */
+void rblkt_queue_destroy(struct rblkt_queue *queue)
+{
 	rblk_queue_free(&queue->fabric);
 	kvfree(queue->commands);
 	kfree(queue);

@@ -78,6 +78,7 @@ struct rblk_stock_kind;
  * @on_removal: NULL, or for an owner that keeps a failed group: called under the
  *	fabric's mutex when the adapter is leaving, and must only schedule the release
  * @adapter_leaving: set before @on_removal is called
+ * @rkeys_linger: one of its QPs may go on serving the peer for a while after its drain
  * @lock: elects the first failure
  * @error: zero, or that failure's errno; read it with rblk_qp_group_error()
  * @reason: that failure's text; only the owner may change it afterwards
@@ -94,6 +95,7 @@ struct rblk_qp_group {
 	void (*on_failure)(struct rblk_qp_group *group);
 	void (*on_removal)(struct rblk_qp_group *group);
 	bool adapter_leaving;
+	bool rkeys_linger;
 	spinlock_t lock;	/* guards the setting of error and reason */
 	int error;
 	struct rblk_reason reason;
@@ -121,6 +123,16 @@ struct rblk_buffer {
 	u32 size;
 	enum dma_data_direction direction;
 	bool mapped;
+};
+
+/**
+ * struct rblk_chore - a slow step of a teardown, which runs once and beside others
+ */
+struct rblk_chore {
+	/* private: */
+	struct work_struct work;
+	void (*run)(struct rblk_chore *chore);	/* NULL until it is started */
+	bool may_use_reserve;
 };
 
 /**
@@ -234,6 +246,7 @@ struct rblk_send_buf {
  * @sg: the pages, or NULL unless they are mapped
  * @nents: entries in @sg
  * @direction: of the mapping
+ * @dereg: the fabric's
  * @table: for the owner to list a largest request in
  */
 struct rblk_mr {
@@ -245,6 +258,7 @@ struct rblk_mr {
 	struct scatterlist *sg;
 	int nents;
 	enum dma_data_direction direction;
+	struct rblk_chore dereg;
 	struct scatterlist table[];
 };
 
@@ -462,6 +476,7 @@ struct rblk_queue {
 	struct rblk_stock stocks[RBLK_NR_STOCKS];
 	struct rblk_send_buf_area area;
 	struct rblk_supplier supplier;
+	struct rblk_chore stop;
 };
 
 /**
@@ -595,6 +610,7 @@ struct rblk_limits rblk_qp_group_limits(const struct rblk_qp_group *group);
 /* queue.c */
 void rblk_queue_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		     const struct rblk_queue_config *config);
+void rblk_queue_begin_stop(struct rblk_queue *queue);
 void rblk_queue_stop(struct rblk_queue *queue);
 void rblk_queue_close(struct rblk_queue *queue);
 void rblk_queue_free(struct rblk_queue *queue);
@@ -639,12 +655,12 @@ void rblk_send_buf_put(struct rblk_queue *queue, struct rblk_send_buf *send_buf)
 /* mr.c */
 struct rblk_mr *rblk_mr_get(struct rblk_queue *queue);
 void rblk_mr_put(struct rblk_queue *queue, struct rblk_mr *mr);
-void rblk_mr_destroy(struct rblk_queue *queue, struct rblk_mr *mr);
 int rblk_mr_map(struct rblk_queue *queue, struct rblk_mr *mr, struct scatterlist *sg, int nents,
 		enum dma_data_direction direction);
 void rblk_mr_expose(struct rblk_queue *queue, struct rblk_mr *mr);
 void rblk_mr_invalidate(struct rblk_queue *queue, struct rblk_mr *mr);
 void rblk_mr_unmap(struct rblk_queue *queue, struct rblk_mr *mr);
+void rblk_queue_unmap_mrs(struct rblk_queue *queue);
 
 /**
  * rblk_mr_pages() - the pages that an MR needs, at any alignment

@@ -70,7 +70,134 @@ slow_subnet_manager_is_waited_for()
 	expect_working "$disk" "$backing"
 }
 
+# start_burst DISK FIO_OPTION...: one full queue for each job, of requests that are
+# registered if the volume has inline=0
+start_burst()
+{
+	rm -f "$CASE_DIR/job.burst"
+	in_background burst run_fio "${NODE:-node}" "$1" --bs=4k --size=16M --iodepth=128 \
+		--io_size=512k "${@:2}"
+}
+
+# Runs on a host. time_failover NAME NETDEV: silences that cable, and prints the
+# ms until the disk has completed a read, and a write
+time_failover()
+{
+	local -a before now
+	local start never reads='' writes=''
+
+	# To pause without starting a program, which would take a CPU from the failover
+	exec {never}<> <(:)
+	tc -batch - <<<"filter add dev $2 ingress pref 1 matchall action trap"
+	start=${EPOCHREALTIME/./}
+	read -ra before <"/sys/block/$1/stat"
+	until [[ $reads && $writes ]]; do
+		read -rt 0.02 -u "$never" || true
+		read -ra now <"/sys/block/$1/stat"
+		((now[0] == before[0])) || : "${reads:=$(((${EPOCHREALTIME/./} - start) / 1000))}"
+		((now[4] == before[4])) || : "${writes:=$(((${EPOCHREALTIME/./} - start) / 1000))}"
+	done
+	echo "$reads $writes"
+}
+
+# in_flight_are DISK COUNT: each of those has an MR
+in_flight_are()
+{
+	local reads writes
+
+	read -r reads writes < <(read_file "${NODE:-node}" "/sys/block/${1##*/}/inflight")
+	echo "$reads reads and $writes writes are in flight"
+	((reads + writes == $2))
+}
+
+# fail_over_as ADAPTER DELAYS: with 16 queues, of which two are full. Adds to $stalls.
+fail_over_as()
+{
+	local link
+
+	strict_mode "$1" delays="$2"
+	disk=$(connect "$backing" queues=16,inline=0)
+	expect_eq "the queues" "$(volume_file "$disk" queues)" 16
+	write_file node2 "/sys/block/${disk##*/}/queue/nomerges" 2
+
+	# Their data is lost, so the requests stay on the first path while heartbeats pass.
+	link=$(soft_link node2)
+	swallow large_packets node2 0 2 "protocol ip u32 match u16 0x1000 0xf000 at 2"
+	start_burst "$disk" --name=reads --rw=randread --cpus_allowed=0 \
+		--name=writes --rw=randwrite --cpus_allowed=1
+	wait_until 30 in_flight_are "$disk" 256
+	on node2 rblk set data "add_path=${ADDR2[target]}"
+	await "$disk" path1/state up
+	# The beat that is under way is still that of a lone path.
+	sleep 0.5
+	expect_eq "the first path" "$(volume_file "$disk" path0/state)" up
+
+	mend_with silence_cable node2 "tc filter del dev ${link#* } ingress pref 1"
+	stalls[$2]=$(TIMEOUT=30 on node2 time_failover "${disk##*/}" "${link#* }")
+	echo "as $2, reads and writes stalled for these ms: ${stalls[$2]}"
+	outcome burst
+
+	# One after another, hfi1's MRs alone would take 7 s.
+	mend large_packets
+	mend silence_cable
+	await "$disk" path0/connects 2 5
+	expect_working "$disk" "$backing"
+
+	on node2 rblk detach data
+	on target rblk unexport data
+	on node2 rmmod rblk rblk_fabric
+	on target rmmod rblk_target rblk_fabric
+}
+
+failover_is_prompt()
+{
+	local -A stalls
+	local each
+
+	need_roce
+	need_two_cables
+	need_power_switch
+	LAB_MODE=plain LAB_CPUS=2 LAB_POSSIBLE_CPUS=16 need_host node2
+	NODE=node2
+	backing=$(null_disk)
+	fail_over_as cx3 hfi1
+	fail_over_as cx3 e810
+	fail_over_as cx5 mlx
+	for each in "${!stalls[@]}"; do
+		expect_between "the ms of reads as $each" "${stalls[$each]% *}" 200 $((999 * SLOWNESS))
+		expect_between "the ms of writes as $each" "${stalls[$each]#* }" 200 $((999 * SLOWNESS))
+	done
+}
+
+some_mrs_destroyed()
+{
+	! strict_count_is node mrs_destroyed 0
+}
+
+# The supplier repays 254 MRs one by one, which takes 7 s.
+teardown_cuts_repayment_short()
+{
+	local start
+
+	strict_mode cx3 delays=hfi1
+	backing=$(null_disk)
+	disk=$(connect "$(dm_disk slow "0 131072 linear $backing 0")" queues=1,depth=256,inline=0)
+	write_file node "/sys/block/${disk##*/}/queue/nomerges" 2
+	suspend_disk slow
+	start_burst "$disk" --name=reads --rw=randread --numjobs=2
+	wait_until 30 in_flight_are "$disk" 256
+	mend suspend_disk
+	outcome burst
+	wait_until 10 some_mrs_destroyed
+
+	start=$(now_ms)
+	on node rblk detach data
+	expect_between "the ms of a detach" $(($(now_ms) - start)) 0 $((3000 * SLOWNESS))
+}
+
 run_cases \
+	failover_is_prompt \
+	teardown_cuts_repayment_short \
 	"lost_heartbeat_costs_no_path target" \
 	"lost_heartbeat_costs_no_path node" \
 	roce_gets_our_ack_timeouts \

@@ -52,12 +52,15 @@
 #define rdma_consumer_reject_data	strict_reject_data
 #define ib_alloc_pd			strict_alloc_pd
 #define ib_alloc_mr			strict_alloc_mr
+#define ib_dereg_mr			strict_dereg_mr
 #define ib_alloc_cq			strict_alloc_cq
 #define ib_free_cq			strict_free_cq
 #define ib_create_qp			strict_create_qp
 #define rdma_create_qp			strict_create_cm_qp
 #define ib_modify_qp			strict_modify_qp
 #define ib_drain_qp			strict_drain_qp
+#define ib_destroy_qp			strict_destroy_qp
+#define rdma_destroy_qp			strict_destroy_cm_qp
 
 #define ib_post_send			strict_post_send
 #define ib_post_recv			strict_post_recv

@@ -142,6 +142,7 @@ void strict_unmap_sg(struct ib_device *device, struct scatterlist *sg, int nents
 		return;
 	strict_broken(nents == bounce->list_entries, "mapped %d entries, but unmapped %d",
 		      bounce->list_entries, nents);
+	strict_rkey_check_unmap(bounce);
 
 	for (left = bounce->list_segments; left; left--, sg = sg_next(sg)) {
 		bounce = strict_segment_of(sg, direction);

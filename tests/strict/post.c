@@ -102,6 +102,15 @@ static void strict_damage_message(const struct ib_qp *qp, const struct ib_send_w
 	}
 }
 
+static bool strict_register(struct strict_slot *slot, const struct ib_reg_wr *wr)
+{
+	enum dma_data_direction direction = wr->access & IB_ACCESS_LOCAL_WRITE ?
+					    DMA_FROM_DEVICE : DMA_TO_DEVICE;
+
+	strict_rkey_open(wr, direction);
+	return strict_slot_use(slot, wr->mr->iova, 1, direction);
+}
+
 /* Copies @wr, and claims its memory for @slot. False if it breaks a rule. */
 static bool strict_prepare_send(const struct ib_qp *qp, const struct ib_send_wr *wr,
 				struct strict_slot *slot, union strict_send_wr *copy)
@@ -128,13 +137,13 @@ static bool strict_prepare_send(const struct ib_qp *qp, const struct ib_send_wr 
 		       strict_slot_use_sges(slot, qp, wr->sg_list, wr->num_sge, DMA_FROM_DEVICE);
 	case IB_WR_REG_MR:
 		copy->reg = *reg_wr(wr);
-		return strict_slot_use(slot, copy->reg.mr->iova, 1,
-				       copy->reg.access & IB_ACCESS_LOCAL_WRITE ?
-				       DMA_FROM_DEVICE : DMA_TO_DEVICE);
-	default:
+		return strict_register(slot, reg_wr(wr));
+	case IB_WR_LOCAL_INV:
 		copy->wr = *wr;
-		return !strict_broken(wr->opcode == IB_WR_LOCAL_INV,
-				      "opcode %d is not on every adapter", wr->opcode);
+		strict_rkey_close(qp->pd, wr->ex.invalidate_rkey);
+		return true;
+	default:
+		return !strict_broken(false, "opcode %d is not on every adapter", wr->opcode);
 	}
 }
 

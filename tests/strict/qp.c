@@ -18,6 +18,8 @@ int strict_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask)
 {
 	if (mask & IB_QP_TIMEOUT)
 		attr->timeout += resend_late;
+	if (attr->qp_state == IB_QPS_ERR)
+		strict_delay_command();
 	return ib_modify_qp(qp, attr, mask);
 }
 

@@ -32,6 +32,8 @@ static void strict_slot_done(struct ib_cq *cq, struct ib_wc *wc)
 	/* First, since the slot may be taken again at once. */
 	wc->wr_cqe = slot->owner;
 	strict_ring_retire(slot->ring, slot->number + 1);
+	if (wc->status == IB_WC_SUCCESS && (wc->wc_flags & IB_WC_WITH_INVALIDATE))
+		strict_rkey_close(strict_queue_of(cq)->pd, wc->ex.invalidate_rkey);
 	wc->wr_cqe->done(cq, wc);
 }
 

@@ -49,6 +49,9 @@ struct strict_bounce {
 	int list_entries;
 	int list_segments;
 	struct scatterlist *shadow;	/* what rdma_rw was given for the list */
+	const struct ib_pd *pd;		/* while its rkey is open; under strict_lock */
+	u32 rkey;
+	struct list_head open_entry;
 };
 
 /* A work request's claim on part of a bounce buffer. */
@@ -82,6 +85,8 @@ struct strict_ring {
 struct strict_queue {
 	unsigned long drained_at;	/* a cookie of RCU's */
 	bool drained;
+	const struct ib_pd *pd;		/* while it has a QP */
+	u32 nr_rw_mrs;
 	u32 nr_cqes;
 	enum ib_poll_context poll_context;
 	struct strict_ring send;
@@ -118,6 +123,11 @@ static inline u64 strict_bounce_dma(const struct strict_bounce *bounce)
 {
 	return (uintptr_t)bounce->data;
 }
+
+/* delays.c */
+void strict_delay_command(void);
+void strict_delay_destruction(void);
+void strict_delay_drain(void);
 
 /* faults.c */
 extern struct strict_fault strict_fail_alloc, strict_fail_map;
@@ -158,6 +168,11 @@ bool strict_ring_has_room(struct strict_ring *ring);
 struct strict_slot *strict_ring_take(struct strict_ring *ring, struct ib_cqe *owner);
 void strict_ring_retire(struct strict_ring *ring, u64 end);
 
+/* rkeys.c */
+void strict_rkey_open(const struct ib_reg_wr *wr, enum dma_data_direction direction);
+void strict_rkey_close(const struct ib_pd *pd, u32 rkey);
+void strict_rkey_check_unmap(struct strict_bounce *head);
+
 /* single.c */
 u64 strict_map_single(struct ib_device *device, void *cpu, size_t size,
 		      enum dma_data_direction direction);
@@ -183,11 +198,15 @@ int strict_accept(struct rdma_cm_id *cm_id, struct rdma_conn_param *param);
 const void *strict_reject_data(struct rdma_cm_id *cm_id, struct rdma_cm_event *event, u8 *length);
 struct ib_pd *strict_alloc_pd(struct ib_device *device, unsigned int flags);
 struct ib_mr *strict_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 pages);
+int strict_dereg_mr(struct ib_mr *mr);
 struct ib_cq *strict_alloc_cq(struct ib_device *device, void *context, int nr_cqes,
 			      int vector, enum ib_poll_context poll_context);
 void strict_free_cq(struct ib_cq *cq);
 struct ib_qp *strict_create_qp(struct ib_pd *pd, struct ib_qp_init_attr *attr);
 int strict_create_cm_qp(struct rdma_cm_id *cm_id, struct ib_pd *pd, struct ib_qp_init_attr *attr);
 void strict_drain_qp(struct ib_qp *qp);
+int strict_destroy_qp(struct ib_qp *qp);
+void strict_destroy_cm_qp(struct rdma_cm_id *cm_id);
+bool strict_pd_drained(const struct ib_pd *pd);
 
 #endif

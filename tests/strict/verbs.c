@@ -78,6 +78,20 @@ struct ib_mr *strict_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 pages)
 	return ib_alloc_mr(pd, type, pages);
 }
 
+static unsigned int mrs_destroyed;
+module_param(mrs_destroyed, uint, 0444);
+MODULE_PARM_DESC(mrs_destroyed, "Counts the MRs that were destroyed");
+
+int strict_dereg_mr(struct ib_mr *mr)
+{
+	strict_delay_destruction();
+	strict_rkey_close(mr->pd, mr->rkey);
+	spin_lock_irq(&strict_lock);
+	mrs_destroyed++;
+	spin_unlock_irq(&strict_lock);
+	return ib_dereg_mr(mr);
+}
+
 static int strict_queue_create(const struct ib_cq *cq, u32 nr_cqes,
 			       enum ib_poll_context poll_context)
 {
@@ -135,13 +149,18 @@ void strict_free_cq(struct ib_cq *cq)
 	kfree(queue);
 }
 
+static u32 strict_rw_mrs(const struct ib_device *device, const struct ib_qp_init_attr *attr)
+{
+	bool registers = device->attrs.max_sgl_rd || rdma_protocol_iwarp(device, attr->port_num);
+
+	return registers ? attr->cap.max_rdma_ctxs : 0;
+}
+
 /* With what rdma_rw adds, which it would cut down to max_qp_wr without a word. */
 static u32 strict_send_queue_size(const struct ib_device *device,
 				  const struct ib_qp_init_attr *attr)
 {
-	bool registers = device->attrs.max_sgl_rd || rdma_protocol_iwarp(device, attr->port_num);
-
-	return attr->cap.max_send_wr + attr->cap.max_rdma_ctxs * (registers ? 3 : 1);
+	return attr->cap.max_send_wr + attr->cap.max_rdma_ctxs + 2 * strict_rw_mrs(device, attr);
 }
 
 static int strict_prepare_qp(struct ib_pd *pd, const struct ib_qp_init_attr *attr)
@@ -164,12 +183,22 @@ static int strict_prepare_qp(struct ib_pd *pd, const struct ib_qp_init_attr *att
 	       strict_ring_create(&queue->recv, cap->max_recv_wr, cap->max_recv_sge);
 }
 
+static void strict_qp_created(const struct ib_pd *pd, struct ib_qp_init_attr *attr)
+{
+	struct strict_queue *queue = strict_queue_of(attr->send_cq);
+
+	queue->pd = pd;
+	queue->nr_rw_mrs = strict_rw_mrs(pd->device, attr);
+	attr->cap.max_inline_data = min(attr->cap.max_inline_data, strict_max_inline());
+}
+
 struct ib_qp *strict_create_qp(struct ib_pd *pd, struct ib_qp_init_attr *attr)
 {
 	int err = strict_prepare_qp(pd, attr);
 	struct ib_qp *qp = err ? ERR_PTR(err) : ib_create_qp(pd, attr);
 
-	attr->cap.max_inline_data = min(attr->cap.max_inline_data, strict_max_inline());
+	if (!IS_ERR(qp))
+		strict_qp_created(pd, attr);
 	return qp;
 }
 
@@ -177,7 +206,8 @@ int strict_create_cm_qp(struct rdma_cm_id *cm_id, struct ib_pd *pd, struct ib_qp
 {
 	int err = strict_prepare_qp(pd, attr) ?: rdma_create_qp(cm_id, pd, attr);
 
-	attr->cap.max_inline_data = min(attr->cap.max_inline_data, strict_max_inline());
+	if (!err)
+		strict_qp_created(pd, attr);
 	return err;
 }
 
@@ -188,9 +218,48 @@ void strict_drain_qp(struct ib_qp *qp)
 	strict_broken(strict_ring_has_room(&queue->send) && strict_ring_has_room(&queue->recv),
 		      "no slot is left for draining");
 	strict_note_qp(qp);
-	ib_drain_qp(qp);
+	strict_delay_drain();
+	ib_drain_sq(qp);
+	strict_delay_drain();
+	ib_drain_rq(qp);
 	queue->drained = true;
 	queue->drained_at = get_state_synchronize_rcu();
 	strict_ring_retire(&queue->send, U64_MAX);
 	strict_ring_retire(&queue->recv, U64_MAX);
+}
+
+static void strict_qp_going(const struct ib_qp *qp)
+{
+	struct strict_queue *queue = strict_queue_of(qp->send_cq);
+	u32 i;
+
+	for (i = 0; i < 1 + queue->nr_rw_mrs; i++)
+		strict_delay_destruction();
+	queue->pd = NULL;
+}
+
+int strict_destroy_qp(struct ib_qp *qp)
+{
+	strict_qp_going(qp);
+	return ib_destroy_qp(qp);
+}
+
+void strict_destroy_cm_qp(struct rdma_cm_id *cm_id)
+{
+	strict_qp_going(cm_id->qp);
+	rdma_destroy_qp(cm_id);
+}
+
+bool strict_pd_drained(const struct ib_pd *pd)
+{
+	const struct strict_queue *queue;
+	unsigned long index;
+	bool drained = true;
+
+	xa_lock(&strict_queues);
+	xa_for_each(&strict_queues, index, queue)
+		if (queue->pd == pd && !queue->drained)
+			drained = false;
+	xa_unlock(&strict_queues);
+	return drained;
 }

@@ -12,9 +12,9 @@ strict_mode()
 {
 	local host
 
-	for host in target node; do
-		on $host test -e $STRICT_MODULE || skip "needs the module in tests/strict"
-		on $host insmod $STRICT_MODULE adapter="$1" "${@:2}"
+	for host in target "${NODE:-node}"; do
+		on "$host" test -e $STRICT_MODULE || skip "needs the module in tests/strict"
+		on "$host" insmod $STRICT_MODULE adapter="$1" "${@:2}"
 	done
 }
 
