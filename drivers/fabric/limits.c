@@ -54,14 +54,35 @@ unsigned int rblk_send_sges(const struct rblk_queue *queue)
 	return queue->config.ops->moved ? most : min(most, queue->config.shape.max_entries + 1);
 }
 
-/* READs or WRITEs in the largest rw, if rdma_rw does not register it. */
-static unsigned int rblk_rw_wrs(const struct ib_device *device)
+/* The most chunks that rdma_rw READs into without registering them. */
+static unsigned int rblk_unregistered_chunks(const struct rblk_queue *queue)
 {
-	unsigned int sges = rblk_max_send_sges(device);
+	const struct ib_device *device = queue->group->device;
 
-	if (device->attrs.max_sge_rd > 0)
-		sges = min_t(unsigned int, sges, device->attrs.max_sge_rd);
-	return DIV_ROUND_UP(RBLK_MAX_CHUNKS, sges);
+	if (rdma_protocol_iwarp(device, queue->cm_id->port_num))
+		return 0;
+	return device->attrs.max_sgl_rd ?: UINT_MAX;
+}
+
+/* The slots that the core adds to the send queue for each rw. */
+static unsigned int rblk_rw_core_wrs(const struct rblk_queue *queue)
+{
+	return rblk_unregistered_chunks(queue) == UINT_MAX ? 1 : 1 + RBLK_RW_MR_WRS;
+}
+
+/* The work requests of the largest rw, whichever way it goes, beyond the core's. */
+static unsigned int rblk_rw_extra_wrs(const struct rblk_queue *queue)
+{
+	const struct ib_device *device = queue->group->device;
+	unsigned int chunks = DIV_ROUND_UP(queue->config.max_rw_length, RBLK_CHUNK_SIZE);
+	unsigned int write_sges = rblk_max_send_sges(device);
+	unsigned int read_sges = min_not_zero(write_sges, (unsigned int)device->attrs.max_sge_rd);
+	unsigned int read_chunks = min(chunks, rblk_unregistered_chunks(queue));
+	unsigned int writes = DIV_ROUND_UP(chunks, write_sges);
+	unsigned int reads = DIV_ROUND_UP(read_chunks, read_sges);
+	unsigned int core = rblk_rw_core_wrs(queue);
+
+	return max3(writes, reads, core) - core;
 }
 
 /* What a queue's work requests and completions must fit in, beside its messages. */
@@ -79,8 +100,9 @@ static unsigned int rblk_adapter_max_depth(const struct ib_device *device)
 
 unsigned int rblk_rws_on_wire(const struct rblk_queue *queue)
 {
-	const struct ib_device *device = queue->group->device;
-	int fit = rblk_adapter_room(device) / (int)(rblk_rw_wrs(device) + RBLK_RW_MR_WRS);
+	/* With force_mr, the core registers where it otherwise would not. */
+	unsigned int wrs = rblk_rw_extra_wrs(queue) + 1 + RBLK_RW_MR_WRS;
+	int fit = rblk_adapter_room(queue->group->device) / (int)wrs;
 
 	if (!queue->config.ops->moved)
 		return 0;
@@ -127,11 +149,10 @@ void rblk_queue_size(const struct rblk_queue *queue, struct ib_qp_cap *cap,
 	const struct rblk_queue_config *config = &queue->config;
 	unsigned int nr_rws = rblk_rws_on_wire(queue);
 
-	/* For each rw the core adds one slot, and those for its MR. */
 	cap->max_rdma_ctxs = nr_rws;
 	cap->max_send_wr = rblk_send_ring_size(config->depth) + RBLK_DRAIN_WRS +
 			   queue->stocks[RBLK_STOCK_MRS].size.nr_most +
-			   nr_rws * (rblk_rw_wrs(queue->group->device) - 1);
+			   nr_rws * rblk_rw_extra_wrs(queue);
 	cap->max_recv_wr = queue->credits.max_window + 1 + RBLK_DRAIN_WRS;
 	cap->max_send_sge = rblk_send_sges(queue);
 	cap->max_recv_sge = RBLK_RECV_SGES;

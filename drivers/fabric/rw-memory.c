@@ -28,7 +28,7 @@ static unsigned int rblk_chunks_to_take(struct rblk_queue *queue, unsigned int c
 /**
  * rblk_rw_get() - take an rw, with memory
  * @queue: has rws
- * @length: from 1 to RBLK_MAX_IO bytes
+ * @length: from 1 byte to the queue's max_rw_length
  *
  * Its room is less than @length only if nothing can be borrowed, and no other rw of the
  * queue's is in use.

@@ -205,6 +205,7 @@ static struct rblk_queue_config rblkt_queue_config(const struct rblkt_conn *conn
 		.checksum	= conn->params.checksum,
 		.ack_timeout	= RBLK_IO_ACK_TIMEOUT,
 		.counts_credits	= conn->features & RBLK_FEATURE_CREDITS,
+		.max_rw_length	= limits->max_io,
 	};
 }
 

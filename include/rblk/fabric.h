@@ -368,6 +368,7 @@ struct rblk_queue_ops {
  * @counts_credits: whether RBLK_FEATURE_CREDITS was agreed
  * @max_mr_length: bytes in the largest &struct rblk_mr, or 0 for no MRs and so no
  *	remote access
+ * @max_rw_length: bytes in the largest &struct rblk_rw, if it has those
  * @stash: where its buffers come from and go, or NULL; must be NULL while the queue can
  *	borrow, and may be changed whenever it is not in use
  */
@@ -383,6 +384,7 @@ struct rblk_queue_config {
 	u8 ack_timeout;
 	bool counts_credits;
 	u32 max_mr_length;
+	u32 max_rw_length;
 	struct rblk_stash *stash;
 };
 

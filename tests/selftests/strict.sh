@@ -53,6 +53,17 @@ scattered_mib()
 	expect_eq "the most SGEs in one" "$(strict_count target widest_read)" "$3"
 }
 
+# queues_fit ADAPTER WRS: the target has so many work requests for each of 32
+# transfers, beside 32 messages and the drain. The node has none, and its full depth.
+queues_fit()
+{
+	strict_mode "$1"
+	disk=$(connect "$(null_disk)" depth=256)
+	expect_eq "the depth" "$(volume_file "$disk" depth)" 256
+	expect_eq "the node's slots" "$(strict_count node longest_send_queue)" $((33 + 256))
+	expect_eq "the target's slots" "$(strict_count target longest_send_queue)" $((33 + 32 * $2))
+}
+
 rejection_keeps_its_reason()
 {
 	strict_mode cx5
@@ -193,6 +204,8 @@ run_cases \
 	"data_as tiny" \
 	"scattered_mib cx3 2 16" \
 	"scattered_mib tiny 32 1" \
+	"queues_fit cxgb4 3" \
+	"queues_fit x722 11" \
 	rejection_keeps_its_reason \
 	only_queues_with_mrs_grant_access \
 	mapping_is_retried \

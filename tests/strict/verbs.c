@@ -163,6 +163,10 @@ static u32 strict_send_queue_size(const struct ib_device *device,
 	return attr->cap.max_send_wr + attr->cap.max_rdma_ctxs + 2 * strict_rw_mrs(device, attr);
 }
 
+static unsigned int longest_send_queue;
+module_param(longest_send_queue, uint, 0444);
+MODULE_PARM_DESC(longest_send_queue, "Counts the slots of the send queue that had most");
+
 static int strict_prepare_qp(struct ib_pd *pd, const struct ib_qp_init_attr *attr)
 {
 	const struct ib_device_attr *limits = &pd->device->attrs;
@@ -179,6 +183,9 @@ static int strict_prepare_qp(struct ib_pd *pd, const struct ib_qp_init_attr *att
 	if (strict_strikes(&strict_fail_alloc))
 		return -ENOMEM;
 
+	spin_lock_irq(&strict_lock);
+	longest_send_queue = max(longest_send_queue, sends);
+	spin_unlock_irq(&strict_lock);
 	return strict_ring_create(&queue->send, sends, cap->max_send_sge) ?:
 	       strict_ring_create(&queue->recv, cap->max_recv_wr, cap->max_recv_sge);
 }
