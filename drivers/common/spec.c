@@ -107,6 +107,8 @@ static const struct spec_option options[] = {
 	  offsetof(struct rblk_spec, depth), 1, RBLK_SPEC_MAX_DEPTH, 1 },
 	{ "inline", "BYTES", parse_number,
 	  offsetof(struct rblk_spec, inline_size), 0, RBLK_SPEC_MAX_INLINE, 512 },
+	{ "max_io", "BYTES", parse_number,
+	  offsetof(struct rblk_spec, max_io), RBLK_SPEC_MIN_MAX_IO, RBLK_SPEC_MAX_MAX_IO, 4096 },
 	{ "id", "ID", parse_id, offsetof(struct rblk_spec, id) },
 	{ "key", "NAME", parse_name, offsetof(struct rblk_spec, key) },
 	{ "host_id", "NAME", parse_name, offsetof(struct rblk_spec, host_id) },
@@ -346,6 +348,7 @@ static int begin(const struct cursor *cursor, struct rblk_spec *spec,
 	spec->connect_timeout = RBLK_DEFAULT_CONNECT_TIMEOUT;
 	spec->depth = RBLK_DEFAULT_DEPTH;
 	spec->inline_size = RBLK_DEFAULT_INLINE;
+	spec->max_io = RBLK_SPEC_MAX_MAX_IO;
 	spec->tos = RBLK_DEFAULT_TOS;
 
 	if (cursor->end - cursor->next > RBLK_SPEC_MAX)

@@ -14,6 +14,8 @@
 #define RBLK_SPEC_MAX_QUEUES		64
 #define RBLK_SPEC_MAX_DEPTH		256
 #define RBLK_SPEC_MAX_INLINE		32768
+#define RBLK_SPEC_MIN_MAX_IO		65536
+#define RBLK_SPEC_MAX_MAX_IO		1048576
 #define RBLK_SPEC_MAX_TIMEOUT		3600
 #define RBLK_SPEC_MAX_NO_PATH		86400
 #define RBLK_MAX_PATHS			4
@@ -55,6 +57,7 @@ struct rblk_spec {
 	unsigned int poll_queues;	/* besides those */
 	unsigned int depth;		/* at least 1 */
 	unsigned int inline_size;	/* inline=; a multiple of 512, or 0 */
+	unsigned int max_io;		/* bytes; a multiple of 4096 */
 	struct rblk_policy policy;
 };
 

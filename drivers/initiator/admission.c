@@ -26,10 +26,33 @@
 #define RBLK_SHORTEST_ATTEMPT	(HZ * 7 / 10)
 /* When a holder was heard, and when we first asked, are each rounded to one. */
 #define RBLK_ROUNDING_JIFFIES	2
+/* For the other paths, once one is up. A dead one costs each attach this much. */
+#define RBLK_STRAGGLER_PATIENCE	HZ
 
 void rblk_admission_init(struct rblk_admission *admission)
 {
 	mutex_init(&admission->lock);
+}
+
+static bool rblk_paths_all_tried(const struct rblk_volume *volume)
+{
+	struct rblk_path *path;
+
+	rblk_for_each_path(path, volume)
+		if (!READ_ONCE(path->tried))
+			return false;
+	return true;
+}
+
+/* The disk is to make no request that is too long for some path's adapters. */
+static void rblk_admission_await_stragglers(struct rblk_volume *volume)
+{
+	wait_event_killable_timeout(volume->wait,
+				    rblk_paths_all_tried(volume) || READ_ONCE(volume->err),
+				    RBLK_STRAGGLER_PATIENCE);
+	spin_lock_bh(&volume->lock);
+	volume->admission.over = true;
+	spin_unlock_bh(&volume->lock);
 }
 
 /* The paths keep the deadline, and fail the volume if none gets through. */
@@ -42,6 +65,7 @@ int rblk_admission_run(struct rblk_volume *volume, enum rblk_attach_mode mode,
 	if (wait_event_killable(volume->wait,
 				rblk_volume_admitted(volume) || READ_ONCE(volume->err)))
 		return rblk_explain(why, -EINTR, "interrupted");
+	rblk_admission_await_stragglers(volume);
 	return rblk_volume_error(volume, why);
 }
 

@@ -27,6 +27,8 @@ struct rblk_admission {
 	bool held;			/* a holder has been in the way, */
 	unsigned long held_since;	/* since then */
 	__le32 abandoned;		/* the hint of a holder that this host once was, or 0 */
+
+	bool over;			/* so the limits are final; under the volume's lock */
 };
 
 void rblk_admission_init(struct rblk_admission *admission);

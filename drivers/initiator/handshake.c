@@ -39,6 +39,8 @@
 static_assert(RBLK_SPEC_MAX_QUEUES == RBLK_MAX_QUEUES);
 static_assert(RBLK_SPEC_MAX_DEPTH == RBLK_MAX_DEPTH);
 static_assert(RBLK_SPEC_MAX_INLINE == RBLK_MAX_PAYLOAD);
+static_assert(RBLK_SPEC_MIN_MAX_IO == RBLK_MIN_MAX_IO);
+static_assert(RBLK_SPEC_MAX_MAX_IO == RBLK_MAX_IO);
 
 int rblk_handshake_greet(struct rblk_conn *conn, unsigned long connect_deadline,
 			 unsigned long deadline)
@@ -57,17 +59,20 @@ int rblk_handshake_greet(struct rblk_conn *conn, unsigned long connect_deadline,
 static struct rblk_limits rblk_wanted_limits(const struct rblk_conn *conn)
 {
 	struct rblk_limits possible = rblk_qp_group_limits(&conn->group);
-	const struct rblk_volume *volume = conn->volume;
+	struct rblk_volume *volume = conn->volume;
 	struct rblk_limits wanted = {
 		.queues		= volume->hctxs.count,
 		.depth		= volume->spec.depth,
-		.max_io		= RBLK_MAX_IO,
+		.max_io		= volume->spec.max_io,
 		.max_inline	= volume->spec.inline_size,
 		.max_payload	= volume->spec.inline_size ? RBLK_MAX_PAYLOAD : 0,
 	};
 
-	return rblk_limits_min(rblk_volume_admitted(volume) ? &volume->limits : &wanted,
-			       &possible);
+	spin_lock_bh(&volume->lock);
+	if (volume->admitted)
+		wanted = volume->limits;
+	spin_unlock_bh(&volume->lock);
+	return rblk_limits_min(&wanted, &possible);
 }
 
 static void rblk_fill_attach(struct rblk_wire_control *entry,
@@ -191,6 +196,29 @@ static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *
 	}
 }
 
+/* It may allow longer requests than the volume makes. Until there is a disk, shorter too. */
+static int rblk_agree_limits(struct rblk_conn *conn)
+{
+	struct rblk_volume *volume = conn->volume;
+	struct rblk_limits needed, allowed;
+
+	spin_lock_bh(&volume->lock);
+	if (!volume->admission.over)
+		volume->limits.max_io = min(volume->limits.max_io, conn->limits.max_io);
+	needed = volume->limits;
+	spin_unlock_bh(&volume->lock);
+
+	allowed = rblk_limits_min(&needed, &conn->limits);
+	if (allowed.max_io < needed.max_io)
+		return rblk_qp_group_fail(&conn->group, -EOPNOTSUPP,
+					  "this path's adapters take shorter requests than the volume makes; attach it with max_io=%u",
+					  allowed.max_io);
+	if (memcmp(&allowed, &needed, sizeof(needed)))
+		return rblk_qp_group_fail(&conn->group, -EOPNOTSUPP,
+					  "the target or this path's adapters allow less than the volume was attached with; attach it with a lower depth= or queues=");
+	return 0;
+}
+
 static int rblk_check_same_disk(struct rblk_conn *conn)
 {
 	const struct rblk_wire_disk *disk = &conn->attached.disk;
@@ -210,10 +238,7 @@ static int rblk_check_same_disk(struct rblk_conn *conn)
 	if (rblk_disk_flag(disk, RBLK_DISK_READ_ONLY) && !rblk_volume_read_only(volume))
 		return rblk_qp_group_fail(&conn->group, -EROFS,
 					  "the export has become read-only; export it for writing, or detach the volume");
-	if (memcmp(&conn->limits, &volume->limits, sizeof(volume->limits)))
-		return rblk_qp_group_fail(&conn->group, -EOPNOTSUPP,
-					  "the target or this path's adapters allow less than the volume was attached with; attach it with a lower depth= or queues=");
-	return 0;
+	return rblk_agree_limits(conn);
 }
 
 static int rblk_check_attached(struct rblk_conn *conn)

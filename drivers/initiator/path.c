@@ -183,6 +183,7 @@ static void rblk_path_connect(struct rblk_path *path)
 	unsigned long deadline = rblk_volume_deadline(volume);
 	unsigned int try_ms = rblk_backoff_begin(&path->backoff, rblk_now_ms());
 	unsigned long connect_deadline = jiffies + msecs_to_jiffies(try_ms);
+	bool admitted = rblk_volume_admitted(volume);
 
 	rblk_path_ends_refresh(&path->ends, &path->spec);
 	spin_lock_bh(&volume->lock);
@@ -195,10 +196,15 @@ static void rblk_path_connect(struct rblk_path *path)
 
 	if (!path->conn)
 		rblk_conn_free(conn);
-	else if (!rblk_volume_admitted(volume))
+	else if (!admitted)
 		rblk_admission_attempt(path);
 	else if (!rblk_handshake_greet(conn, connect_deadline, deadline))
 		rblk_path_attach(path, deadline);
+
+	if (!path->tried && (admitted || path->state == RBLK_PATH_UP)) {
+		WRITE_ONCE(path->tried, true);
+		wake_up_all(&volume->wait);
+	}
 }
 
 /* Those that are up may have a fence to ask for; with none up, none is damped. */

@@ -50,6 +50,7 @@ struct rblk_path {
 	/* For @work alone. */
 	struct rblk_backoff backoff;
 	struct rblk_stash stash;	/* for its control queue */
+	bool tried;			/* to join the admitted volume; the attach waits for it */
 
 	/* Under the volume's lock. Only @work changes @conn, so it reads that without. */
 	struct rblk_conn *conn;

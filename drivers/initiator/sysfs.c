@@ -164,6 +164,7 @@ RBLK_ATTR(poll_queues, "poll_queues", "%u\n",
 	  volume->limits.queues - rblk_interrupt_queues(volume, volume->limits.queues));
 RBLK_ATTR(depth, "depth", "%u\n", volume->limits.depth);
 RBLK_ATTR(max_inline, "inline", "%u\n", volume->limits.max_inline);
+RBLK_ATTR(max_io, "max_io", "%u\n", volume->limits.max_io);
 
 static struct attribute *rblk_volume_attrs[] = {
 	&dev_attr_name.attr,
@@ -189,6 +190,7 @@ static struct attribute *rblk_volume_attrs[] = {
 	&dev_attr_poll_queues.attr,
 	&dev_attr_depth.attr,
 	&dev_attr_max_inline.attr,
+	&dev_attr_max_io.attr,
 	NULL,
 };
 

@@ -79,7 +79,10 @@ struct rblk_volume {
 	struct rblk_hctxs hctxs;
 	struct rblk_fences fences;
 
-	/* Constant once @admitted is set, but for what rblk_disk_learn() adds. */
+	/*
+	 * Constant once @admitted is set, but for what rblk_disk_learn() adds, and a max_io
+	 * that can fall until the admission is over.
+	 */
 	bool admitted;
 	char id[RBLK_ID_SIZE];
 	struct rblk_limits limits;

@@ -43,6 +43,7 @@ static void require_spec(const struct rblk_spec *spec)
 	REQUIRE(spec->queues <= RBLK_SPEC_MAX_QUEUES);
 	REQUIRE(spec->poll_queues < RBLK_SPEC_MAX_QUEUES);
 	REQUIRE(spec->inline_size <= RBLK_SPEC_MAX_INLINE && spec->inline_size % 512 == 0);
+	REQUIRE(spec->max_io >= 65536 && spec->max_io <= 1 << 20 && spec->max_io % 4096 == 0);
 	REQUIRE(spec->tos <= RBLK_DEFAULT_TOS);
 	REQUIRE(spec->policy.no_path <= RBLK_SPEC_MAX_NO_PATH);
 }

@@ -195,6 +195,60 @@ teardown_cuts_repayment_short()
 	expect_between "the ms of a detach" $(($(now_ms) - start)) 0 $((3000 * SLOWNESS))
 }
 
+CXGB4_MAX_IO=$((480 * KiB))
+
+# first_cable_is_chelsio HOST: on that host alone
+first_cable_is_chelsio()
+{
+	need_two_cables
+	on "$1" test -e $STRICT_MODULE || skip "needs the module in tests/strict"
+	on "$1" insmod $STRICT_MODULE adapter=cxgb4 second_adapter=cx3
+	backing=$(null_disk)
+	export_disk data "$backing"
+}
+
+# The Chelsio is then left alone with the largest requests.
+expect_chelsio_path_works()
+{
+	await "$disk" path0/state up
+	await "$disk" path1/state up
+	expect_eq "max_io" "$(volume_file "$disk" max_io)" $CXGB4_MAX_IO
+	expect_eq "the disk's limit" "$(queue_file node "$disk" max_hw_sectors_kb)" 480
+	verify "$disk" "$backing" --name=both --bs=1M --size=4M --iodepth=4
+	on node rblk set data "remove_path=${ADDR2[target]}"
+	verify "$disk" "$backing" --name=alone --bs=1M --offset=4M --size=2M
+	expect_eq "the Chelsio's connections" \
+		"$(on_sh node "cat /sys/block/${disk##*/}/device/path*/connects")" 1
+}
+
+# unlike_adapters_are_paths HOST: though the abler one answers first
+unlike_adapters_are_paths()
+{
+	local link
+
+	first_cable_is_chelsio "$1"
+	link=$(soft_link target)
+	lose_packets target 0
+	on target tc qdisc change dev "${link#* }" root netem delay 40ms
+	disk=$(attach_spec "${ADDR[target]}+${ADDR2[target]}/data")
+	on target tc qdisc change dev "${link#* }" root netem delay 0ms
+	expect_chelsio_path_works
+}
+
+later_path_names_its_max_io()
+{
+	first_cable_is_chelsio target
+	disk=$(attach_spec "${ADDR2[target]}/data")
+	expect_eq "max_io" "$(volume_file "$disk" max_io)" $MiB
+	on node rblk set data "add_path=${ADDR[target]}"
+	await "$disk" path1/error ".*attach it with max_io=$CXGB4_MAX_IO"
+	on node rblk detach data
+
+	disk=$(attach_spec "${ADDR2[target]}/data,max_io=$CXGB4_MAX_IO")
+	on node rblk set data "add_path=${ADDR[target]}"
+	expect_chelsio_path_works
+}
+
 run_cases \
 	failover_is_prompt \
 	teardown_cuts_repayment_short \
@@ -202,4 +256,7 @@ run_cases \
 	"lost_heartbeat_costs_no_path node" \
 	roce_gets_our_ack_timeouts \
 	infiniband_keeps_its_ack_timeout \
-	slow_subnet_manager_is_waited_for
+	slow_subnet_manager_is_waited_for \
+	"unlike_adapters_are_paths node" \
+	"unlike_adapters_are_paths target" \
+	later_path_names_its_max_io

@@ -378,6 +378,7 @@ volumes_reattach_only_if_unused()
 		queues|queues=1
 		depth|depth=8
 		inline|inline=0
+		max_io|max_io=65536|"max_io": 1048576
 	EOF
 	a_volume '"state": "failed", "error": "lost writes"'
 	expect_plan "volume data stays: it has failed: lost writes"

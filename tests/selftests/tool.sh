@@ -95,6 +95,8 @@ bad_specs()
 		$address/a,queues=4294967297|from 1 to 64
 		$address/a,tos=256|from 0 to 255
 		$address/a,inline=100|multiple of 512
+		$address/a,max_io=4096|from 65536 to 1048576
+		$address/a,max_io=70000|multiple of 4096
 	EOF
 	expect_nothing_loaded
 }
@@ -136,14 +138,14 @@ status_with_nothing_loaded()
 status_of_both_ends()
 {
 	local listen=${ADDR[target]}:7340 host uuid adapter id=selftest
+	local options=cache_loss=writethrough,checksum,tos=0
 
 	host=$(on node uname -n)
 	backing=$(null_disk)
 	on target ln -s "$backing" "$WORK/link"
 	export_disk 007 "$WORK/link" --allow "${ADDR[node]}" --allow ::1 --listen "${ADDR[target]}" \
 		--shared --cache none --id "$id" --lease 7 --key none
-	disk=$(attach 007,as=true,ro,queues=1,depth=4,inline=512,cache_loss=writethrough,checksum,tos=0 \
-		--key none)
+	disk=$(attach 007,as=true,ro,queues=1,depth=4,inline=512,max_io=65536,$options --key none)
 	uuid=$(volume_file "$disk" uuid)
 	adapter=$(volume_file "$disk" path0/adapter)
 	expect_success target status --json
@@ -175,7 +177,7 @@ status_of_both_ends()
 		[{ "name": "true", "export": "007", "device": "$disk", "uuid": null, "host_id": null,
 		   "host_id_name": null,
 		   "state": "live", "size": 67108864, "read_only": true,
-		   "queues": 1, "poll_queues": 0, "depth": 4, "inline": 512,
+		   "queues": 1, "poll_queues": 0, "depth": 4, "inline": 512, "max_io": 65536,
 		   "id": "$id", "error": null,
 		   "no_path": null, "cache_loss": "writethrough", "unflushed": false,
 		   "waiting_ms": "number", "key": null, "checksum": true, "tos": 0,

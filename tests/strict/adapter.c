@@ -55,11 +55,15 @@ static char *adapter = "cx3";
 module_param(adapter, charp, 0444);
 MODULE_PARM_DESC(adapter, "Whose limits to take on: cx3, cx5, x722, cxgb4 or tiny");
 
+static char *second_adapter;
+module_param(second_adapter, charp, 0444);
+MODULE_PARM_DESC(second_adapter, "Whose limits the device on the second cable has instead");
+
 static bool numa;
 module_param(numa, bool, 0444);
 MODULE_PARM_DESC(numa, "Put the adapter on node 0, with more vectors than that has CPUs");
 
-static const struct strict_profile *strict_profile;
+static const struct strict_profile *strict_profile, *strict_second_profile;
 static struct ib_client strict_client;
 
 static u32 strict_lower(u32 own, u32 limit)
@@ -69,7 +73,8 @@ static u32 strict_lower(u32 own, u32 limit)
 
 static int strict_adapter_add(struct ib_device *device)
 {
-	const struct strict_profile *profile = strict_profile;
+	bool is_second = strchr(dev_name(&device->dev), '1');
+	const struct strict_profile *profile = is_second ? strict_second_profile : strict_profile;
 	struct ib_device_attr *attrs = &device->attrs;
 	struct strict_original *original;
 
@@ -122,19 +127,26 @@ static struct ib_client strict_client = {
 	.remove	= strict_adapter_remove,
 };
 
+static const struct strict_profile *strict_find_profile(const char *name)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(strict_profiles); i++)
+		if (!strcmp(name, strict_profiles[i].name))
+			return &strict_profiles[i];
+	pr_err("rblk strict: there is no adapter '%s'\n", name);
+	return NULL;
+}
+
 /* The fabric layer's first call. Ours is told of a device before its @client is. */
 int strict_register_client(struct ib_client *client)
 {
-	unsigned int i;
 	int err;
 
-	for (i = 0; i < ARRAY_SIZE(strict_profiles); i++)
-		if (!strcmp(adapter, strict_profiles[i].name))
-			strict_profile = &strict_profiles[i];
-	if (!strict_profile) {
-		pr_err("rblk strict: there is no adapter '%s'\n", adapter);
+	strict_profile = strict_find_profile(adapter);
+	strict_second_profile = strict_find_profile(second_adapter ?: adapter);
+	if (!strict_profile || !strict_second_profile)
 		return -EINVAL;
-	}
 
 	err = ib_register_client(&strict_client);
 	if (err)

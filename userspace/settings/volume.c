@@ -79,6 +79,11 @@ static bool inline_differs(const struct rblk_spec *spec, const struct volume_set
 	return spec->inline_size < shown->inline_size;
 }
 
+static bool max_io_differs(const struct rblk_spec *spec, const struct volume_settings *shown)
+{
+	return shown->max_io.is_set && spec->max_io < shown->max_io.value;
+}
+
 const struct volume_setting volume_setting_table[] = {
 	{
 		.name = "ro",
@@ -182,6 +187,14 @@ const struct volume_setting volume_setting_table[] = {
 		.value_name = "BYTES",
 		.help = "largest I/O sent in a message (default "
 			__stringify(RBLK_DEFAULT_INLINE) ")",
+	}, {
+		.name = "max_io",
+		.field = { "max_io", OPTIONAL_NUMBER_FIELD(struct volume_settings, max_io),
+			   .may_be_absent = true },
+		.differs = max_io_differs,
+		.is_limit = true,
+		.value_name = "BYTES",
+		.help = "largest request (default: what all paths take)",
 	}, {
 		.name = "add_path",
 		.change = CHANGE_ADD_PATH,

@@ -27,6 +27,7 @@ struct volume_settings {
 	unsigned long long poll_queues;
 	unsigned long long depth;
 	unsigned long long inline_size;
+	struct optional_number max_io;
 };
 
 /* What "rblk set" does with a setting */
