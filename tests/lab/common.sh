@@ -22,13 +22,52 @@ die()
 	exit 1
 }
 
-# kernel_root SERIES: where that kernel's packages are unpacked
-kernel_root()
+# kernel_label KERNEL: a word for it, in the names of files. tests/lab/kernel lists the kernels.
+kernel_label()
 {
-	echo "$CACHE/linux-$1"
+	local folder
+
+	if [[ $1 == */* ]]; then
+		folder=$(realpath -m "$1")
+		echo "$(basename "$folder" | tr -dc 'A-Za-z0-9._-')-$(sha256sum <<<"$folder" | head -c 6)"
+	else
+		echo "$1"
+	fi
 }
 
-# kernel_release SERIES: its `uname -r`
+# kernel_root KERNEL: where it is unpacked
+kernel_root()
+{
+	echo "$CACHE/linux-$(kernel_label "$1")"
+}
+
+# modules_tree KERNEL: where our modules are built for it
+modules_tree()
+{
+	echo "$BUILD/modules-$(kernel_label "$1")"
+}
+
+# kernel_make KERNEL ARGUMENT...: kbuild, with no flags or variables of a calling make
+kernel_make()
+{
+	local -a options=(CONFIG_DEBUG_INFO_BTF_MODULES=)
+
+	case $1 in
+	# Its headers ask for gcc-10, which Debian 12 lacks.
+	5.10)	options+=(CC=gcc) ;;
+	arm64)	options+=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-) ;;
+	esac
+	MAKEFLAGS='' make --no-print-directory -j"$(nproc)" -C "$("$TOP/tests/lab/kernel" "$1")" \
+		"${options[@]}" "${@:2}"
+}
+
+# has_strict_mode KERNEL: it and the simulated card use ib_core's insides, as 6.1 and 6.12 have them
+has_strict_mode()
+{
+	[[ $1 == @(6.12|6.1|debug) ]]
+}
+
+# kernel_release KERNEL: its `uname -r`
 kernel_release()
 {
 	cat "$(kernel_root "$1")/release"

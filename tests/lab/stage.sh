@@ -41,14 +41,13 @@ stage_modules()
 	from=$(kernel_root "$LAB_KERNEL")/lib/modules/$LAB_RELEASE
 	mkdir -p "$to/extra"
 	ln -sf "$from"/{kernel,modules.order,modules.builtin,modules.builtin.modinfo} "$to"
-	for module in "$BUILD/modules-$LAB_KERNEL"/{drivers/*,tests/modules}/*.ko; do
+	[[ $to/modules.dep -nt $from/modules.dep ]] || changed=1
+	for module in "$(modules_tree "$LAB_KERNEL")"/{drivers/*,tests/modules}/*.ko; do
 		[[ $module -nt $to/extra/${module##*/} ]] || continue
 		strip --strip-debug -o "$to/extra/${module##*/}" "$module"
 		changed=1
 	done
-	if ((changed)) || [[ ! -e $to/modules.dep ]]; then
-		depmod -b "$STAGE" "$LAB_RELEASE"
-	fi
+	((!changed)) || depmod -b "$STAGE" "$LAB_RELEASE"
 }
 
 # Where depmod does not see it, since it has the name of the product's
@@ -56,7 +55,7 @@ stage_strict_module()
 {
 	mkdir -p "$STAGE/lib/modules/strict"
 	strip --strip-debug -o "$STAGE/lib/modules/strict/rblk_fabric.ko" \
-		"$BUILD/modules-$LAB_KERNEL/tests/strict/rblk_fabric.ko"
+		"$(modules_tree "$LAB_KERNEL")/tests/strict/rblk_fabric.ko"
 }
 
 # Just enough to mount the build host's root
@@ -83,7 +82,7 @@ stage()
 	{
 		flock 9
 		stage_modules
-		[[ $LAB_KERNEL == sid ]] || stage_strict_module
-	} 9>"$BUILD/modules-$LAB_KERNEL.lock"
+		! has_strict_mode "$LAB_KERNEL" || stage_strict_module
+	} 9>"$(modules_tree "$LAB_KERNEL").lock"
 	stage_initramfs
 }
