@@ -24,7 +24,10 @@ check:
 	@./run $(CHECK_PROGS)
 
 test: deps
-	@./run --core $(CHECK_PROGS) -k 6.12 $(TEST_PROGS) -k 6.1 $(OLDER_KERNEL_PROGS)
+	@./run --core $(CHECK_PROGS) -k 6.12 $(TEST_PROGS) -k 5.10 $(OLDER_KERNEL_PROGS)
+
+test-6.1: deps
+	@./run --core -k 6.1 $(OLDER_KERNEL_PROGS)
 
 test-full: deps
 	@LAB_TIMEOUT=7200 ./run $(foreach part,$(PARTS),$(runs-$(part)))
@@ -60,4 +63,4 @@ fuzz:
 deps:
 	@../scripts/deps build check lab
 
-.PHONY: check test test-full demo demo-shell bench bench-hosts qualify bench-faults chaos fuzz deps
+.PHONY: check test test-6.1 test-full demo demo-shell bench bench-hosts qualify bench-faults chaos fuzz deps

@@ -10,7 +10,7 @@
 #ifdef __KERNEL__
 
 #include <linux/bitmap.h>
-#include <linux/blk_types.h>
+#include <linux/blkdev.h>
 #include <linux/crc32.h>
 #include <linux/errno.h>
 #include <linux/export.h>

@@ -8,9 +8,6 @@
 #include "stock.h"
 #include "supply.h"
 
-/* Whole pages, or the list would have gaps that no MR can take. */
-#define RBLK_RW_CHUNK_SIZE	((u32)PAGE_ALIGN(RBLK_CHUNK_SIZE))
-
 /* Returns how many of @count chunks to make do with, or 0 to wait. */
 static unsigned int rblk_chunks_to_take(struct rblk_queue *queue, unsigned int count)
 {
@@ -79,7 +76,7 @@ void rblk_rw_select(struct rblk_queue *queue, struct rblk_rw *rw, u32 length)
 		if (!piece)
 			break;
 		rblk_buffer_for_cpu(queue->group, &chunk->buffer, 0, piece);
-		bvec_set_page(&rw->vecs[rw->nr_vecs++], virt_to_page(chunk->buffer.data), piece, 0);
+		rw->nr_vecs += rblk_bvecs_set(rw->vecs + rw->nr_vecs, chunk->buffer.data, piece);
 		length -= piece;
 	}
 }

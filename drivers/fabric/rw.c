@@ -8,6 +8,17 @@
 #include "rw.h"
 #include "send.h"
 
+/* Of those that hold what was selected. */
+static unsigned int rblk_rw_nr_chunks(const struct rblk_rw *rw)
+{
+	return DIV_ROUND_UP(rw->length, RBLK_RW_CHUNK_SIZE);
+}
+
+static u32 rblk_rw_chunk_length(const struct rblk_rw *rw, unsigned int index)
+{
+	return min(rw->length - index * RBLK_RW_CHUNK_SIZE, RBLK_RW_CHUNK_SIZE);
+}
+
 /**
  * rblk_rw_map() - get an rw ready for rblk_rw_pull()
  * @queue: has given it a place by rblk_rw_reserve(), and is not closed meanwhile
@@ -20,14 +31,15 @@
  */
 int rblk_rw_map(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey)
 {
-	unsigned int i;
+	struct rblk_chunk *chunk = list_first_entry(&rw->chunks, typeof(*chunk), item.entry);
+	unsigned int i, count = rblk_rw_nr_chunks(rw);
 	int ret;
 
-	sg_init_table(rw->pull.sg, rw->nr_vecs);
-	for (i = 0; i < rw->nr_vecs; i++)
-		sg_set_page(&rw->pull.sg[i], rw->vecs[i].bv_page, rw->vecs[i].bv_len, 0);
+	sg_init_table(rw->pull.sg, count);
+	for (i = 0; i < count; i++, chunk = list_next_entry(chunk, item.entry))
+		sg_set_buf(&rw->pull.sg[i], chunk->buffer.data, rblk_rw_chunk_length(rw, i));
 	ret = rdma_rw_ctx_init(&rw->pull.core, queue->qp, queue->cm_id->port_num, rw->pull.sg,
-			       rw->nr_vecs, 0, address, rkey, DMA_FROM_DEVICE);
+			       count, 0, address, rkey, DMA_FROM_DEVICE);
 	rw->mapped = ret >= 0;
 	return min(ret, 0);
 }
@@ -37,7 +49,7 @@ static void rblk_rw_unmap(struct rblk_queue *queue, struct rblk_rw *rw)
 {
 	if (rw->mapped)
 		rdma_rw_ctx_destroy(&rw->pull.core, queue->qp, queue->cm_id->port_num,
-				    rw->pull.sg, rw->nr_vecs, DMA_FROM_DEVICE);
+				    rw->pull.sg, rblk_rw_nr_chunks(rw), DMA_FROM_DEVICE);
 	rw->mapped = false;
 }
 
@@ -92,17 +104,17 @@ static void rblk_rw_chain_writes(struct rblk_queue *queue, struct rblk_rw *rw, u
 {
 	struct rblk_chunk *chunk = list_first_entry(&rw->chunks, typeof(*chunk), item.entry);
 	struct ib_rdma_wr *wr = rw->push.wrs;
-	unsigned int i = 0;
+	unsigned int i = 0, count = rblk_rw_nr_chunks(rw);
 
-	for (; i < rw->nr_vecs; wr++) {
+	for (; i < count; wr++) {
 		*wr = (struct ib_rdma_wr) {
 			.wr.opcode	= IB_WR_RDMA_WRITE,
 			.wr.sg_list	= &rw->push.sges[i],
 			.remote_addr	= address,
 			.rkey		= rkey,
 		};
-		for (; i < rw->nr_vecs && wr->wr.num_sge < queue->send.max_sges; i++) {
-			u32 length = rw->vecs[i].bv_len;
+		for (; i < count && wr->wr.num_sge < queue->send.max_sges; i++) {
+			u32 length = rblk_rw_chunk_length(rw, i);
 
 			rblk_buffer_for_device(queue->group, &chunk->buffer, 0, length);
 			wr->wr.sg_list[wr->wr.num_sge++] = (struct ib_sge) {

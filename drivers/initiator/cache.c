@@ -13,6 +13,7 @@
 
 #include <common/reason.h>
 #include <common/spec.h>
+#include <compat/gendisk.h>
 #include <rblk/fabric.h>
 
 #include "cache.h"
@@ -54,7 +55,7 @@ static void rblk_cache_flush_work(struct work_struct *work)
 	struct rblk_volume *volume = container_of(work, struct rblk_volume, cache.flush_work);
 
 	if (rblk_cache_unflushed(volume))
-		blkdev_issue_flush(volume->disk.gendisk->part0);
+		rblk_flush_disk(volume->disk.gendisk);
 	wake_up_all(&volume->wait);
 }
 

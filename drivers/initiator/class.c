@@ -8,7 +8,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include <compat/compat.h>
+#include <compat/sysfs.h>
 
 #include "admin.h"
 #include "class.h"

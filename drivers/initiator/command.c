@@ -9,7 +9,7 @@
 #include <common/attached.h>
 #include <common/convert.h>
 #include <common/spec.h>
-#include <compat/compat.h>
+#include <compat/blk-mq.h>
 #include <rblk/fabric.h>
 
 #include "cache.h"

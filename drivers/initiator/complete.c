@@ -10,6 +10,7 @@
 #include <linux/spinlock.h>
 
 #include <common/convert.h>
+#include <compat/batch.h>
 #include <rblk/fabric.h>
 
 #include "cache.h"

@@ -10,6 +10,7 @@
 #include <linux/scatterlist.h>
 #include <linux/slab.h>
 
+#include <compat/bvec.h>
 #include <rblk/fabric.h>
 
 #include "copy.h"

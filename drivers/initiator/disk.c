@@ -6,7 +6,6 @@
 #include <linux/device.h>
 #include <linux/jiffies.h>
 #include <linux/module.h>
-#include <linux/mutex.h>
 #include <linux/sizes.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
@@ -14,7 +13,10 @@
 
 #include <common/convert.h>
 #include <common/spec.h>
-#include <compat/compat.h>
+#include <compat/blk-mq.h>
+#include <compat/gendisk.h>
+#include <compat/gendisk-life.h>
+#include <compat/limits.h>
 #include <rblk/fabric.h>
 
 #include "conn.h"
@@ -41,7 +43,7 @@ static int rblk_open(struct rblk_open_subject *subject, rblk_open_mode mode)
 {
 	struct rblk_volume *volume = rblk_opened_disk(subject)->private_data;
 
-	return volume->disk.closed ? -ENXIO : 0;
+	return READ_ONCE(volume->disk.closed) ? -ENXIO : 0;
 }
 
 static void rblk_free_disk(struct gendisk *disk)
@@ -54,7 +56,7 @@ static void rblk_free_disk(struct gendisk *disk)
 static const struct block_device_operations rblk_fops = {
 	.owner		= THIS_MODULE,
 	.open		= rblk_open,
-	.free_disk	= rblk_free_disk,
+	RBLK_FREE_DISK_OP(rblk_free_disk)
 };
 
 static void rblk_fill_limits(struct queue_limits *limits,
@@ -77,8 +79,8 @@ static void rblk_fill_limits(struct queue_limits *limits,
 		.max_hw_sectors		= volume->limits.max_io >> SECTOR_SHIFT,
 		.max_segments		= rblk_mr_pages(volume->limits.max_io),
 		.virt_boundary_mask	= RBLK_MR_PAGE - 1,
-		.dma_alignment		= RBLK_DMA_ALIGNMENT,
 	};
+	rblk_set_dma_alignment(limits, RBLK_DMA_ALIGNMENT);
 	if (geometry->max_discard_sectors && IS_ALIGNED(granularity, logical) &&
 	    granularity <= RBLK_MAX_DISCARD_GRANULARITY) {
 		limits->max_hw_discard_sectors = le32_to_cpu(geometry->max_discard_sectors);
@@ -150,13 +152,13 @@ static int rblk_register_disk(struct rblk_volume *volume)
 	set_capacity(disk, le64_to_cpu(volume->geometry.sectors));
 	set_disk_ro(disk, rblk_volume_read_only(volume));
 
-	err = device_add_disk(&volume->dev, disk, NULL);
+	err = rblk_add_disk(&volume->dev, disk, rblk_free_disk);
 	if (err) {
-		put_disk(disk);
+		rblk_abandon_disk(disk);
 		return err;
 	}
 	/* Adding the disk has set the default. */
-	disk->bdi->ra_pages = rblk_read_ahead_pages(volume);
+	rblk_disk_bdi(disk)->ra_pages = rblk_read_ahead_pages(volume);
 	/* For rblk_free_disk(), which only a disk that was added gets. */
 	get_device(&volume->dev);
 	volume->disk.gendisk = disk;
@@ -217,19 +219,19 @@ int rblk_disk_add(struct rblk_volume *volume, struct rblk_reason *why)
 /* If nobody has the disk or a partition open, sees to it that nobody will. */
 bool rblk_disk_bar_opens(struct rblk_disk *disk)
 {
-	/* An open or a close can keep this across I/O, and that is use too. */
-	if (!mutex_trylock(&disk->gendisk->open_mutex))
+	struct block_device *whole = rblk_trylock_opens(disk->gendisk);
+
+	/* An open or a close can keep that lock across I/O, which is use too. */
+	if (!whole)
 		return false;
-	disk->closed = !disk_openers(disk->gendisk);
-	mutex_unlock(&disk->gendisk->open_mutex);
+	WRITE_ONCE(disk->closed, !rblk_bdev_openers(whole));
+	rblk_unlock_opens(whole);
 	return disk->closed;
 }
 
 void rblk_disk_allow_opens(struct rblk_disk *disk)
 {
-	mutex_lock(&disk->gendisk->open_mutex);
-	disk->closed = false;
-	mutex_unlock(&disk->gendisk->open_mutex);
+	WRITE_ONCE(disk->closed, false);
 }
 
 void rblk_disk_follow_size(struct rblk_volume *volume)
@@ -277,7 +279,7 @@ void rblk_disk_learn(struct rblk_volume *volume, const struct rblk_wire_disk *no
 static void rblk_disk_limits_work(struct work_struct *work)
 {
 	struct rblk_volume *volume = container_of(work, struct rblk_volume, disk.limits_work);
-	unsigned long read_ahead = volume->disk.gendisk->bdi->ra_pages;
+	unsigned long read_ahead = rblk_disk_bdi(volume->disk.gendisk)->ra_pages;
 	struct queue_limits limits;
 
 	spin_lock_bh(&volume->lock);
@@ -287,7 +289,7 @@ static void rblk_disk_limits_work(struct work_struct *work)
 	if (rblk_set_erase_limits(volume->disk.gendisk->queue, &limits))
 		pr_warn("%s: cannot offer the discard that its disk now has\n", volume->spec.name);
 	/* That has set the default again. */
-	volume->disk.gendisk->bdi->ra_pages = read_ahead;
+	rblk_disk_bdi(volume->disk.gendisk)->ra_pages = read_ahead;
 }
 
 void rblk_disk_offer_learned(struct rblk_volume *volume)
@@ -310,7 +312,7 @@ void rblk_disk_remove(struct rblk_disk *disk)
 	cancel_work_sync(&disk->limits_work);
 	if (!disk->gendisk)
 		return;
-	del_gendisk(disk->gendisk);
+	rblk_del_disk(disk->gendisk);
 	blk_mq_free_tag_set(&disk->tag_set);
 	put_disk(disk->gendisk);
 }

@@ -13,7 +13,7 @@ struct rblk_wire_disk;
 struct rblk_disk {
 	struct blk_mq_tag_set tag_set;
 	struct gendisk *gendisk;	/* NULL until it has been added */
-	bool closed;			/* to new openers; under the gendisk's open_mutex */
+	bool closed;			/* to new openers; set only with opens held off */
 	struct work_struct limits_work;
 
 	/* Under the volume's lock. */

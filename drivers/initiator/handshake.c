@@ -17,6 +17,7 @@
 #include <common/reason.h>
 #include <common/spec.h>
 #include <common/text.h>
+#include <compat/limits.h>
 #include <rblk/fabric.h>
 
 #include "admission.h"

@@ -67,7 +67,7 @@ struct rblk_io_queue *rblk_hctx_choose(struct rblk_hctx *hctx);
 unsigned int rblk_interrupt_queues(const struct rblk_volume *volume, unsigned int nr_queues);
 int rblk_hctx_poll(struct rblk_hctx *hctx);
 void rblk_hctxs_poll(struct rblk_volume *volume);
-int rblk_poll(struct blk_mq_hw_ctx *mq_hctx, struct io_comp_batch *batch);
+int rblk_poll(struct blk_mq_hw_ctx *mq_hctx);
 void rblk_map_queues(struct blk_mq_tag_set *set);
 
 #endif

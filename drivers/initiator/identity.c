@@ -5,13 +5,13 @@
  * with a new id only has to ask. Hence it comes from the hardware, which a cloned
  * image does not share, and from the adapter too, since many boards have one UUID.
  */
-#include <crypto/sha2.h>
 #include <linux/atomic.h>
 #include <linux/dmi.h>
 #include <linux/uuid.h>
 #include <linux/xarray.h>
 
 #include <common/convert.h>
+#include <compat/sha2.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>
 

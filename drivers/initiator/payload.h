@@ -4,7 +4,8 @@
 #define RBLK_PAYLOAD_H
 
 #include <linux/blk-mq.h>
-#include <linux/highmem.h>
+
+#include <compat/bvec.h>
 
 /* To the payload for a write, and from it for a read. @vec lies within one page. */
 static inline void rblk_copy_segment(const struct request *rq, struct bio_vec *vec, char *payload)

@@ -60,8 +60,8 @@ void rblk_hctxs_poll(struct rblk_volume *volume)
 	}
 }
 
-/* @batch goes unused: the requests of each reply are ended as one already. */
-int rblk_poll(struct blk_mq_hw_ctx *mq_hctx, struct io_comp_batch *batch)
+/* It needs no io_comp_batch: the requests of each reply are ended as one already. */
+int rblk_poll(struct blk_mq_hw_ctx *mq_hctx)
 {
 	/* A polled bio can be merged into any queue's request, and older kernels do not check. */
 	if (mq_hctx->type != HCTX_TYPE_POLL)

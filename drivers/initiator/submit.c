@@ -9,7 +9,8 @@
 #include <linux/spinlock.h>
 #include <linux/wait_bit.h>
 
-#include <compat/compat.h>
+#include <compat/batch.h>
+#include <compat/blk-mq.h>
 #include <rblk/fabric.h>
 
 #include "fence.h"
@@ -185,7 +186,7 @@ static bool rblk_queue_run(struct blk_mq_hw_ctx *mq_hctx, rblk_rq_list *list)
 }
 
 /* What stays on @list comes back through rblk_queue_rq(). */
-static void rblk_queue_rqs(rblk_rq_list *list)
+static void __maybe_unused rblk_queue_rqs(rblk_rq_list *list)
 {
 	struct request *rq;
 
@@ -209,13 +210,16 @@ static void rblk_complete(struct request *rq)
 	blk_mq_end_request(rq, BLK_STS_OK);
 }
 
+RBLK_DEFINE_POLL_OP(rblk_poll_op, rblk_poll)
+RBLK_DEFINE_MAP_QUEUES_OP(rblk_map_queues_op, rblk_map_queues)
+
 /* No timeout(): heartbeats find a dead path, and the watch enforces no_path. */
 const struct blk_mq_ops rblk_mq_ops = {
 	.queue_rq	= rblk_queue_rq,
-	.queue_rqs	= rblk_queue_rqs,
 	.commit_rqs	= rblk_commit_rqs,
 	.complete	= rblk_complete,
-	.poll		= rblk_poll,
-	.map_queues	= rblk_map_queues,
+	.poll		= rblk_poll_op,
+	.map_queues	= rblk_map_queues_op,
 	.init_hctx	= rblk_init_hctx,
+	RBLK_QUEUE_RQS_OP(rblk_queue_rqs)
 };

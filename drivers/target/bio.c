@@ -6,7 +6,8 @@
 #include <linux/sched/mm.h>
 
 #include <common/convert.h>
-#include <compat/compat.h>
+#include <compat/bdev.h>
+#include <compat/bio.h>
 
 #include "export.h"
 #include "flush.h"
@@ -42,14 +43,15 @@ static blk_opf_t rblkt_bio_opf(const struct rblkt_command *command)
 static unsigned short rblkt_bio_priority(const struct rblkt_command *command)
 {
 	u16 wanted = le16_to_cpu(command->wire.priority);
+	u16 level = wanted & RBLKT_LEVEL_MASK;
 
 	if (rblkt_urgent(command))
-		return IOPRIO_PRIO_VALUE(IOPRIO_CLASS_RT, wanted & RBLKT_LEVEL_MASK);
+		return IOPRIO_PRIO_VALUE(IOPRIO_CLASS_RT, level);
 	switch (IOPRIO_PRIO_CLASS(wanted)) {
 	case IOPRIO_CLASS_RT:
 		return IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, 0);
 	case IOPRIO_CLASS_BE:
-		return IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, wanted & RBLKT_LEVEL_MASK);
+		return IOPRIO_PRIO_VALUE(IOPRIO_CLASS_BE, level);
 	case IOPRIO_CLASS_IDLE:
 		return IOPRIO_PRIO_VALUE(IOPRIO_CLASS_IDLE, 0);
 	default:
@@ -72,9 +74,9 @@ static void rblkt_end_io(struct bio *bio)
 }
 
 /* As for any direct write, or whoever reads the disk on this host would get old data. */
-static void rblkt_drop_cached(const struct bio *bio)
+static void rblkt_drop_cached(struct block_device *bdev, const struct bio *bio)
 {
-	struct address_space *mapping = rblk_bdev_mapping(bio->bi_bdev);
+	struct address_space *mapping = rblk_bdev_mapping(bdev);
 	loff_t start = (loff_t)bio->bi_iter.bi_sector << SECTOR_SHIFT;
 
 	if (unlikely(READ_ONCE(mapping->nrpages)) && op_is_write(bio_op(bio)) && bio_sectors(bio))
@@ -100,8 +102,8 @@ static void rblkt_submit(struct rblkt_command *command, struct block_device *bde
 		nr_vecs = command->rw->nr_vecs;
 		length = command->rw->length;
 	} else if (command->recv || command->send_buf) {
-		vecs = &command->vec;
-		nr_vecs = 1;
+		vecs = command->vecs;
+		nr_vecs = command->nr_vecs;
 	} else if (command->wire.op == RBLK_OP_FLUSH) {
 		rblkt_flush_begin(command);
 	}
@@ -113,7 +115,7 @@ static void rblkt_submit(struct rblkt_command *command, struct block_device *bde
 	bio->bi_iter.bi_size = length;
 	bio->bi_ioprio = rblkt_bio_priority(command);
 	bio->bi_end_io = rblkt_end_io;
-	rblkt_drop_cached(bio);
+	rblkt_drop_cached(bdev, bio);
 	submit_bio(bio);
 }
 

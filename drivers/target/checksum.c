@@ -20,7 +20,7 @@ static __le32 rblkt_checksum_so_far(struct rblkt_command *command)
 		rblk_checksum_begin(&command->running);
 	if (rw)
 		return rblk_checksum_add(&command->running, rw->vecs, rw->nr_vecs);
-	return rblk_checksum_add(&command->running, &command->vec, 1);
+	return rblk_checksum_add(&command->running, command->vecs, command->nr_vecs);
 }
 
 static bool rblkt_write_sound(struct rblkt_command *command)

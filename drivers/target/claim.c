@@ -3,6 +3,7 @@
 #include <linux/blkdev.h>
 
 #include <common/reason.h>
+#include <compat/bdev.h>
 #include <compat/claim.h>
 
 #include "claim.h"
@@ -45,13 +46,17 @@ int rblkt_disk_open(struct rblkt_export *export, struct rblk_reason *why)
 	if (bdev_is_zoned(bdev))
 		err = rblk_explain(why, -EOPNOTSUPP,
 				   "%s is zoned, which rblk does not support", path);
+	else if (!rblk_bdev_diskseq(bdev) && (bdev->bd_disk->flags & GENHD_FL_REMOVABLE))
+		err = rblk_explain(why, -EOPNOTSUPP,
+				   "%s has a removable medium, and this kernel would not tell when it is changed",
+				   path);
 	else if (!bdev_nr_sectors(bdev))
 		err = rblk_explain(why, -ENOMEDIUM, "%s has a size of zero", path);
 	if (err) {
 		rblk_claim_close(&export->disk);
 		return err;
 	}
-	export->diskseq = bdev->bd_disk->diskseq;
+	export->diskseq = rblk_bdev_diskseq(bdev);
 	export->sectors = bdev_nr_sectors(bdev);
 	atomic_set(&export->disk_gone, false);
 	return 0;

@@ -14,6 +14,8 @@
 
 #include <common/convert.h>
 #include <common/validate.h>
+#include <compat/bdev.h>
+#include <compat/bvec.h>
 #include <rblk/fabric.h>
 
 #include "conn.h"
@@ -56,8 +58,7 @@ void rblkt_end_wait(struct rblkt_command *command)
 
 static void rblkt_set_data(struct rblkt_command *command, void *data)
 {
-	bvec_set_page(&command->vec, virt_to_page(data),
-		      le32_to_cpu(command->wire.length), offset_in_page(data));
+	command->nr_vecs = rblk_bvecs_set(command->vecs, data, le32_to_cpu(command->wire.length));
 }
 
 static void rblkt_start(struct rblkt_command *command)

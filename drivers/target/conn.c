@@ -10,7 +10,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
-#include <compat/compat.h>
+#include <compat/bdev.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>
 

@@ -9,7 +9,7 @@
 
 #include <common/convert.h>
 #include <common/validate.h>
-#include <compat/compat.h>
+#include <compat/bdev.h>
 
 #include "disk.h"
 #include "export.h"
@@ -19,8 +19,8 @@ bool rblkt_disk_gone(struct rblkt_export *export)
 {
 	struct block_device *bdev = export->disk.bdev;
 
-	if (likely(bdev_nr_sectors(bdev) && !test_bit(GD_DEAD, &bdev->bd_disk->state) &&
-		   READ_ONCE(bdev->bd_disk->diskseq) == export->diskseq))
+	if (likely(bdev_nr_sectors(bdev) && !rblk_bdev_dead(bdev) &&
+		   rblk_bdev_diskseq(bdev) == export->diskseq))
 		return atomic_read(&export->disk_gone);
 
 	if (!atomic_xchg(&export->disk_gone, true)) {

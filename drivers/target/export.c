@@ -10,6 +10,7 @@
 #include <linux/random.h>
 
 #include <common/convert.h>
+#include <compat/rbtree.h>
 
 #include "attachment.h"
 #include "claim.h"
@@ -277,6 +278,9 @@ static int rblkt_export_start_locked(struct rblkt_export *export,
 	enum rblkt_export_state state = READ_ONCE(export->state);
 	int err;
 
+	/* RHEL 8's configfs lets a file that is still open be written after the rmdir. */
+	if (export->removed)
+		return rblk_explain(why, -ENOENT, "the export has been removed");
 	if (state == RBLKT_RUNNING)
 		return 0;
 	if (state == RBLKT_STOPPING)
@@ -388,6 +392,7 @@ int rblkt_export_stop(struct rblkt_export *export, enum rblkt_stop_mode mode,
 		mutex_lock(&export->config_lock);
 	else if (mutex_lock_killable(&export->config_lock))
 		return rblk_explain(why, -EINTR, "interrupted");
+	export->removed |= mode == RBLKT_STOP_REMOVE;
 	rblkt_take_lock();
 	err = rblkt_export_begin_stop(export, mode, why);
 	rblkt_drop_lock();

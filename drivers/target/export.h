@@ -45,6 +45,7 @@ struct rblkt_export {
 	struct hlist_node directory_entry;	/* under rblkt_lock, until its rmdir */
 	struct mutex config_lock;	/* serialises settings, start and stop */
 	struct rblkt_ports ports;	/* under config_lock */
+	bool removed;			/* likewise; its rmdir has stopped it for good */
 
 	/* Set as it starts, and constant while it has a connection. */
 	struct rblk_claim disk;

@@ -7,10 +7,11 @@
 #include <linux/ioprio.h>
 #include <linux/irq_poll.h>
 #include <linux/llist.h>
-#include <linux/lockdep.h>
 #include <linux/spinlock.h>
 
 #include <common/validate.h>
+#include <compat/bvec.h>
+#include <compat/lockdep.h>
 #include <rblk/fabric.h>
 
 #include "conn.h"
@@ -82,7 +83,8 @@ struct rblkt_command {
 	__le32 read_checksum;
 	struct rblk_running_checksum running;
 
-	struct bio_vec vec;
+	unsigned int nr_vecs;
+	struct bio_vec vecs[RBLK_MAX_BVECS(RBLK_MAX_PAYLOAD)];	/* for @recv or @send_buf */
 	struct bio bio;
 };
 

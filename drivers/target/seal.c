@@ -10,11 +10,12 @@
 #include <linux/blkdev.h>
 #include <linux/crc32.h>
 #include <linux/highmem.h>
-#include <linux/part_stat.h>
 #include <linux/slab.h>
 
 #include <common/reason.h>
 #include <common/state-format.h>
+#include <compat/bdev.h>
+#include <compat/bio.h>
 
 #include "disk.h"
 #include "export.h"
@@ -36,8 +37,8 @@ static LIST_HEAD(rblkt_unrecorded);
 
 static u64 rblkt_sectors_written(struct block_device *bdev)
 {
-	return (u64)part_stat_read(bdev, sectors[STAT_WRITE]) +
-	       part_stat_read(bdev, sectors[STAT_DISCARD]);
+	return (u64)rblk_bdev_stat(bdev, sectors[STAT_WRITE]) +
+	       rblk_bdev_stat(bdev, sectors[STAT_DISCARD]);
 }
 
 static int rblkt_add_pages(struct bio *bio, u32 length)
@@ -55,7 +56,7 @@ static int rblkt_add_pages(struct bio *bio, u32 length)
 static int rblkt_digest_piece(struct block_device *bdev, u64 sector, u32 length, u32 *digest)
 {
 	struct bio *bio = bio_alloc(bdev, DIV_ROUND_UP(length, PAGE_SIZE), REQ_OP_READ, GFP_KERNEL);
-	struct bvec_iter_all iter;
+	rblk_bio_iter_all iter;
 	struct bio_vec *vec;
 	int err;
 

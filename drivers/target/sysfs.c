@@ -6,7 +6,7 @@
  */
 #include <linux/device.h>
 
-#include <compat/compat.h>
+#include <compat/sysfs.h>
 #include <core/uevent.h>
 
 #include "attachment.h"

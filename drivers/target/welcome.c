@@ -11,6 +11,7 @@
 #include <net/ipv6.h>
 
 #include <common/acl.h>
+#include <compat/rbtree.h>
 #include <rblk/fabric.h>
 
 #include "locks.h"

@@ -26,7 +26,6 @@
 #ifndef RBLK_FABRIC_H
 #define RBLK_FABRIC_H
 
-#include <linux/bvec.h>
 #include <linux/llist.h>
 #include <linux/sizes.h>
 #include <linux/sunrpc/addr.h>
@@ -39,6 +38,7 @@
 #include <common/frame.h>
 #include <common/reason.h>
 #include <common/send-map.h>
+#include <compat/bvec.h>
 
 #define RBLK_MAX_QUEUES		64
 #define RBLK_MAX_DEPTH		256
@@ -277,7 +277,7 @@ struct rblk_rw {
 	u32 room;
 	u32 length;
 	unsigned int nr_vecs;
-	struct bio_vec vecs[RBLK_MAX_CHUNKS];
+	struct bio_vec vecs[RBLK_MAX_CHUNKS * RBLK_MAX_BVECS(RBLK_CHUNK_SIZE)];
 	/* private: */
 	bool mapped;			/* for a pull */
 	struct rblk_send_ctx ctx;

@@ -56,6 +56,7 @@ kernel_make()
 	# Its headers ask for gcc-10, which Debian 12 lacks.
 	5.10)	options+=(CC=gcc) ;;
 	arm64)	options+=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-) ;;
+	*/*)	options+=(${LAB_CC:+"CC=$LAB_CC"}) ;;
 	esac
 	MAKEFLAGS='' make --no-print-directory -j"$(nproc)" -C "$("$TOP/tests/lab/kernel" "$1")" \
 		"${options[@]}" "${@:2}"

@@ -32,7 +32,7 @@ static void paced_serve(struct work_struct *work)
 
 	if (early_us > 0)
 		usleep_range(early_us, early_us + 100);
-	submit_bio_noacct(dm_bio_from_per_bio_data(waiting, sizeof(*waiting)));
+	submit_bio(dm_bio_from_per_bio_data(waiting, sizeof(*waiting)));
 }
 
 static int paced_map(struct dm_target *target, struct bio *bio)

@@ -32,7 +32,7 @@ static void stall_release(void)
 	spin_unlock(&stall_lock);
 
 	while ((bio = bio_list_pop(&bios)))
-		submit_bio_noacct(bio);
+		submit_bio(bio);
 }
 
 static bool stall_park(struct bio *bio, unsigned int *to_park)

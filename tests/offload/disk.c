@@ -8,7 +8,9 @@
 #include <linux/prandom.h>
 #include <linux/sizes.h>
 
-#include <compat/compat.h>
+#include <compat/batch.h>
+#include <compat/blk-mq.h>
+#include <compat/gendisk-life.h>
 
 #include "clock.h"
 #include "disk.h"

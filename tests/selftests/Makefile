@@ -81,7 +81,7 @@ SYSTEM_PROGS := \
 	debian-11.sh \
 	ofed.sh
 
-# What `make test` repeats on the older kernel: the main job, and the parts
+# What `make test` repeats on the oldest kernel: the main job, and the parts
 # that lean hardest on interfaces that have changed since.
 OLDER_KERNEL_PROGS := \
 	filesystems.sh \

@@ -47,10 +47,25 @@ every_size()
 # odd_buffers [OPTIONS]
 odd_buffers()
 {
+	local -a jobs=("${BUFFERS[@]}")
+
 	backing=$(scratch_disk)
 	disk=$(connect "$backing" "${1-}")
-	expect_eq "the alignment mask" "$(queue_file node "$disk" dma_alignment)" 3
-	verify "$disk" "$backing" "${BUFFERS[@]}"
+	if on node test -e "/sys/block/${disk##*/}/queue/dma_alignment"; then
+		expect_eq "the alignment mask" "$(queue_file node "$disk" dma_alignment)" 3
+	else
+		# Before Linux 6.0, direct I/O takes no buffer that starts within a sector.
+		jobs=("${jobs[@]/--iomem_align=*/--iomem_align=1536}")
+	fi
+	verify "$disk" "$backing" "${jobs[@]}"
+}
+
+# RAID5 copies a bio a page at a time, so it shows a bvec that is longer than the kernel allows.
+onto_an_array()
+{
+	backing=$(raid5_disk)
+	disk=$(connect "$backing")
+	verify "$disk" "$backing" "${FIO_MIXED[@]}"
 }
 
 # from_every_cpu [OPTIONS]
@@ -174,4 +189,6 @@ run_cases \
 	one_request_at_a_time \
 	answered_from_an_interrupt \
 	without_a_buffer_pool \
-	whole_disk_matches
+	whole_disk_matches \
+	--extended \
+	onto_an_array

@@ -8,7 +8,7 @@
 # shellcheck source=tests/selftests/lib/made-up-kernel.sh
 . "$TESTS/selftests/lib/made-up-kernel.sh"
 
-NEEDS="rblk needs at least Linux 5.10, RHEL 8.10 or RHEL 9.2, but this kernel is"
+NEEDS="rblk needs Linux 5.10, or at least Linux 5.15, RHEL 8.10 or RHEL 9.2, but this kernel is"
 
 make_modules()
 {
@@ -38,12 +38,14 @@ refuses()
 
 run_cases \
 	"accepts 5.10" \
+	"accepts 5.15" \
 	"accepts 6.1" \
 	"accepts 4.18 8.10" \
 	"accepts 5.14 9.2" \
 	"accepts 5.14 9.10" \
 	"accepts 6.12 10.0" \
 	"refuses Linux 5.9" \
+	"refuses Linux 5.14" \
 	"refuses Linux 4.18" \
 	"refuses Linux 3.10" \
 	"refuses RHEL 4.18 8.9" \

@@ -153,6 +153,27 @@ configfs_and_sysfs()
 	expect_eq "the export's state" "$(read_file target "$folder/state")" stopped
 }
 
+# RHEL 8's configfs passes on a write to a file whose directory has gone.
+no_start_after_rmdir()
+{
+	bare_export data "$(null_disk)"
+	write_file target "$EXPORTS/data/enable" 0
+	expect_failure "No such file" on_sh target \
+		"exec 3>$EXPORTS/data/enable && rmdir $EXPORTS/data && echo 1 >&3"
+}
+
+# Or its hosts could go on writing, to the next medium.
+removable_medium_needs_a_number()
+{
+	backing=$(scsi_disk removable=1)
+	if on target test -e "/sys/block/${backing##*/}/diskseq"; then
+		bare_export data "$backing"
+	else
+		expect_failure "not supported" bare_export data "$backing"
+		expect_match "the reason" "$(read_file target "$EXPORTS/data/error")" "removable medium"
+	fi
+}
+
 run_cases \
 	insmod_then_mount \
 	insmod_with_a_key \
@@ -161,4 +182,7 @@ run_cases \
 	insmod_fails_whole \
 	insmod_gives_up_on_time \
 	insmod_waits_for_the_target \
-	configfs_and_sysfs
+	configfs_and_sysfs \
+	--extended \
+	no_start_after_rmdir \
+	removable_medium_needs_a_number

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What has become const in sysfs. */
+#ifndef RBLK_COMPAT_SYSFS_H
+#define RBLK_COMPAT_SYSFS_H
+
+#include <compat/probes.h>
+
+#ifdef RBLK_HAVE_CLASS_ATTR_CONST
+#define rblk_class_const const
+#else
+#define rblk_class_const
+#endif
+
+#ifdef RBLK_HAVE_KOBJ_TYPE_CONST
+#define rblk_kobj_type_const const
+#else
+#define rblk_kobj_type_const
+#endif
+
+#endif
