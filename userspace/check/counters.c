@@ -9,6 +9,10 @@ static void add_adapter(long long *sum, const char *adapter)
 {
 	glob_t files = find_paths("/sys/class/infiniband/%s/ports/*/hw_counters/*", adapter);
 
+	/* cxgb4 counts only for the whole adapter. */
+	if (!files.gl_pathc)
+		files = find_paths("/sys/class/infiniband/%s/hw_counters/*", adapter);
+
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		char *text;
 
