@@ -135,6 +135,18 @@ void rblk_qp_disconnect(struct rblk_queue *queue)
 	rdma_disconnect(queue->cm_id);
 }
 
+/*
+ * Omni-Path's TID RDMA puts packets straight into the pages of a transfer that has begun,
+ * whatever the QP's state or the rkey's. Only a reset ends that, and it must follow the drain.
+ */
+void rblk_qp_end_transfers(struct rblk_queue *queue)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_RESET };
+
+	if (rdma_cap_opa_mad(queue->cm_id->device, queue->cm_id->port_num))
+		WARN_ON_ONCE(ib_modify_qp(queue->qp, &attr, IB_QP_STATE));
+}
+
 void rblk_qp_destroy(struct rblk_queue *queue)
 {
 	if (rblk_qp_is_ours(queue))

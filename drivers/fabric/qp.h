@@ -7,6 +7,7 @@
 int rblk_qp_create(struct rblk_queue *queue);
 int rblk_qp_start(struct rblk_queue *queue, const struct rdma_conn_param *param);
 void rblk_qp_disconnect(struct rblk_queue *queue);
+void rblk_qp_end_transfers(struct rblk_queue *queue);
 void rblk_qp_destroy(struct rblk_queue *queue);
 
 /* Whether we take it through its states. Otherwise it is iWARP's, and rdma_cm does. */

@@ -117,6 +117,7 @@ static void rblk_queue_stop_chore(struct rblk_chore *chore)
 	rblk_qp_disconnect(queue);
 	rblk_cq_drain(queue);
 	rblk_supplier_stop(queue);
+	rblk_qp_end_transfers(queue);
 }
 
 /**
