@@ -45,14 +45,17 @@ static bool rblk_paths_all_tried(const struct rblk_volume *volume)
 }
 
 /* The disk is to make no request that is too long for some path's adapters. */
-static void rblk_admission_await_stragglers(struct rblk_volume *volume)
+static int rblk_admission_await_stragglers(struct rblk_volume *volume)
 {
-	wait_event_killable_timeout(volume->wait,
-				    rblk_paths_all_tried(volume) || READ_ONCE(volume->err),
-				    RBLK_STRAGGLER_PATIENCE);
+	if (wait_event_killable_timeout(volume->wait,
+					rblk_paths_all_tried(volume) || READ_ONCE(volume->err),
+					RBLK_STRAGGLER_PATIENCE) < 0)
+		return -EINTR;
+
 	spin_lock_bh(&volume->lock);
 	volume->admission.over = true;
 	spin_unlock_bh(&volume->lock);
+	return 0;
 }
 
 /* The paths keep the deadline, and fail the volume if none gets through. */
@@ -63,9 +66,9 @@ int rblk_admission_run(struct rblk_volume *volume, enum rblk_attach_mode mode,
 	volume->admission.deadline = rblk_volume_deadline(volume);
 	rblk_paths_start(volume);
 	if (wait_event_killable(volume->wait,
-				rblk_volume_admitted(volume) || READ_ONCE(volume->err)))
+				rblk_volume_admitted(volume) || READ_ONCE(volume->err)) ||
+	    rblk_admission_await_stragglers(volume))
 		return rblk_explain(why, -EINTR, "interrupted");
-	rblk_admission_await_stragglers(volume);
 	return rblk_volume_error(volume, why);
 }
 
