@@ -202,19 +202,23 @@ static int rblk_agree_limits(struct rblk_conn *conn)
 {
 	struct rblk_volume *volume = conn->volume;
 	struct rblk_limits needed, allowed;
+	bool agreed;
 
 	spin_lock_bh(&volume->lock);
-	if (!volume->admission.over)
-		volume->limits.max_io = min(volume->limits.max_io, conn->limits.max_io);
 	needed = volume->limits;
+	allowed = rblk_limits_min(&needed, &conn->limits);
+	if (!volume->admission.over)
+		needed.max_io = allowed.max_io;
+	agreed = !memcmp(&allowed, &needed, sizeof(needed));
+	if (agreed && !volume->admission.over)
+		volume->limits.max_io = needed.max_io;
 	spin_unlock_bh(&volume->lock);
 
-	allowed = rblk_limits_min(&needed, &conn->limits);
 	if (allowed.max_io < needed.max_io)
 		return rblk_qp_group_fail(&conn->group, -EOPNOTSUPP,
 					  "this path's adapters take shorter requests than the volume makes; attach it with max_io=%u",
 					  allowed.max_io);
-	if (memcmp(&allowed, &needed, sizeof(needed)))
+	if (!agreed)
 		return rblk_qp_group_fail(&conn->group, -EOPNOTSUPP,
 					  "the target or this path's adapters allow less than the volume was attached with; attach it with a lower depth= or queues=");
 	return 0;
