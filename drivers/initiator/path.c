@@ -181,7 +181,6 @@ static void rblk_path_connect(struct rblk_path *path)
 {
 	struct rblk_conn *conn = rblk_conn_alloc(path);
 	struct rblk_volume *volume = path->volume;
-	unsigned long deadline = rblk_volume_deadline(volume);
 	unsigned int try_ms = rblk_backoff_begin(&path->backoff, rblk_now_ms());
 	unsigned long connect_deadline = jiffies + msecs_to_jiffies(try_ms);
 	bool admitted = rblk_volume_admitted(volume);
@@ -199,8 +198,9 @@ static void rblk_path_connect(struct rblk_path *path)
 		rblk_conn_free(conn);
 	else if (!admitted)
 		rblk_admission_attempt(path);
-	else if (!rblk_handshake_greet(conn, connect_deadline, deadline))
-		rblk_path_attach(path, deadline);
+	else if (!rblk_handshake_greet(conn, connect_deadline, rblk_volume_deadline(volume)))
+		/* The time starts again, since a slow subnet manager is asked again. */
+		rblk_path_attach(path, rblk_volume_deadline(volume));
 
 	if (!path->tried && (admitted || path->state == RBLK_PATH_UP)) {
 		WRITE_ONCE(path->tried, true);
