@@ -83,6 +83,13 @@ static void rblk_connect_rejected(struct rblk_queue *queue,
 	const void *data;
 	u8 length;
 
+	/* Our QP has the number of one whose end it missed, as after a crash or an outage. */
+	if (event->status == IB_CM_REJ_STALE_CONN) {
+		rblk_qp_group_fail(queue->group, -EAGAIN,
+				   "%pISpc has yet to end an earlier connection", peer);
+		return;
+	}
+
 	data = rdma_consumer_reject_data(queue->cm_id, event, &length);
 	if (!rblk_parse_reject(data, length, &reject)) {
 		/* iWARP gives an errno, and for a closed port no more. */
