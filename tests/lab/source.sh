@@ -6,9 +6,15 @@
 # unpack_source SERIES FOLDER [TAR OPTION...]
 unpack_source()
 {
-	"$TOP/scripts/deps" "source-$1"
+	local root=''
+
+	if [[ $1 == 5.10 ]]; then
+		root=$(kernel_root "$1")
+	else
+		"$TOP/scripts/deps" "source-$1"
+	fi
 	mkdir -p "$2"
-	tar -xf "/usr/src/linux-source-$1.tar.xz" -C "${@:2}"
+	tar -xf "$root/usr/src/linux-source-$1.tar.xz" -C "${@:2}"
 }
 
 # After packet loss, rxe can take the response to a READ for out of sequence. It
@@ -19,6 +25,9 @@ unpack_source()
 #
 # In 6.1 it also frees a CQ whose tasklet may be due or running, and can stop a QP's
 # requester without ever giving a completion.
+#
+# In 5.10 a packet can hold the last reference to a QP, whose cleanup then runs after
+# it has been freed. Here no packet outlasts the QP's destruction.
 # mend_rxe FOLDER
 mend_rxe()
 {
@@ -32,6 +41,10 @@ mend_rxe()
 	grep -q comp_task "$1/rxe_cq.c" || return 0
 	sed -i '/^void rxe_cq_disable/,/^}/s/^}/tasklet_kill(\&cq->comp_task); }/' "$1/rxe_cq.c"
 	sed -i 's/qp->req.state = QP_STATE_ERROR;/rxe_qp_error(qp);/' "$1/rxe_req.c"
+	grep -q 'rxe_drop_index(qp);' "$1/rxe_verbs.c" || return 0
+	sed -i '/atomic_inc(&pkt->qp->skb_out);/a skb_orphan(skb);' "$1/rxe_net.c"
+	sed -i '/^static int rxe_destroy_qp/,/^}/ { /rxe_drop_index/d
+		s/rxe_qp_destroy(qp);/rxe_drop_index(qp); synchronize_net(); &/ }' "$1/rxe_verbs.c"
 }
 
 # siw accepts before it listens to the socket, so a prompt first message can lie
