@@ -42,6 +42,7 @@ mend_rxe()
 	sed -i '/^void rxe_cq_disable/,/^}/s/^}/tasklet_kill(\&cq->comp_task); }/' "$1/rxe_cq.c"
 	sed -i 's/qp->req.state = QP_STATE_ERROR;/rxe_qp_error(qp);/' "$1/rxe_req.c"
 	grep -q 'rxe_drop_index(qp);' "$1/rxe_verbs.c" || return 0
+	sed -i '/Failed allocating skb\|Error during fi/a wqe->status = IB_WC_LOC_QP_OP_ERR;' "$1/rxe_req.c"
 	sed -i '/atomic_inc(&pkt->qp->skb_out);/a skb_orphan(skb);' "$1/rxe_net.c"
 	sed -i '/^static int rxe_destroy_qp/,/^}/ { /rxe_drop_index/d
 		s/rxe_qp_destroy(qp);/rxe_drop_index(qp); synchronize_net(); &/ }' "$1/rxe_verbs.c"
