@@ -177,6 +177,12 @@ log_uevents()
 		echo "$RBLK_NAME$RBLK_EXPORT $RBLK_STATE $RBLK_PATH_STATE" >>"$0"' "$1/uevents"
 }
 
+# listens_to_uevents HOST: they are netlink's protocol 15
+listens_to_uevents()
+{
+	on_sh "$1" "pid=\$(<$WORK/uevent.pid) && grep -E \"^\S+ +15 +\${pid:?} \" /proc/net/netlink"
+}
+
 has_uevent()
 {
 	on "$1" grep -qs "^data $2" "$WORK/uevents"
@@ -190,7 +196,7 @@ raises_uevents()
 	for host in target node; do
 		on_sh $host 'command -v busybox' || skip "needs busybox"
 		in_background $host on_sh $host "$(declare -f log_uevents); (log_uevents $WORK)"
-		wait_until 10 on $host test -s "$WORK/uevent.pid"
+		wait_until 10 listens_to_uevents $host
 		defer on_sh $host "kill \$(<$WORK/uevent.pid)"
 	done
 
