@@ -129,9 +129,11 @@ read_and_mark()
 	perl -MFcntl=O_RDONLY,O_DIRECT -e '
 		my ($disk, $folder) = @ARGV;
 		my $buffer = "\1";
-		$buffer x= 65536;
+		$buffer x= 65536 + 4096;
+		# Before Linux 6.0, direct I/O needs an aligned buffer.
+		my $to_page = 4096 - unpack("Q", pack("p", $buffer)) % 4096;
 		sysopen(my $in, $disk, O_RDONLY | O_DIRECT) or die "$disk: $!";
-		defined sysread($in, $buffer, 65536) and die "the read succeeded";
+		defined sysread($in, $buffer, 65536, $to_page) and die "the read succeeded";
 		print "$!\n";
 		$buffer =~ tr/\0-\377/M/;
 		open(my $flag, ">", "$folder/marked") or die;
