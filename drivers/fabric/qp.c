@@ -16,7 +16,9 @@ static void rblk_qp_event(struct ib_event *event, void *context)
 
 	switch (event->event) {
 	case IB_EVENT_COMM_EST:
-		rdma_notify(queue->cm_id, event->event);
+		/* Only the end that accepts waits for this, and the other may have no id left. */
+		if (!queue->route_resolved)
+			rdma_notify(queue->cm_id, event->event);
 		break;
 	case IB_EVENT_QP_FATAL:
 	case IB_EVENT_QP_REQ_ERR:
@@ -149,7 +151,7 @@ void rblk_qp_end_transfers(struct rblk_queue *queue)
 
 void rblk_qp_destroy(struct rblk_queue *queue)
 {
-	if (rblk_qp_is_ours(queue))
+	if (!queue->cm_id || rblk_qp_is_ours(queue))
 		ib_destroy_qp(queue->qp);
 	else
 		rdma_destroy_qp(queue->cm_id);

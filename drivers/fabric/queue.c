@@ -152,6 +152,24 @@ void rblk_queue_stop(struct rblk_queue *queue)
 EXPORT_SYMBOL_GPL(rblk_queue_stop);
 
 /**
+ * rblk_queue_forget_peer() - for a dead queue that is to stay open for long
+ * @queue: stopped, and one that connected rather than accepted
+ *
+ * Until its disconnection is answered, ib_cm remembers the number of the peer's QP. If the
+ * peer's adapter gives that number to a new QP, ib_cm silently rejects that one as stale.
+ *
+ * Context: Process context, but not a handler of rdma_cm's.
+ */
+void rblk_queue_forget_peer(struct rblk_queue *queue)
+{
+	if (!queue->qp || !rblk_qp_is_ours(queue))
+		return;
+	rdma_destroy_id(queue->cm_id);
+	queue->cm_id = NULL;
+}
+EXPORT_SYMBOL_GPL(rblk_queue_forget_peer);
+
+/**
  * rblk_queue_close() - free what the queue has of the adapter: the second step
  * @queue: stopped, with its QP group not yet released
  *

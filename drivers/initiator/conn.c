@@ -163,11 +163,15 @@ void rblk_conn_drain(struct rblk_conn *conn, struct list_head *requests)
 /* After rblk_conn_drain(). From here on it needs nothing of its path. */
 void rblk_conn_end_control(struct rblk_conn *conn)
 {
+	unsigned int i;
+
 	/* It may be bound to another adapter, whose removal we would not hear of. */
 	if (conn->nr_queues && !conn->queues[conn->nr_queues - 1]->fabric.qp)
 		rblk_queue_close(&conn->queues[conn->nr_queues - 1]->fabric);
 	rblk_queue_close(&conn->control.fabric);
 	rblk_queue_free(&conn->control.fabric);
+	for (i = 0; i < conn->nr_queues; i++)
+		rblk_queue_forget_peer(&conn->queues[i]->fabric);
 }
 
 /* For a drained connection that is to be kept. The drain may have destroyed some. */

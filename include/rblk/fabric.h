@@ -451,7 +451,8 @@ struct rblk_spinner {
  * struct rblk_queue - one reliable connection, with its QP, CQ and buffers
  * @group: whose fate it shares
  * @config: a copy of what rblk_queue_init() was given
- * @cm_id: from the start of a connect or accept until rblk_queue_close()
+ * @cm_id: from the start of a connect or accept until rblk_queue_close(), or until
+ *	rblk_queue_forget_peer()
  * @cq: for sends and receives alike
  * @qp: NULL if the queue did not get that far, or has been closed
  *
@@ -614,6 +615,7 @@ void rblk_queue_init(struct rblk_queue *queue, struct rblk_qp_group *group,
 		     const struct rblk_queue_config *config);
 void rblk_queue_begin_stop(struct rblk_queue *queue);
 void rblk_queue_stop(struct rblk_queue *queue);
+void rblk_queue_forget_peer(struct rblk_queue *queue);
 void rblk_queue_close(struct rblk_queue *queue);
 void rblk_queue_free(struct rblk_queue *queue);
 

@@ -137,6 +137,8 @@ resolves_afresh()
 
 	drop_roce node
 	await "$disk" path0/error ".*connection requests from ${link% *} \(RoCE v2\).*" $((SILENCE + 10))
+	# The dead queues' ids would refuse a target that uses their QPs' numbers again.
+	expect_between "the node's ids" "$(on node rblk_resources | sed -n 's/^cm_id //p')" 0 1
 	mend_with addresses node "ip -4 address flush dev $netdev; ip address add $address/24 dev $netdev"
 	on_sh node "ip -batch - <<<'address del $address/24 dev $netdev
 		address add $other/24 dev $netdev
