@@ -11,7 +11,8 @@
 #include "util/message.h"
 
 #define PATH_POLL_US	100000
-#define PATH_POLLS	50
+/* With the second that the module has waited, five in all. */
+#define PATH_POLLS	40
 
 static void advise_missing_key(const struct request *request)
 {
