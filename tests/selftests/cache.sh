@@ -18,11 +18,17 @@ disk_flushes()
 	read_file target "/sys/block/${backing##*/}/stat" | awk '{ print $16 }'
 }
 
+need_flush_counter()
+{
+	[[ $(disk_flushes) ]] || skip "the target's kernel does not count flushes"
+}
+
 flushes_when_idle()
 {
 	local before
 
 	backing=$(loop_disk 64M)
+	need_flush_counter
 	disk=$(connect "$backing")
 	before=$(disk_flushes)
 	start_dirtying
@@ -36,6 +42,7 @@ flushes_at_detach()
 	local before
 
 	backing=$(loop_disk 64M)
+	need_flush_counter
 	disk=$(connect "$backing")
 	before=$(disk_flushes)
 	on_sh node "dd if=/dev/zero of=$disk bs=4k count=1 oflag=direct status=none &&
