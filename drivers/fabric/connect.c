@@ -85,8 +85,8 @@ static void rblk_connect_rejected(struct rblk_queue *queue,
 
 	/* Our QP has the number of one whose end it missed, as after a crash or an outage. */
 	if (event->status == IB_CM_REJ_STALE_CONN) {
-		rblk_qp_group_fail(queue->group, -EAGAIN,
-				   "%pISpc has yet to end an earlier connection", peer);
+		rblk_qp_group_fail_as(queue->group, RBLK_REASON_STALE_QP, -ECONNREFUSED,
+				      "%pISpc has yet to end an earlier connection", peer);
 		return;
 	}
 

@@ -140,7 +140,8 @@ bool rblk_admission_worth_waiting(const struct rblk_path *path)
 	case RBLK_OUTCOME_SHORTAGE:
 		return rblk_conn_attached(path->conn);
 	case RBLK_OUTCOME_UNREACHABLE:
-		return admission->mode == RBLK_ATTACH_AT_BOOT;
+		return admission->mode == RBLK_ATTACH_AT_BOOT ||
+		       path->error.why.code == RBLK_REASON_STALE_QP;
 	default:
 		return false;
 	}

@@ -8,7 +8,7 @@ enum rblk_outcome {
 	RBLK_OUTCOME_UNREACHABLE,	/* there is no adapter, route or listener, or no answer */
 	RBLK_OUTCOME_SHORTAGE,		/* of memory, at either end */
 	RBLK_OUTCOME_DAMAGED,		/* a message failed its checksum */
-	RBLK_OUTCOME_NOT_YET,		/* a holder, earlier I/O or an old QP has yet to go */
+	RBLK_OUTCOME_NOT_YET,		/* a holder may yet go, or earlier I/O has yet to end */
 	RBLK_OUTCOME_RECORDING,		/* the target is still writing its state file */
 	RBLK_OUTCOME_HELD,		/* by another attachment, and waiting will not help */
 	RBLK_OUTCOME_REVOKED,		/* this attachment is over, for good */

@@ -32,6 +32,7 @@ enum rblk_reason_code {
 	RBLK_REASON_BAD_LISTING		= 7,	/* of exports: refused, or impossible */
 	RBLK_REASON_EXPORT_HELD		= 8,	/* by another host */
 	RBLK_REASON_VOLUME_OPEN		= 9,
+	RBLK_REASON_STALE_QP		= 10,	/* the target remembers one of that number */
 };
 
 /* A write to one of the files in sysfs or configfs. Each string ends in a NUL. */

@@ -19,6 +19,7 @@ static const struct {
 	{ RDMA,		.code = RBLK_REASON_RDMA_UNANSWERED },
 	{ LISTENER,	.code = RBLK_REASON_NOT_A_TARGET },
 	{ HANDSHAKE,	.code = RBLK_REASON_HANDSHAKE_SILENT },
+	{ HANDSHAKE,	.code = RBLK_REASON_STALE_QP },
 	{ MTU,		.code = RBLK_REASON_MTU },
 	{ ADMISSION,	.code = RBLK_REASON_BAD_LISTING },
 	{ ADMISSION,	.code = RBLK_REASON_IMPOSTOR },
@@ -117,6 +118,11 @@ static void explain_listener(struct report *report, const struct facts *facts)
 
 static void explain_handshake(struct report *report, const struct facts *facts)
 {
+	if (facts->attempt->err == -ECONNREFUSED) {
+		report_explain(report, "the target missed the end of that connection",
+			       "try again in some seconds");
+		return;
+	}
 	if (facts->attempt->err == -ENOBUFS) {
 		report_explain(report, "the target is at memory_mib, or busy with handshakes",
 			       "see which on the target, and raise the cap or try again");
