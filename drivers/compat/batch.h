@@ -22,7 +22,7 @@ struct io_comp_batch {
 #ifdef RBLK_HAVE_QUEUE_RQS
 #define RBLK_QUEUE_RQS_OP(function) .queue_rqs = (function),
 #else
-#define RBLK_QUEUE_RQS_OP(function)
+#define RBLK_QUEUE_RQS_OP(...)
 #endif
 
 #if defined(RBLK_HAVE_RQ_LIST)

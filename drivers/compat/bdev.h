@@ -4,11 +4,12 @@
 #define RBLK_COMPAT_BDEV_H
 
 #include <linux/blkdev.h>
-#if __has_include(<linux/part_stat.h>)
-#include <linux/part_stat.h>
-#endif
 
 #include <compat/probes.h>
+
+#ifdef RBLK_HAVE_PART_STAT_HEADER
+#include <linux/part_stat.h>
+#endif
 
 #ifdef RBLK_HAVE_HD_STRUCT
 /* Not the inode's size, which lags behind until a driver brings it up to date. */

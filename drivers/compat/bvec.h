@@ -14,8 +14,8 @@
  * other driver that maps a page at a time would just corrupt the data.
  */
 #ifdef RBLK_HAVE_MULTIPAGE_BVEC
-#define RBLK_MAX_BVECS(bytes)	1
-#define rblk_bvec_room(data)	UINT_MAX
+#define RBLK_MAX_BVECS(...)	1
+#define rblk_bvec_room(...)	UINT_MAX
 #else
 #define RBLK_MAX_BVECS(bytes)	(DIV_ROUND_UP(bytes, PAGE_SIZE) + 1)
 #define rblk_bvec_room(data)	(PAGE_SIZE - offset_in_page(data))
@@ -41,12 +41,14 @@ static inline unsigned int rblk_bvecs_set(struct bio_vec *vecs, void *data, u32 
 }
 
 #ifndef RBLK_HAVE_BVEC_KMAP_LOCAL
+#undef kmap_local_page
 #undef kunmap_local
+#define kmap_local_page kmap_atomic
 #define kunmap_local kunmap_atomic
 
 static inline void *bvec_kmap_local(struct bio_vec *vec)
 {
-	return kmap_atomic(vec->bv_page) + vec->bv_offset;
+	return kmap_local_page(vec->bv_page) + vec->bv_offset;
 }
 
 static inline void memcpy_from_bvec(char *to, struct bio_vec *vec)

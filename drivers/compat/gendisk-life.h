@@ -80,7 +80,7 @@ static inline int rblk_add_disk(struct device *parent, struct gendisk *disk,
 	return rblk_device_add_disk(parent, disk);
 }
 #else
-#define RBLK_FREE_DISK_OP(function)
+#define RBLK_FREE_DISK_OP(...)
 
 struct rblk_disk_end {
 	void (*free_disk)(struct gendisk *disk);

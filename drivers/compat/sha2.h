@@ -3,7 +3,9 @@
 #ifndef RBLK_COMPAT_SHA2_H
 #define RBLK_COMPAT_SHA2_H
 
-#if __has_include(<crypto/sha2.h>)
+#include <compat/probes.h>
+
+#ifdef RBLK_HAVE_SHA2_HEADER
 #include <crypto/sha2.h>
 #else
 #include <crypto/sha.h>

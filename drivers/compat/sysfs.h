@@ -3,6 +3,8 @@
 #ifndef RBLK_COMPAT_SYSFS_H
 #define RBLK_COMPAT_SYSFS_H
 
+#include <linux/kobject.h>
+
 #include <compat/probes.h>
 
 #ifdef RBLK_HAVE_CLASS_ATTR_CONST
@@ -11,10 +13,6 @@
 #define rblk_class_const
 #endif
 
-#ifdef RBLK_HAVE_KOBJ_TYPE_CONST
-#define rblk_kobj_type_const const
-#else
-#define rblk_kobj_type_const
-#endif
+#define rblk_kobj_type typeof(*((struct kobject *)NULL)->ktype)
 
 #endif

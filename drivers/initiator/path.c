@@ -370,7 +370,7 @@ static void rblk_path_release(struct kobject *kobj)
 	kfree(container_of(kobj, struct rblk_path, kobj));
 }
 
-static rblk_kobj_type_const struct kobj_type rblk_path_type = {
+static rblk_kobj_type rblk_path_type = {
 	.release	= rblk_path_release,
 	.sysfs_ops	= &kobj_sysfs_ops,
 	.default_groups	= rblk_path_groups,

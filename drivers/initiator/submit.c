@@ -210,8 +210,8 @@ static void rblk_complete(struct request *rq)
 	blk_mq_end_request(rq, BLK_STS_OK);
 }
 
-RBLK_DEFINE_POLL_OP(rblk_poll_op, rblk_poll)
-RBLK_DEFINE_MAP_QUEUES_OP(rblk_map_queues_op, rblk_map_queues)
+RBLK_DEFINE_POLL_OP(rblk_poll)
+RBLK_DEFINE_MAP_QUEUES_OP(rblk_map_queues)
 
 /* No timeout(): heartbeats find a dead path, and the watch enforces no_path. */
 const struct blk_mq_ops rblk_mq_ops = {

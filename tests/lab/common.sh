@@ -50,16 +50,16 @@ modules_tree()
 # kernel_make KERNEL ARGUMENT...: kbuild, with no flags or variables of a calling make
 kernel_make()
 {
-	local -a options=(CONFIG_DEBUG_INFO_BTF_MODULES=)
+	local -a make_variables=(CONFIG_DEBUG_INFO_BTF_MODULES=)
 
 	case $1 in
 	# Its headers ask for gcc-10, which Debian 12 lacks.
-	5.10)	options+=(CC=gcc) ;;
-	arm64)	options+=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-) ;;
-	*/*)	options+=(${LAB_CC:+"CC=$LAB_CC"}) ;;
+	5.10)	make_variables+=(CC=gcc) ;;
+	arm64)	make_variables+=(ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-) ;;
+	*/*)	make_variables+=(${LAB_CC:+"CC=$LAB_CC"}) ;;
 	esac
 	MAKEFLAGS='' make --no-print-directory -j"$(nproc)" -C "$("$TOP/tests/lab/kernel" "$1")" \
-		"${options[@]}" "${@:2}"
+		"${make_variables[@]}" "${@:2}"
 }
 
 # has_strict_mode KERNEL: it and the simulated card use ib_core's insides, as 6.1 and 6.12 have them
