@@ -8,8 +8,6 @@
 # shellcheck source=tests/selftests/lib/made-up-kernel.sh
 . "$TESTS/selftests/lib/made-up-kernel.sh"
 
-NEEDS="rblk needs Linux 5.10, or at least Linux 5.15, RHEL 8.10 or RHEL 9.2, but this kernel is"
-
 make_modules()
 {
 	MAKEFLAGS='' make -s -C "$TESTS/.." modules KDIR="$CASE_DIR"
@@ -26,12 +24,12 @@ accepts()
 	expect_eq "the output" "$(make_modules 2>&1)" built
 }
 
-# refuses NAME LINUX [RHEL]
+# refuses NEEDED NAME LINUX [RHEL]
 refuses()
 {
-	local sentence="$NEEDS $1 ${*: -1}\."
+	local sentence="rblk needs at least $2 ${1}[^,]*, but this kernel is $2 ${*: -1}\."
 
-	make_kernel "$CASE_DIR" "${@:2}"
+	make_kernel "$CASE_DIR" "${@:3}"
 	expect_failure "^$sentence"$'\n''make[^ ]*: \*\*\* [^*]*$' make_modules
 	expect_failure "^[^*]*\*\*\* $sentence  Stop\.$" kbuild_alone
 }
@@ -44,9 +42,9 @@ run_cases \
 	"accepts 5.14 9.2" \
 	"accepts 5.14 9.10" \
 	"accepts 6.12 10.0" \
-	"refuses Linux 5.9" \
-	"refuses Linux 5.14" \
-	"refuses Linux 4.18" \
-	"refuses Linux 3.10" \
-	"refuses RHEL 4.18 8.9" \
-	"refuses RHEL 5.14 9.1"
+	"refuses 5.10 Linux 5.9" \
+	"refuses 5.15 Linux 5.14" \
+	"refuses 5.10 Linux 4.18" \
+	"refuses 5.10 Linux 3.10" \
+	"refuses 8.10 RHEL 4.18 8.9" \
+	"refuses 9.2 RHEL 5.14 9.1"

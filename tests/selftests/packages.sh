@@ -13,7 +13,7 @@
 PATH=$PATH:/usr/sbin
 # Each kind is built once, for all the cases.
 PACKAGES=$BUILD/selftest/packages
-TOO_OLD="rblk needs at least Linux 5.10, .* but this kernel is Linux 5.4\."
+TOO_OLD="rblk needs at least Linux 5.10, but this kernel is Linux 5.4\."
 
 # Debian's rpm knows nothing of what dpkg has installed.
 build_rpm()	{ "$TESTS/../scripts/package" rpm --nodeps; }
