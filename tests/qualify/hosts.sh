@@ -156,6 +156,8 @@ map_window()
 	size=$((size < $2 ? size >> 20 << 20 : $2))
 	modprobe dm_mod
 	dmsetup create rblk-qualify --table "0 $((size / 512)) linear $1 0"
+	# lsblk needs its name in /dev/mapper, and a host may have no udev to put it there.
+	[[ -e /dev/mapper/rblk-qualify ]] || dmsetup mknodes rblk-qualify
 	window=/dev/$(dmsetup info --columns --noheadings -o blkdevname rblk-qualify)
 	echo "$window"
 	if (($(blockdev --getss "$1") == 512)); then
