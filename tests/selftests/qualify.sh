@@ -93,7 +93,8 @@ carries_on_to_a_report()
 	expect_in_report 'FAIL data: survives_round_trip' 'pass recovery: waits_for_its_export' \
 		'skip verbs: both_invalidate \(the node lacks' \
 		'rblk +nvme +best/rblk.write-4k-32( +[1-9][0-9]*\.[0-9]+){2} +[0-9.]+x' \
-		'Failures.*mkfs gives up' "The target.*$LAB_RELEASE.*infiniband/.*rblk doctor.*The node" \
+		'Failures.*mkfs gives up' \
+		"The target.*${LAB_RELEASE//+/.}.*infiniband/.*rblk doctor.*The node" \
 		'pass restore the hosts'
 	[[ $report != *"before the run"* ]] || fail "the report has the log from before the run"
 	[[ ! $report =~ [0-9a-f]{64} ]] || fail "the report has a key"
