@@ -10,8 +10,8 @@
 #include <compat/probes.h>
 
 /*
- * Where a bvec cannot span pages, nothing refuses one that does: RAID5 and every
- * other driver that maps a page at a time would just corrupt the data.
+ * Where a bvec cannot span pages, nothing refuses or splits one that does, and
+ * the drivers below take it for a single page.
  */
 #ifdef RBLK_HAVE_MULTIPAGE_BVEC
 #define RBLK_MAX_BVECS(...)	1

@@ -50,10 +50,23 @@ static bool stall_park(struct bio *bio, unsigned int *to_park)
 	return park;
 }
 
+/* Only a bvec that is longer than this kernel allows can give such a segment. */
+static void stall_check_segments(struct bio *bio)
+{
+	struct bvec_iter iter;
+	struct bio_vec segment;
+
+	if (!bio_has_data(bio))
+		return;
+	bio_for_each_segment(segment, bio, iter)
+		WARN_ON_ONCE(segment.bv_offset + segment.bv_len > PAGE_SIZE);
+}
+
 static int stall_map(struct dm_target *target, struct bio *bio)
 {
 	struct dm_dev *lower = target->private;
 
+	stall_check_segments(bio);
 	bio_set_dev(bio, lower->bdev);
 	/* A flush is a write of nothing. */
 	if (!bio_sectors(bio))

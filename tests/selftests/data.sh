@@ -60,10 +60,10 @@ odd_buffers()
 	verify "$disk" "$backing" "${jobs[@]}"
 }
 
-# RAID5 copies a bio a page at a time, so it shows a bvec that is longer than the kernel allows.
-onto_an_array()
+# That disk warns of a bvec that is longer than the kernel allows.
+bvecs_are_legal()
 {
-	backing=$(raid5_disk)
+	backing=$(stall_disk)
 	disk=$(connect "$backing")
 	verify "$disk" "$backing" "${FIO_MIXED[@]}"
 }
@@ -191,4 +191,4 @@ run_cases \
 	without_a_buffer_pool \
 	whole_disk_matches \
 	--extended \
-	onto_an_array
+	bvecs_are_legal
