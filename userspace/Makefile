@@ -20,11 +20,11 @@ tool_cflags = -std=gnu11 -D_GNU_SOURCE -I. -I../include -I../drivers \
 	-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(libraries)))
+tool_libs = $(shell $(PKG_CONFIG) --libs $(libraries)) $(plain-libraries:%=-l%) -lm
 
 $(O)/rblk: $(objects)
 	@echo "  LD      $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(libraries)) \
-		$(plain-libraries:%=-l%) -lm
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(tool_libs)
 
 $(O)/userspace/%.o: %.c Makefile | check-libraries
 	@mkdir -p $(@D)

@@ -10,7 +10,7 @@ tools = $(shell $(tool) --eval 'print-it: ; @echo $$($(1))' print-it)
 
 $(O)/rblk-plan: main.c $(O)/rblk
 	@$(CC) $(cflags) $(CFLAGS) -o $@ $< $(filter-out %/userspace/main.o,$(call tools,objects)) \
-		$(shell pkg-config --libs $(call tools,libraries)) -laio -lm
+		$(call tools,tool_libs)
 
 $(O)/rblk: FORCE
 	@$(tool)
