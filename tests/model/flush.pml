@@ -2,7 +2,7 @@
 /*
  * No silent loss: when a flush succeeds, every write that was acknowledged
  * before its issue is durable. Writes go to different sectors. Late copies are
- * left to fence.pml.
+ * left to fence.pml. This is cache_loss=fail; replay.pml has the default.
  *
  *	NO_INCARNATION	the volume goes on whatever the incarnation
  *	NO_DRAIN	another incarnation goes live while old epochs are ending

@@ -43,6 +43,15 @@ run_cases \
 	"finds flush_over_hole flush -DNO_STALE_FLUSH" \
 	"finds flush_over_hole flush -DNO_FLUSH_ORDER" \
 	"finds flush_over_hole flush -DNO_DIRTY_MARK" \
+	"holds replay" \
+	"finds stale_read replay -DNO_REPLAY" \
+	"finds stale_read replay -DNO_BAR" \
+	"finds undone replay -DNO_TRIM" \
+	"finds undone replay -DNO_MARK" \
+	"finds undone replay -DNO_FLUSH_AFTER" \
+	"finds stale_read replay -DNO_RESTART" \
+	"finds stale_read replay -DNO_FENCE" \
+	"finds stale_read replay -DNO_SNAPSHOT" \
 	"holds owner" \
 	"finds ousted_resume owner -DNO_RECORD" \
 	"finds ousted_write owner -DNO_REVOKE_WAIT" \
