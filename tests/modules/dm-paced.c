@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A device-mapper target for tests, which is as slow as a disk: it serves bios one at
- * a time, in order. Its table is "0 SECTORS paced DEVICE BYTES_PER_SECOND SEEK_US".
+ * a time, in order. Its table is "0 SECTORS paced DEVICE BYTES_PER_SECOND SEEK_US
+ * [FLUSH_US]". With the last it has a write cache, and does nothing else during a flush.
  */
 #include <linux/bio.h>
 #include <linux/delay.h>
@@ -12,6 +13,7 @@ struct paced {
 	struct dm_dev *lower;
 	u32 rate;
 	u32 seek_us;
+	u32 flush_us;
 	struct workqueue_struct *wq;	/* ordered */
 
 	spinlock_t lock;		/* guards the rest */
@@ -45,9 +47,13 @@ static int paced_map(struct dm_target *target, struct bio *bio)
 	INIT_WORK(&waiting->work, paced_serve);
 
 	spin_lock(&paced->lock);
-	if (bio->bi_iter.bi_sector != paced->head)
-		us += paced->seek_us;
-	paced->head = bio_end_sector(bio);
+	if (bio_sectors(bio)) {
+		if (bio->bi_iter.bi_sector != paced->head)
+			us += paced->seek_us;
+		paced->head = bio_end_sector(bio);
+	} else {
+		us = paced->flush_us;
+	}
 	paced->free_at = ktime_add_us(max(paced->free_at, ktime_get()), us);
 	waiting->due = paced->free_at;
 	queue_work(paced->wq, &waiting->work);
@@ -76,12 +82,15 @@ static int paced_create(struct dm_target *target, unsigned int argc, char **argv
 	target->per_io_data_size = sizeof(struct paced_bio);
 	spin_lock_init(&paced->lock);
 	paced->wq = alloc_ordered_workqueue("paced", WQ_MEM_RECLAIM | WQ_HIGHPRI);
-	if (paced->wq && argc == 3 && !kstrtou32(argv[1], 10, &paced->rate) && paced->rate &&
+	target->flush_supported = argc == 4 && !kstrtou32(argv[3], 10, &paced->flush_us);
+	target->num_flush_bios = target->flush_supported;
+	if (paced->wq && (argc == 3 || target->flush_supported) &&
+	    !kstrtou32(argv[1], 10, &paced->rate) && paced->rate &&
 	    !kstrtou32(argv[2], 10, &paced->seek_us) &&
 	    !dm_get_device(target, argv[0], dm_table_get_mode(target->table), &paced->lower))
 		return 0;
 
-	target->error = "It takes a device, a rate and a seek time";
+	target->error = "It takes a device, a rate, a seek time, and perhaps a flush time";
 	paced_destroy(target);
 	return -EINVAL;
 }

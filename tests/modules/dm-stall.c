@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A device-mapper target for tests, which parks chosen bios while later ones
- * overtake them. Its table is "0 SECTORS stall DEVICE".
+ * overtake them. Its table is "0 SECTORS stall DEVICE [cache]". With that word it
+ * claims to have a write cache and FUA, whatever the device has.
  *
  * It is steered through its parameters, so that a shell need start no process:
  *
- *	read, write	how many of the next such bios to park
+ *	read, write, flush	how many of the next such bios to park
+ *	fail_flush	how many of the next flushes fail, as they come or are released
  *	parked		how many are parked
  *	release		any write lets them go on, and parks no more
  */
@@ -16,7 +18,18 @@
 
 static DEFINE_SPINLOCK(stall_lock);
 static struct bio_list parked_bios;
-static unsigned int reads_to_park, writes_to_park, parked;
+static unsigned int reads_to_park, writes_to_park, flushes_to_park, flushes_to_fail, parked;
+
+static bool stall_fails(struct bio *bio)
+{
+	bool fails;
+
+	spin_lock(&stall_lock);
+	fails = !bio_sectors(bio) && flushes_to_fail;
+	flushes_to_fail -= fails;
+	spin_unlock(&stall_lock);
+	return fails;
+}
 
 static void stall_release(void)
 {
@@ -28,11 +41,16 @@ static void stall_release(void)
 	bio_list_init(&parked_bios);
 	reads_to_park = 0;
 	writes_to_park = 0;
+	flushes_to_park = 0;
 	parked = 0;
 	spin_unlock(&stall_lock);
 
-	while ((bio = bio_list_pop(&bios)))
-		submit_bio(bio);
+	while ((bio = bio_list_pop(&bios))) {
+		if (stall_fails(bio))
+			bio_io_error(bio);
+		else
+			submit_bio(bio);
+	}
 }
 
 static bool stall_park(struct bio *bio, unsigned int *to_park)
@@ -69,8 +87,10 @@ static int stall_map(struct dm_target *target, struct bio *bio)
 	stall_check_segments(bio);
 	bio_set_dev(bio, lower->bdev);
 	/* A flush is a write of nothing. */
+	if (!bio_sectors(bio) && stall_park(bio, &flushes_to_park))
+		return DM_MAPIO_SUBMITTED;
 	if (!bio_sectors(bio))
-		return DM_MAPIO_REMAPPED;
+		return stall_fails(bio) ? DM_MAPIO_KILL : DM_MAPIO_REMAPPED;
 
 	bio->bi_iter.bi_sector = dm_target_offset(target, bio->bi_iter.bi_sector);
 	if (bio_op(bio) == REQ_OP_READ && stall_park(bio, &reads_to_park))
@@ -85,8 +105,8 @@ static int stall_create(struct dm_target *target, unsigned int argc, char **argv
 	struct dm_dev *lower;
 	int err;
 
-	if (argc != 1) {
-		target->error = "The only argument is a device";
+	if (argc != 1 && (argc != 2 || strcmp(argv[1], "cache"))) {
+		target->error = "It takes a device, and perhaps \"cache\"";
 		return -EINVAL;
 	}
 	err = dm_get_device(target, argv[0], dm_table_get_mode(target->table), &lower);
@@ -96,6 +116,7 @@ static int stall_create(struct dm_target *target, unsigned int argc, char **argv
 	}
 	target->private = lower;
 	target->num_flush_bios = 1;
+	target->flush_supported = argc == 2;
 	target->num_discard_bios = 1;
 	target->num_write_zeroes_bios = 1;
 	return 0;
@@ -137,6 +158,8 @@ static int release_set(const char *value, const struct kernel_param *param)
 
 module_param_named(read, reads_to_park, uint, 0644);
 module_param_named(write, writes_to_park, uint, 0644);
+module_param_named(flush, flushes_to_park, uint, 0644);
+module_param_named(fail_flush, flushes_to_fail, uint, 0644);
 module_param(parked, uint, 0444);
 module_param_call(release, release_set, NULL, NULL, 0200);
 

@@ -49,6 +49,9 @@ static blk_status_t disk_queue_rq(struct blk_mq_hw_ctx *hctx, const struct blk_m
 	return BLK_STS_OK;
 }
 
+static bool write_cache;
+module_param(write_cache, bool, 0444);
+
 static const struct blk_mq_ops disk_mq_ops = {
 	.queue_rq	= disk_queue_rq,
 	.complete	= disk_complete,
@@ -83,7 +86,8 @@ int disk_add(void)
 	if (err)
 		return err;
 
-	disk = rblk_alloc_disk(&disk_tags, &limits, 0);
+	disk = rblk_alloc_disk(&disk_tags, &limits,
+			       write_cache ? BLK_FEAT_WRITE_CACHE | BLK_FEAT_FUA : 0);
 	if (IS_ERR(disk)) {
 		err = PTR_ERR(disk);
 		goto free_tags;

@@ -146,8 +146,8 @@ cache_disk()
 
 STALL=/sys/module/dm_stall/parameters
 
-# stall_disk [LOWER]: passes bios to that device, or to a null_disk, except those
-# that stall_next parks
+# stall_disk [LOWER [cache]]: passes bios to that device, or to a null_disk, except those
+# that stall_next parks. With "cache" it claims a write cache and FUA.
 # shellcheck disable=SC2120 # optional
 stall_disk()
 {
@@ -156,10 +156,10 @@ stall_disk()
 	on target modprobe dm-stall || skip "needs the module in tests/modules"
 	[[ $lower ]] || lower=$(null_disk)
 	size=$(disk_size target "$lower")
-	dm_disk "stall$SRANDOM" "0 $((size / 512)) stall $lower"
+	dm_disk "stall$SRANDOM" "0 $((size / 512)) stall $lower ${2-}"
 }
 
-# stall_next read|write [COUNT]: park the next such bios; later ones overtake them
+# stall_next read|write|flush [COUNT]: park the next such bios; later ones overtake them
 stall_next()
 {
 	defer on_sh target "echo 1 >$STALL/release"
@@ -175,6 +175,46 @@ stalled_count()
 release_stalled()
 {
 	write_file target "$STALL/release" 1
+}
+
+# stack_fickle_disk [keep]: a disk that can stall, fail to flush, and lose its cache. From the
+# top: $backing, a stall_disk; the cache; a linear map, to cut that off; and $platter, which
+# has what a power cut would leave. "keep" is as for volatile_disk. If $HAS_FUA is set,
+# it takes FUA writes, though each of them then flushes the cache.
+# shellcheck disable=SC2120 # most give no argument
+stack_fickle_disk()
+{
+	need_power_switch
+	platter=${SCRATCH_DISKS[0]}
+	[[ ${1-} == keep ]] || platter=$(scratch_disk)
+	medium_table="0 $(($(disk_size target "$platter") / 512)) linear $platter 0"
+	medium=$(dm_disk medium "$medium_table")
+	cache=$(cache_disk "$medium")
+	# shellcheck disable=SC2034 # for the caller
+	backing=$(stall_disk "$cache" "${HAS_FUA:+cache}")
+}
+
+# Runs on a host. drop_cache CACHE MEDIUM TABLE: have it written back into the void
+drop_cache()
+{
+	dmsetup wipe_table --force --noflush --nolockfs selftest-medium
+	# This takes the error, which the next flush would get otherwise.
+	sync "$1" 2>/dev/null || true
+	blockdev --flushbufs "$2"
+	dmsetup load selftest-medium --table "$3"
+	dmsetup resume --nolockfs selftest-medium
+}
+
+drop_fickle_cache()
+{
+	on target drop_cache "$cache" "$medium" "$medium_table"
+}
+
+# fail_flushes COUNT: the next ones of a stall_disk, be they parked or yet to come
+fail_flushes()
+{
+	defer write_file target "$STALL/fail_flush" 0
+	write_file target "$STALL/fail_flush" "$1"
 }
 
 # unmount HOST FOLDER: if it is mounted
