@@ -86,14 +86,14 @@ add_cables()
 	done
 }
 
-# Disks keep their contents when the guest restarts.
+# Disks keep their contents when the guest restarts. Any guest that has them has the same.
 add_disks()
 {
-	local n
+	local n options=format=raw,cache=unsafe,discard=unmap,file.locking=off
 
 	for ((n = 0; n < LAB_DISKS; n++)); do
-		truncate -s 512M "$LAB_DIR/$1/disk$n.img"
-		args+=(-drive "if=none,id=disk$n,file=disk$n.img,format=raw,cache=unsafe,discard=unmap"
+		truncate -s 512M "$LAB_DIR/target/disk$n.img"
+		args+=(-drive "if=none,id=disk$n,file=../target/disk$n.img,$options"
 		       -device "nvme,drive=disk$n,serial=lab$n")
 	done
 }
@@ -145,7 +145,8 @@ add_kernel()
 	printf '%s=%q\n' NAME "$1" NUMBER "${GUEST_NUMBER[$1]}" CABLES "$LAB_CABLES" CPUS "$LAB_CPUS" \
 		STAGE "$STAGE" STRICT "${STRICT-}" DRIVER "${LAB_DRIVER:-rxe}" \
 		SYSTEMD "$([[ ! -e $dir/boot.img ]] || echo 1)" \
-		SOFT_RDMA "${SOFT_RDMA-}" KEY "${LAB_KEY-}" >"$dir/lab.conf"
+		SOFT_RDMA "${SOFT_RDMA-}" KEY "${LAB_KEY-}" \
+		SECOND_TARGET "${LAB_SECOND_TARGET-}" >"$dir/lab.conf"
 	{
 		(cd "$STAGE/initramfs" && find . | cpio --quiet -o -H newc)
 		(cd "$dir" && cpio --quiet -o -H newc <<<lab.conf)
@@ -168,8 +169,8 @@ guest_start()
 	add_kernel "$1"
 	add_channels "$1"
 	add_cables "$1"
-	if [[ $1 == target ]]; then
-		add_disks "$1"
+	if [[ $1 == target || $1 == "${LAB_SECOND_TARGET-}" ]]; then
+		add_disks
 		add_state_disk "$1"
 	fi
 	# A guest with this disk boots under systemd; see prepare-systemd.
