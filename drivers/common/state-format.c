@@ -6,7 +6,7 @@
 
 static_assert(sizeof(struct rblk_state_head) == 32, "the head is the same in every format");
 static_assert(FORMAT_1_HOST_SIZE == 88, "format 1 is fixed");
-static_assert(offsetof(struct rblk_state, hosts) == 312 && sizeof(struct rblk_state_host) == 104,
+static_assert(offsetof(struct rblk_state, hosts) == 1480 && sizeof(struct rblk_state_host) == 104,
 	      "format 2 is fixed");
 static_assert(sizeof(struct rblk_state) <= RBLK_STATE_STRIDE, "the copies do not overlap");
 
@@ -46,6 +46,7 @@ static void migrate_format_1(struct rblk_state *state)
 		state->hosts[i] = host;
 	}
 	memset(&state->disk, 0, sizeof(state->disk));
+	memset(&state->lineage, 0, sizeof(state->lineage));
 	state->head.flags &= cpu_to_le32(RBLK_STATE_FLUSHED);
 }
 

@@ -63,16 +63,15 @@ int rblk_id_check(const char *id, struct rblk_reason *why)
 }
 EXPORT_SYMBOL_GPL(rblk_id_check);
 
-void rblk_name_from_wire(char name[RBLK_NAME_SIZE],
-			 const __u8 field[RBLK_NAME_SIZE])
+void rblk_text_from_wire(char *text, const __u8 *field, size_t size)
 {
 	size_t i;
 
-	memset(name, 0, RBLK_NAME_SIZE);
-	for (i = 0; i < RBLK_NAME_SIZE - 1 && field[i]; i++)
-		name[i] = (char)(strchr(NAME_CHARS, field[i]) ? field[i] : '?');
+	memset(text, 0, size);
+	for (i = 0; i < size - 1 && field[i]; i++)
+		text[i] = (char)(strchr(NAME_CHARS, field[i]) ? field[i] : '?');
 }
-EXPORT_SYMBOL_GPL(rblk_name_from_wire);
+EXPORT_SYMBOL_GPL(rblk_text_from_wire);
 
 static int copy_host(struct rblk_endpoint *endpoint, const char *host,
 		     size_t length, struct rblk_reason *why)

@@ -20,8 +20,12 @@ int rblk_name_check(const char *name, struct rblk_reason *why);
 /* Likewise for the id of a disk. */
 int rblk_id_check(const char *id, struct rblk_reason *why);
 
-/* Copies a peer's name field, with '?' for each byte that no name may hold. */
-void rblk_name_from_wire(char name[RBLK_NAME_SIZE],
-			 const __u8 field[RBLK_NAME_SIZE]);
+/* Copies a peer's field of @size bytes, with '?' for each byte that no name may hold. */
+void rblk_text_from_wire(char *text, const __u8 *field, size_t size);
+
+static inline void rblk_name_from_wire(char name[RBLK_NAME_SIZE], const __u8 field[RBLK_NAME_SIZE])
+{
+	rblk_text_from_wire(name, field, RBLK_NAME_SIZE);
+}
 
 #endif

@@ -55,6 +55,7 @@ rblkt_turn_away(const struct rblkt_conn *conn, const struct rblkt_export *export
 		[RBLK_CONTROL_NEEDS_KEY]	= "has no key",
 		[RBLK_CONTROL_WRONG_KEY]	= "has the wrong key",
 		[RBLK_CONTROL_MEMORY_CAP]	= "would take the target past memory_mib",
+		[RBLK_CONTROL_STALE]		= "has since used a later copy of the state file",
 	};
 
 	pr_notice_ratelimited("%s: refused %pISc, which %s\n", rblkt_export_name(export),
@@ -97,7 +98,7 @@ rblkt_create(struct rblkt_conn *conn, struct rblkt_export *export,
 		.takes_over	= rblkt_flag(request, RBLK_ATTACH_TAKEOVER),
 	};
 	struct rblk_state_host host = {
-		.flags = cpu_to_le32(newcomer.read_only ? RBLK_ATTACH_READ_ONLY : 0),
+		.flags = cpu_to_le32(newcomer.read_only ? RBLK_STATE_HOST_READ_ONLY : 0),
 	};
 	struct rblkt_attachment *attachment;
 	enum rblk_control_status status;
@@ -151,6 +152,20 @@ static enum rblk_control_status rblkt_resume(struct rblkt_conn *conn,
 	return RBLK_CONTROL_OK;
 }
 
+/*
+ * Whether the host has used a start of this export that did not lead to this one. Then
+ * the export has moved, and what is known here of its hosts is no longer true.
+ */
+static bool rblkt_is_stale(const struct rblkt_conn *conn, const struct rblkt_export *export,
+			   const struct rblk_wire_attach *request, bool knows_host)
+{
+	if (!(conn->features & RBLK_FEATURE_LINEAGE) || !request->family)
+		return false;
+	/* Otherwise the file was made anew, and nothing says that there is another. */
+	return (knows_host || request->family == export->record.lineage.family) &&
+	       !rblkt_record_descends(&export->record, request->instance);
+}
+
 static enum rblk_control_status
 rblkt_enrol(struct rblkt_conn *conn, struct rblkt_export *export,
 	    const struct rblk_wire_attach *request, struct rblk_wire_held *held)
@@ -167,6 +182,8 @@ rblkt_enrol(struct rblkt_conn *conn, struct rblkt_export *export,
 
 	import_uuid(&uuid, request->uuid);
 	attachment = rblkt_attachment_find(export, &uuid);
+	if (rblkt_is_stale(conn, export, request, attachment))
+		return rblkt_turn_away(conn, export, RBLK_CONTROL_STALE);
 	if (attachment)
 		return rblkt_resume(conn, attachment, request, held);
 	if (rblkt_flag(request, RBLK_ATTACH_RESUME) || rblkt_revoked_lately(&uuid)) {
@@ -239,6 +256,15 @@ static enum rblk_control_status rblkt_may_start(const struct rblkt_attachment *n
 	return RBLK_CONTROL_OK;
 }
 
+static void rblkt_learn_release(struct rblkt_conn *conn, const struct rblk_wire_attach *request)
+{
+	if (!(conn->features & RBLK_FEATURE_LINEAGE))
+		return;
+	spin_lock(&conn->attachment->lock);
+	rblk_text_from_wire(conn->attachment->release, request->release, RBLK_RELEASE_SIZE);
+	spin_unlock(&conn->attachment->lock);
+}
+
 static enum rblk_control_status
 rblkt_admit_locked(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 		   struct rblk_wire_control *answer)
@@ -261,6 +287,7 @@ rblkt_admit_locked(struct rblkt_conn *conn, const struct rblk_wire_control *requ
 	if (status != RBLK_CONTROL_OK)
 		return status;
 
+	rblkt_learn_release(conn, &request->attach);
 	rblkt_disk_params(conn->attachment->export, &conn->params);
 	conn->admitted = true;
 	rblkt_accept_io_queues(conn);

@@ -58,7 +58,10 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 	attachment->dev.class = &rblkt_class;
 	attachment->dev.release = rblkt_attachment_release;
 	attachment->export = export;
-	attachment->read_only = le32_to_cpu(host->flags) & RBLK_ATTACH_READ_ONLY;
+	attachment->read_only = le32_to_cpu(host->flags) & RBLK_STATE_HOST_READ_ONLY;
+	attachment->exclusive = export->settings.shared ?
+				le32_to_cpu(host->flags) & RBLK_STATE_HOST_EXCLUSIVE :
+				!attachment->read_only;
 	attachment->heard = jiffies;
 	attachment->contested_until = jiffies;
 	import_uuid(&attachment->uuid, host->uuid);
@@ -236,6 +239,10 @@ void rblkt_attachment_establish(struct rblkt_conn *conn)
 			    attachment->read_only ? ", read-only" : "");
 	attachment->established = true;
 	conn->complete = true;
+	if (attachment->exclusive && attachment->export->settings.shared) {
+		attachment->exclusive = false;
+		rblkt_record_soon(attachment->export);
+	}
 }
 
 /* Called once the connection has failed. */

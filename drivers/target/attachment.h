@@ -28,6 +28,7 @@ struct rblkt_attachment {
 	uuid_t host_id;			/* null if the host gave none */
 	uuid_t uuid;
 	bool read_only;
+	bool exclusive;			/* its host believes that it is the only writer */
 
 	u64 version;			/* the export's first to include it */
 	bool key_known;			/* the state file does not have it */
@@ -50,6 +51,7 @@ struct rblkt_attachment {
 	struct list_head conns;
 	struct sockaddr_storage last_peer;
 	unsigned int queues;
+	char release[RBLK_RELEASE_SIZE];	/* empty if the host has not said */
 };
 
 static inline unsigned int rblkt_silent_ms(const struct rblkt_attachment *attachment)

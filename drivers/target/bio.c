@@ -59,12 +59,23 @@ static unsigned short rblkt_bio_priority(const struct rblkt_command *command)
 	}
 }
 
+/* It may have missed a write that the cache has lost, and that its host is yet to replay. */
+static bool rblkt_read_is_outdated(const struct rblkt_command *command)
+{
+	const struct rblkt_params *params = command->queue->params;
+
+	return command->wire.op == RBLK_OP_READ &&
+	       params->incarnation != atomic64_read(&params->export->incarnation);
+}
+
 static void rblkt_end_io(struct bio *bio)
 {
 	struct rblkt_command *command = container_of(bio, struct rblkt_command, bio);
 
 	if (unlikely(bio->bi_status))
 		command->status = rblk_status_from_errno(blk_status_to_errno(bio->bi_status));
+	else if (unlikely(rblkt_read_is_outdated(command)))
+		command->status = RBLK_STATUS_AGAIN;
 	command->disk_time_ns += ktime_get_ns() - command->since_ns;
 	bio_uninit(bio);
 	if (command->wire.op == RBLK_OP_FLUSH)

@@ -13,6 +13,7 @@
 #include <common/convert.h>
 #include <core/auth.h>
 #include <rblk/fabric.h>
+#include <rblk/release.h>
 
 #include "admission.h"
 #include "attachment.h"
@@ -104,6 +105,8 @@ rblkt_attach(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 	attached->instance = export->instance;
 	attached->incarnation = cpu_to_le64(conn->params.incarnation);
 	strscpy((char *)attached->disk_id, export->id, RBLK_ID_SIZE);
+	attached->family = export->record.lineage.family;
+	strscpy((char *)attached->release, RBLK_RELEASE, RBLK_RELEASE_SIZE);
 	return RBLK_CONTROL_OK;
 }
 

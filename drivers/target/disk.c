@@ -57,7 +57,8 @@ static u32 rblkt_disk_flags(struct rblkt_export *export, bool read_only)
 	struct block_device *bdev = export->disk.bdev;
 	u32 flags = (read_only ? RBLK_DISK_READ_ONLY : 0) |
 		    (bdev_rot(bdev) ? RBLK_DISK_ROTATIONAL : 0) |
-		    (rblkt_disk_gone(export) ? RBLK_DISK_GONE : 0);
+		    (rblkt_disk_gone(export) ? RBLK_DISK_GONE : 0) |
+		    (export->settings.shared ? 0 : RBLK_DISK_EXCLUSIVE);
 
 	if (export->settings.shared || export->settings.power_safe)
 		return flags;

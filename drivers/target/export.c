@@ -116,7 +116,8 @@ static int rblkt_export_enlist(struct rblkt_export *export, struct rblk_reason *
 
 	lockdep_assert_held(&rblkt_lock);
 
-	get_random_bytes(&export->instance, sizeof(export->instance));
+	/* Zero stands for none, in a lineage. */
+	export->instance = cpu_to_le64(get_random_u64() | 1);
 	export->has_state_file = export->settings.id[0];
 	if (export->has_state_file)
 		strscpy(export->id, export->settings.id, sizeof(export->id));

@@ -31,16 +31,30 @@ unsigned int rblkt_lease_ms(const struct rblkt_attachment *holder)
 	return seconds * MSEC_PER_SEC;
 }
 
+/*
+ * A writer from before the export was shared stays alone until it has heard of that.
+ * Or it might miss the sharing altogether, and replay its writes over another's.
+ */
+static bool rblkt_takes_anyone(const struct rblkt_export *export)
+{
+	const struct rblkt_attachment *first;
+
+	if (!export->settings.shared || list_empty(&export->attachments))
+		return export->settings.shared;
+	first = list_first_entry(&export->attachments, struct rblkt_attachment, entry);
+	return !first->exclusive || first->leaving;
+}
+
 static bool rblkt_excludes(const struct rblkt_attachment *holder, bool read_only)
 {
-	return !holder->leaving && !holder->export->settings.shared &&
+	return !holder->leaving && !rblkt_takes_anyone(holder->export) &&
 	       !(holder->read_only && read_only);
 }
 
 /* If not, the export's many readers or sharers need not be asked one by one. */
 static bool rblkt_any_may_exclude(const struct rblkt_export *export, bool read_only)
 {
-	return !export->settings.shared &&
+	return !rblkt_takes_anyone(export) &&
 	       (!read_only || export->nr_writers > export->nr_leaving_writers);
 }
 

@@ -35,13 +35,15 @@ static u64 rblkt_record_gather(struct rblkt_export *export, struct rblk_state *s
 		export_uuid(host->uuid, &attachment->uuid);
 		export_uuid(host->host_id, &attachment->host_id);
 		memcpy(host->name, attachment->host, RBLK_NAME_SIZE);
-		host->flags = cpu_to_le32(attachment->read_only ? RBLK_ATTACH_READ_ONLY : 0);
+		host->flags = cpu_to_le32((attachment->read_only ? RBLK_STATE_HOST_READ_ONLY : 0) |
+					  (attachment->exclusive ? RBLK_STATE_HOST_EXCLUSIVE : 0));
 		host++;
 	}
 	version = export->record.version;
 	rblkt_drop_lock();
 
 	state->disk = export->seal;
+	state->lineage = export->record.lineage;
 	state->head.nr_hosts = cpu_to_le32(host - state->hosts);
 	state->head.incarnation = cpu_to_le64(atomic64_read(&export->incarnation));
 	return version;
@@ -145,7 +147,7 @@ static int rblkt_check_sharing(const struct rblkt_export *export,
 	if (export->settings.shared || count == 1)
 		return 0;
 	for (i = 0; i < count; i++)
-		if (!(le32_to_cpu(state->hosts[i].flags) & RBLK_ATTACH_READ_ONLY))
+		if (!(le32_to_cpu(state->hosts[i].flags) & RBLK_STATE_HOST_READ_ONLY))
 			return rblk_explain(why, -EUSERS,
 					    "%u hosts that shared this disk are waiting for it, so it must be shared again",
 					    count);
@@ -224,6 +226,34 @@ static int rblkt_record_restore(struct rblkt_export *export,
 	return err ? rblk_explain(why, err, "out of memory") : 0;
 }
 
+/* Whether that start of the export was this one, or led to it. */
+bool rblkt_record_descends(const struct rblkt_record *record, __le64 instance)
+{
+	unsigned int i;
+
+	for (i = 0; i < RBLK_STATE_MAX_STARTS && record->lineage.instances[i]; i++)
+		if (record->lineage.instances[i] == instance)
+			return true;
+	return false;
+}
+
+static void rblkt_record_inherit(struct rblkt_export *export, const struct rblk_state *state)
+{
+	const struct rblk_state_lineage *before = &state->lineage;
+	struct rblk_state_lineage *lineage = &export->record.lineage;
+	bool other_boot = state->disk.boot != export->seal.boot;
+
+	if (!before->family)
+		return;
+	lineage->family = before->family;
+	memcpy(lineage->instances + 1, before->instances,
+	       sizeof(before->instances) - sizeof(*before->instances));
+	lineage->counts[0].sectors_written = state->disk.sectors_written;
+	lineage->counts[0].boot = state->disk.boot;
+	memcpy(lineage->counts + other_boot, before->counts,
+	       sizeof(before->counts) - other_boot * sizeof(*before->counts));
+}
+
 /* For a worker. Gives a starting export its incarnation, and the hosts that may resume. */
 int rblkt_record_open(struct rblkt_export *export, struct rblk_reason *why)
 {
@@ -231,6 +261,9 @@ int rblkt_record_open(struct rblkt_export *export, struct rblk_reason *why)
 	int err;
 
 	atomic64_set(&export->incarnation, get_random_u64());
+	memset(&export->record.lineage, 0, sizeof(export->record.lineage));
+	export->record.lineage.family = export->instance;
+	export->record.lineage.instances[0] = export->instance;
 	export->record.synced = false;
 	if (!export->has_state_file)
 		return 0;
@@ -239,10 +272,12 @@ int rblkt_record_open(struct rblkt_export *export, struct rblk_reason *why)
 		return rblk_explain(why, -ENOMEM, "out of memory");
 
 	rblkt_seal_describe(export);
-	/* Writing it back takes out the marks of an orderly stop, before any host can write. */
-	err = rblkt_state_read(export->id, state, why) ?:
-	      rblkt_record_restore(export, state, why) ?:
-	      rblkt_record(export, 0, why);
+	err = rblkt_state_read(export->id, state, why) ?: rblkt_record_restore(export, state, why);
+	if (!err) {
+		rblkt_record_inherit(export, state);
+		/* This takes out the marks of an orderly stop, before any host can write. */
+		err = rblkt_record(export, 0, why);
+	}
 	kvfree(state);
 	return err;
 }

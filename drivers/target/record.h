@@ -6,7 +6,7 @@
 #include <linux/uuid.h>
 #include <linux/workqueue.h>
 
-#include <uapi/rblk_wire.h>
+#include <uapi/rblk_state.h>
 
 struct rblk_reason;
 struct rblkt_attachment;
@@ -22,6 +22,7 @@ struct rblkt_record {
 	u64 version_recorded;
 	uuid_t *outdated;		/* hosts under whom the disk was written, sorted */
 	unsigned int nr_outdated;
+	struct rblk_state_lineage lineage;	/* constant while it runs */
 };
 
 void rblkt_record_init(struct rblkt_record *record);
@@ -35,6 +36,7 @@ u64 rblkt_record_soon(struct rblkt_export *export);
 enum rblk_control_status rblkt_record_status(const struct rblkt_export *export, u64 version,
 					     struct rblk_wire_held *held);
 bool rblkt_record_outdated(const struct rblkt_export *export, const uuid_t *uuid);
+bool rblkt_record_descends(const struct rblkt_record *record, __le64 instance);
 void rblkt_record_forget_outdated(struct rblkt_record *record);
 
 #endif

@@ -11,6 +11,7 @@
 #include <linux/crc32.h>
 #include <linux/highmem.h>
 #include <linux/slab.h>
+#include <linux/timekeeping.h>
 
 #include <common/reason.h>
 #include <common/state-format.h>
@@ -101,6 +102,7 @@ void rblkt_seal_describe(struct rblkt_export *export)
 		.sectors		= cpu_to_le64(rblkt_disk_sectors(export)),
 		.logical_block_size	= cpu_to_le32(bdev_logical_block_size(export->disk.bdev)),
 		.sectors_written	= cpu_to_le64(rblkt_sectors_written(export->disk.bdev)),
+		.boot			= cpu_to_le64(ktime_to_ns(ktime_mono_to_real(0))),
 	};
 	strscpy((char *)seal->export_name, rblkt_export_name(export), RBLK_NAME_SIZE);
 	strscpy((char *)seal->own_id, export->settings.disk_id, RBLK_ID_SIZE);
@@ -186,6 +188,14 @@ static const char *rblkt_difference(const struct rblk_state_disk *now,
 /* The count starts at zero with each boot, and with each new device. */
 static bool rblkt_counted_writes(const struct rblk_state_disk *now, const struct rblk_state *state)
 {
+	const struct rblk_state_count *counts = state->lineage.counts;
+	unsigned int i;
+
+	/* The export has been on another host, and nothing was written here meanwhile. */
+	for (i = 0; i < RBLK_STATE_MAX_BOOTS; i++)
+		if (counts[i].boot == now->boot &&
+		    counts[i].sectors_written == now->sectors_written)
+			return false;
 	/* Format 1 has no count from an orderly stop to compare with. */
 	if (!state->disk.logical_block_size &&
 	    (le32_to_cpu(state->head.flags) & RBLK_STATE_FLUSHED))

@@ -64,6 +64,18 @@ static ssize_t addresses_show(struct device *dev, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(addresses);
 
+static ssize_t release_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct rblkt_attachment *attachment = to_attachment(dev);
+	int length;
+
+	spin_lock(&attachment->lock);
+	length = sysfs_emit(buf, "%s\n", attachment->release);
+	spin_unlock(&attachment->lock);
+	return length;
+}
+static DEVICE_ATTR_RO(release);
+
 /* These two are root's, since whoever knows them can pose as the host. */
 static ssize_t uuid_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
@@ -108,6 +120,7 @@ static struct attribute *rblkt_attachment_attrs[] = {
 	&dev_attr_addresses.attr,
 	&dev_attr_read_only.attr,
 	&dev_attr_queues.attr,
+	&dev_attr_release.attr,
 	&dev_attr_checksum_errors.attr,
 	NULL,
 };

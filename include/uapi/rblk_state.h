@@ -3,7 +3,7 @@
  * An export's state file, STATE_DIR/ID.state. Documentation/admin/recovery.rst gives
  * the rules. Only the target writes it; the tool reads and removes it.
  *
- * A record is a head, from format 2 on a disk, and then nr_hosts hosts.
+ * A record is a head, from format 2 on a disk and a lineage, and then nr_hosts hosts.
  */
 #ifndef _UAPI_RBLK_STATE_H
 #define _UAPI_RBLK_STATE_H
@@ -15,10 +15,17 @@
 #define RBLK_STATE_COPIES	2
 #define RBLK_STATE_STRIDE	131072	/* from one copy to the next */
 #define RBLK_STATE_MAX_HOSTS	1024
+#define RBLK_STATE_MAX_STARTS	128
+#define RBLK_STATE_MAX_BOOTS	8
 
 enum rblk_state_flag {
 	RBLK_STATE_FLUSHED	= 1 << 0,
 	RBLK_STATE_SEALED	= 1 << 1,
+};
+
+enum rblk_state_host_flag {
+	RBLK_STATE_HOST_READ_ONLY	= 1 << 0,
+	RBLK_STATE_HOST_EXCLUSIVE	= 1 << 1,	/* it believes that it is the only writer */
 };
 
 /* The same in every format. */
@@ -40,13 +47,27 @@ struct rblk_state_disk {
 	/* The seal: how the disk was left, if RBLK_STATE_SEALED. */
 	__le32	digest;
 	__le64	sectors_written;
+	__le64	boot;		/* of the host that counted those: its time, in ns */
+};
+
+/* What a disk's record said of an earlier boot, which may be another host's and not yet over. */
+struct rblk_state_count {
+	__le64	sectors_written;
+	__le64	boot;
+};
+
+/* The starts of the export that led to this record, on whichever hosts. */
+struct rblk_state_lineage {
+	__le64	family;		/* drawn as the file is first written; never zero */
+	__le64	instances[RBLK_STATE_MAX_STARTS];	/* newest first, then zeroes */
+	struct rblk_state_count counts[RBLK_STATE_MAX_BOOTS];	/* likewise */
 };
 
 /* In format 1 it ends before host_id. */
 struct rblk_state_host {
 	__u8	uuid[RBLK_UUID_SIZE];
 	__u8	name[RBLK_NAME_SIZE];
-	__le32	flags;		/* RBLK_ATTACH_READ_ONLY, or 0 */
+	__le32	flags;		/* enum rblk_state_host_flag */
 	__le32	reserved;
 	__u8	host_id[RBLK_UUID_SIZE];	/* zero if the host gave none */
 };

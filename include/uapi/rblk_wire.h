@@ -17,6 +17,7 @@
 
 #define RBLK_NAME_SIZE		64	/* padded with at least one NUL */
 #define RBLK_ID_SIZE		192	/* likewise */
+#define RBLK_RELEASE_SIZE	16	/* likewise */
 #define RBLK_UUID_SIZE		16
 #define RBLK_PROOF_SIZE		32
 #define RBLK_NONCE_SIZE		32
@@ -129,6 +130,7 @@ enum rblk_control_status {
 	RBLK_CONTROL_MAY_ONLY_READ	= 13,
 	RBLK_CONTROL_MEMORY_CAP		= 14,
 	RBLK_CONTROL_DISK_GONE		= 15,
+	RBLK_CONTROL_STALE		= 16,
 };
 
 enum rblk_feature {
@@ -137,6 +139,7 @@ enum rblk_feature {
 	RBLK_FEATURE_UNSTABLE	= 1 << 2,
 	RBLK_FEATURE_CREDITS	= 1 << 3,
 	RBLK_FEATURE_GATHER	= 1 << 4,
+	RBLK_FEATURE_LINEAGE	= 1 << 5,
 };
 
 struct rblk_wire_hello {
@@ -170,6 +173,11 @@ struct rblk_wire_attach {
 	/* With RBLK_FEATURE_HOST_ID. */
 	__u8	host_id[RBLK_UUID_SIZE];	/* zero for none */
 	__le32	abandoned;	/* the hint of an attachment that the host no longer has */
+	__le32	reserved;
+	/* With RBLK_FEATURE_LINEAGE. */
+	__le64	family;		/* of the last answer that the host acted on, or zero */
+	__le64	instance;	/* likewise */
+	__u8	release[RBLK_RELEASE_SIZE];
 };
 
 enum rblk_disk_flag {
@@ -178,6 +186,7 @@ enum rblk_disk_flag {
 	RBLK_DISK_FUA		= 1 << 2,
 	RBLK_DISK_ROTATIONAL	= 1 << 3,
 	RBLK_DISK_GONE		= 1 << 4,
+	RBLK_DISK_EXCLUSIVE	= 1 << 5,
 };
 
 /* Sectors are 512 bytes whatever the block size; all else is in bytes. */
@@ -205,6 +214,8 @@ struct rblk_wire_attached {
 	__le64	instance;
 	__le64	incarnation;
 	__u8	disk_id[RBLK_ID_SIZE];
+	__le64	family;
+	__u8	release[RBLK_RELEASE_SIZE];
 };
 
 /* What lies behind a TRY_AGAIN or a REVOKED, if it is not the usual. */

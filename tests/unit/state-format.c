@@ -58,6 +58,7 @@ static void fill(unsigned int nr_hosts, u64 incarnation)
 	written.head.flags = htole32(RBLK_STATE_FLUSHED | RBLK_STATE_SEALED);
 	written.head.nr_hosts = htole32(nr_hosts);
 	memset(&written.disk, 'd', sizeof(written.disk));
+	memset(&written.lineage, 'l', sizeof(written.lineage));
 	for (unsigned int i = 0; i < nr_hosts; i++)
 		memset(&written.hosts[i], (int)(1 + i % 251), sizeof(*written.hosts));
 }
@@ -87,7 +88,7 @@ static void what_is_written_is_read_back(void **state)
 static void format_2_is_as_documented(void **state)
 {
 	write_copy(0, 3, 7);
-	assert_int_equal(file.lengths[0], 312 + 3 * 104);
+	assert_int_equal(file.lengths[0], 1480 + 3 * 104);
 	assert_memory_equal(file.copies[0], "rblkstat\x02\0\0\0", 12);
 	assert_int_equal(written.head.crc, zlib_crc(file.copies[0], file.lengths[0]));
 }
@@ -99,6 +100,7 @@ static void the_first_releases_file_is_read(void **state)
 	assert_int_equal(le64toh(decoded.head.incarnation), 0xc6ee8da6b939f057);
 	assert_int_equal(le32toh(decoded.head.nr_hosts), 2);
 	assert_memory_equal(&decoded.disk, &zeroes, sizeof(decoded.disk));
+	assert_memory_equal(&decoded.lineage, &zeroes, sizeof(decoded.lineage));
 	for (int i = 0; i < 2; i++) {
 		assert_memory_equal(decoded.hosts[i].uuid, first_release.hosts[i], RBLK_UUID_SIZE);
 		assert_string_equal((char *)decoded.hosts[i].name, "node");
