@@ -22,6 +22,12 @@ struct spec_option {
 	unsigned int min, max, step;	/* for parse_number() */
 };
 
+const char * const rblk_cache_loss_names[RBLK_NR_CACHE_LOSSES] = {
+	[RBLK_CACHE_LOSS_REPLAY]	= "replay",
+	[RBLK_CACHE_LOSS_FAIL]		= "fail",
+	[RBLK_CACHE_LOSS_WRITETHROUGH]	= "writethrough",
+};
+
 static int parse_flag(const struct spec_option *option, const char *value,
 		      void *member, struct rblk_reason *why)
 {
@@ -83,15 +89,17 @@ static int parse_no_path(const struct spec_option *option, const char *value,
 static int parse_cache_loss(const struct spec_option *option, const char *value,
 			    void *member, struct rblk_reason *why)
 {
-	if (!strcmp(value, "fail"))
-		*(enum rblk_cache_loss *)member = RBLK_CACHE_LOSS_FAIL;
-	else if (!strcmp(value, "writethrough"))
-		*(enum rblk_cache_loss *)member = RBLK_CACHE_LOSS_WRITETHROUGH;
-	else
-		return rblk_explain(why, -EINVAL,
-				    "cache_loss must be 'fail' or 'writethrough', not '%.32s'",
-				    value);
-	return 0;
+	enum rblk_cache_loss each;
+
+	for (each = 0; each < RBLK_NR_CACHE_LOSSES; each++) {
+		if (!strcmp(value, rblk_cache_loss_names[each])) {
+			*(enum rblk_cache_loss *)member = each;
+			return 0;
+		}
+	}
+	return rblk_explain(why, -EINVAL,
+			    "cache_loss must be 'replay', 'fail' or 'writethrough', not '%.32s'",
+			    value);
 }
 
 static const struct spec_option options[] = {
@@ -117,8 +125,10 @@ static const struct spec_option options[] = {
 	/* The policy comes last, as it does in struct rblk_spec. */
 	{ "no_path", "wait|SECONDS", parse_no_path,
 	  offsetof(struct rblk_spec, policy.no_path), 1, RBLK_SPEC_MAX_NO_PATH, 1 },
-	{ "cache_loss", "fail|writethrough", parse_cache_loss,
+	{ "cache_loss", "replay|fail|writethrough", parse_cache_loss,
 	  offsetof(struct rblk_spec, policy.cache_loss) },
+	{ "replay_mib", "MIB", parse_number, offsetof(struct rblk_spec, policy.replay_mib),
+	  RBLK_SPEC_MIN_REPLAY_MIB, RBLK_SPEC_MAX_REPLAY_MIB, 1 },
 };
 
 static struct cursor trim(const char *text)
@@ -350,6 +360,7 @@ static int begin(const struct cursor *cursor, struct rblk_spec *spec,
 	spec->inline_size = RBLK_DEFAULT_INLINE;
 	spec->max_io = RBLK_SPEC_MAX_MAX_IO;
 	spec->tos = RBLK_DEFAULT_TOS;
+	spec->policy.replay_mib = RBLK_DEFAULT_REPLAY_MIB;
 
 	if (cursor->end - cursor->next > RBLK_SPEC_MAX)
 		return rblk_explain(why, -EINVAL, "the SPEC is longer than %d characters",

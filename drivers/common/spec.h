@@ -18,17 +18,24 @@
 #define RBLK_SPEC_MAX_MAX_IO		1048576
 #define RBLK_SPEC_MAX_TIMEOUT		3600
 #define RBLK_SPEC_MAX_NO_PATH		86400
+#define RBLK_SPEC_MIN_REPLAY_MIB	4
+#define RBLK_SPEC_MAX_REPLAY_MIB	16384
 #define RBLK_MAX_PATHS			4
 #define RBLK_NO_PATH_WAIT		0
 
 #define RBLK_DEFAULT_DEPTH		128
 #define RBLK_DEFAULT_INLINE		32768
 #define RBLK_DEFAULT_CONNECT_TIMEOUT	10
+#define RBLK_DEFAULT_REPLAY_MIB		128
 
 enum rblk_cache_loss {
+	RBLK_CACHE_LOSS_REPLAY,
 	RBLK_CACHE_LOSS_FAIL,
 	RBLK_CACHE_LOSS_WRITETHROUGH,
+	RBLK_NR_CACHE_LOSSES,
 };
+
+extern const char * const rblk_cache_loss_names[RBLK_NR_CACHE_LOSSES];
 
 struct rblk_path_spec {
 	struct rblk_endpoint target;
@@ -39,6 +46,7 @@ struct rblk_path_spec {
 struct rblk_policy {
 	unsigned int no_path;		/* seconds, or RBLK_NO_PATH_WAIT */
 	enum rblk_cache_loss cache_loss;
+	unsigned int replay_mib;	/* the most memory for copies of unflushed writes */
 };
 
 struct rblk_spec {

@@ -6,6 +6,7 @@
 #include <linux/backing-dev.h>
 #include <linux/blkdev.h>
 
+#include <compat/bio.h>
 #include <compat/probes.h>
 
 #ifdef RBLK_HAVE_OPEN_GENDISK
@@ -60,18 +61,13 @@ static inline void rblk_unlock_opens(struct block_device *whole)
 	bdput(whole);
 }
 
-static inline int rblk_flush_disk(struct gendisk *disk)
+static inline void rblk_disk_bio_init(struct bio *bio, struct gendisk *disk, struct bio_vec *vecs,
+				      unsigned short max_vecs, blk_opf_t opf)
 {
-	struct bio bio;
-	int err;
-
-	(bio_init)(&bio, NULL, 0);
-	bio.bi_disk = disk;
-	bio.bi_opf = REQ_OP_WRITE | REQ_PREFLUSH;
-	bio_associate_blkg(&bio);
-	err = submit_bio_wait(&bio);
-	bio_uninit(&bio);
-	return err;
+	(bio_init)(bio, vecs, max_vecs);
+	bio->bi_disk = disk;
+	bio->bi_opf = opf;
+	bio_associate_blkg(bio);
 }
 #else
 #define rblk_disk_bdi(disk) ((disk)->bdi)
@@ -87,9 +83,10 @@ static inline void rblk_unlock_opens(struct block_device *whole)
 	mutex_unlock(&whole->bd_disk->open_mutex);
 }
 
-static inline int rblk_flush_disk(struct gendisk *disk)
+static inline void rblk_disk_bio_init(struct bio *bio, struct gendisk *disk, struct bio_vec *vecs,
+				      unsigned short max_vecs, blk_opf_t opf)
 {
-	return blkdev_issue_flush(disk->part0);
+	bio_init(bio, disk->part0, vecs, max_vecs, opf);
 }
 #endif
 

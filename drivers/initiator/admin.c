@@ -62,6 +62,7 @@ static int rblk_set_policy(struct rblk_volume *volume, const char *text,
 	spin_lock_bh(&volume->lock);
 	WRITE_ONCE(volume->spec.policy.no_path, policy.no_path);
 	WRITE_ONCE(volume->spec.policy.cache_loss, policy.cache_loss);
+	WRITE_ONCE(volume->spec.policy.replay_mib, policy.replay_mib);
 	rblk_watch_kick(volume);
 	spin_unlock_bh(&volume->lock);
 	return 0;

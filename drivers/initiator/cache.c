@@ -1,53 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Whether a crash of the target could lose a write that has completed. Each
- * queue counts its cached writes before it ends them. A flush notes the sum as
- * it is sent, and covers that many if it succeeds.
+ * When a volume flushes the target's cache unasked: once it is idle, before its journal
+ * is full, when memory is short, and before it goes. No writer waits for any of these.
  */
 #include <linux/blkdev.h>
 #include <linux/jiffies.h>
 #include <linux/module.h>
-#include <linux/spinlock.h>
+#include <linux/sizes.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
 #include <common/reason.h>
 #include <common/spec.h>
-#include <compat/gendisk.h>
+#include <compat/shrinker.h>
 #include <rblk/fabric.h>
 
 #include "cache.h"
-#include "hctx.h"
+#include "disk.h"
+#include "journal.h"
+#include "landmarks.h"
 #include "state.h"
 #include "volume.h"
 
 #define RBLK_IDLE_FLUSH_MS	400
 #define RBLK_LATE_FLUSH_MS	900
 #define RBLK_LAST_FLUSH_SECONDS	10
+/* Reclaim asks for a little all the time, on a host whose memory is merely in use. */
+#define RBLK_SHRINK_BATCH	(SZ_4M >> PAGE_SHIFT)
 
-/* How many cached writes have ever completed, and so what a flush sent now would cover. */
-u64 rblk_cache_writes(const struct rblk_volume *volume)
+static bool rblk_cache_unflushed(struct rblk_volume *volume)
 {
-	struct rblk_hctx *hctx;
-	unsigned int slot;
-	u64 sum = 0;
-
-	rblk_for_each_hctx(hctx, volume)
-		for (slot = 0; slot < RBLK_MAX_PATHS; slot++)
-			sum += READ_ONCE(hctx->tallies[slot].cached.value);
-	return sum;
-}
-
-bool rblk_cache_unflushed(const struct rblk_volume *volume)
-{
-	return rblk_cache_writes(volume) > READ_ONCE(volume->cache.covered);
-}
-
-void rblk_cache_flushed(struct rblk_volume *volume, u64 covers)
-{
-	spin_lock_bh(&volume->lock);
-	WRITE_ONCE(volume->cache.covered, max(volume->cache.covered, covers));
-	spin_unlock_bh(&volume->lock);
+	return rblk_journal_unflushed(&volume->journal);
 }
 
 static void rblk_cache_flush_work(struct work_struct *work)
@@ -55,13 +38,62 @@ static void rblk_cache_flush_work(struct work_struct *work)
 	struct rblk_volume *volume = container_of(work, struct rblk_volume, cache.flush_work);
 
 	if (rblk_cache_unflushed(volume))
-		rblk_flush_disk(volume->disk.gendisk);
+		rblk_disk_flush(&volume->disk);
 	wake_up_all(&volume->wait);
 }
 
 static void rblk_cache_flush_soon(struct rblk_volume *volume)
 {
 	queue_work(volume->cache.flush_wq, &volume->cache.flush_work);
+}
+
+/* Of the journal's memory, in bytes. */
+size_t rblk_cache_limit(const struct rblk_volume *volume)
+{
+	return (size_t)READ_ONCE(volume->spec.policy.replay_mib) * SZ_1M;
+}
+
+/* The other half is for what completes during the flush. */
+static bool rblk_cache_crowded(const struct rblk_volume *volume)
+{
+	return rblk_journal_memory(&volume->journal) >= rblk_cache_limit(volume) / 2;
+}
+
+static void rblk_cache_make_room_work(struct work_struct *work)
+{
+	struct rblk_volume *volume = container_of(work, struct rblk_volume, cache.make_room_work);
+
+	/* It is queued again all through its own flush. */
+	rblk_journal_reap(&volume->journal);
+	if (rblk_cache_crowded(volume))
+		rblk_disk_flush(&volume->disk);
+}
+
+/* For whoever has added to the journal. */
+void rblk_cache_make_room(struct rblk_volume *volume)
+{
+	if (unlikely(rblk_cache_crowded(volume)) && !work_pending(&volume->cache.make_room_work))
+		queue_work(volume->cache.flush_wq, &volume->cache.make_room_work);
+}
+
+static unsigned long rblk_cache_count(struct shrinker *shrinker, struct shrink_control *control)
+{
+	const struct rblk_volume *volume = rblk_shrinker_data(shrinker);
+	size_t flushable = READ_ONCE(volume->nr_up) ? rblk_journal_memory(&volume->journal) : 0;
+
+	return (rblk_spares_memory(&volume->journal.spares) + flushable) >> PAGE_SHIFT;
+}
+
+/* What is in the journal comes free later, since reclaim must never wait for the target. */
+static unsigned long rblk_cache_scan(struct shrinker *shrinker, struct shrink_control *control)
+{
+	struct rblk_volume *volume = rblk_shrinker_data(shrinker);
+	size_t freed = rblk_spares_free(&volume->journal.spares, control->nr_to_scan << PAGE_SHIFT);
+
+	if (freed)
+		return freed >> PAGE_SHIFT;
+	rblk_cache_flush_soon(volume);
+	return SHRINK_STOP;
 }
 
 /* Nobody will be left to learn of a crash, so leave nothing for one to lose. */
@@ -102,13 +134,20 @@ void rblk_cache_pin_module(struct rblk_volume *volume, enum rblk_volume_state st
 		volume->cache.pins_module = try_module_get(THIS_MODULE);
 }
 
-/* For the volume's watch. */
-void rblk_cache_flush_if_idle(struct rblk_volume *volume)
+static void rblk_cache_survey_work(struct work_struct *work)
 {
-	u64 count = rblk_cache_writes(volume);
+	rblk_landmarks_survey(container_of(work, struct rblk_volume, cache.survey_work));
+}
 
-	if (count != volume->cache.writes_seen) {
-		volume->cache.writes_seen = count;
+/* For the watch of a live volume. */
+void rblk_cache_tend(struct rblk_volume *volume)
+{
+	u64 position = rblk_journal_position(&volume->journal);
+
+	if (rblk_landmarks_want_survey(volume))
+		queue_work(volume->cache.flush_wq, &volume->cache.survey_work);
+	if (position != volume->cache.position_seen) {
+		volume->cache.position_seen = position;
 		volume->cache.written = jiffies;
 	} else if (rblk_ms_since(volume->cache.written) >= RBLK_IDLE_FLUSH_MS &&
 		   rblk_cache_unflushed(volume)) {
@@ -119,13 +158,40 @@ void rblk_cache_flush_if_idle(struct rblk_volume *volume)
 int rblk_cache_init(struct rblk_cache *cache)
 {
 	INIT_WORK(&cache->flush_work, rblk_cache_flush_work);
+	INIT_WORK(&cache->make_room_work, rblk_cache_make_room_work);
+	INIT_WORK(&cache->survey_work, rblk_cache_survey_work);
 	cache->flush_wq = alloc_ordered_workqueue("rblk_flush", 0);
 	return cache->flush_wq ? 0 : -ENOMEM;
 }
 
-/* The volume must have failed, so that no flush waits on the target. */
+/* For an admitted volume that has no disk yet. */
+int rblk_cache_start(struct rblk_volume *volume)
+{
+	struct shrinker *shrinker;
+	int err;
+
+	if (!rblk_volume_caches(volume))
+		return 0;
+	shrinker = shrinker_alloc(0, "rblk-journal:%s", volume->spec.name);
+	if (!shrinker)
+		return -ENOMEM;
+	shrinker->count_objects = rblk_cache_count;
+	shrinker->scan_objects = rblk_cache_scan;
+	shrinker->batch = RBLK_SHRINK_BATCH;
+	rblk_shrinker_data(shrinker) = volume;
+	err = rblk_shrinker_register(shrinker);
+	if (err)
+		return err;
+	volume->cache.shrinker = shrinker;
+	return rblk_volume_read_only(volume) ? 0 : rblk_landmarks_create(volume);
+}
+
+/* The volume's paths must have gone, so that no flush waits on the target. */
 void rblk_cache_stop(struct rblk_cache *cache)
 {
+	shrinker_free(cache->shrinker);
 	cancel_work_sync(&cache->flush_work);
+	cancel_work_sync(&cache->make_room_work);
+	cancel_work_sync(&cache->survey_work);
 	destroy_workqueue(cache->flush_wq);
 }

@@ -12,10 +12,10 @@
 #include <compat/blk-mq.h>
 #include <rblk/fabric.h>
 
-#include "cache.h"
 #include "copy.h"
 #include "hctx.h"
 #include "io.h"
+#include "journal.h"
 #include "payload.h"
 #include "request.h"
 #include "stats.h"
@@ -39,6 +39,14 @@ int rblk_wire_op(const struct request *rq)
 	default:
 		return -EOPNOTSUPP;
 	}
+}
+
+/* Those that say what it does, wherever its data is and whatever the cache. */
+u8 rblk_wire_flags(const struct request *rq)
+{
+	bool keeps_blocks = req_op(rq) == REQ_OP_WRITE_ZEROES && (rq->cmd_flags & REQ_NOUNMAP);
+
+	return keeps_blocks ? RBLK_COMMAND_NO_UNMAP : 0;
 }
 
 static enum rblk_route rblk_choose_route(const struct rblk_io_queue *queue,
@@ -78,13 +86,32 @@ static void rblk_fill_send_buf(struct rblk_io_queue *queue, struct rblk_tag *tag
 		tag->checksum = rblk_checksum(send_buf->data, send_buf->length);
 }
 
+/* For a registered READ or WRITE that has its MR. */
+enum rblk_status rblk_map_data(struct rblk_io_queue *queue, struct rblk_tag *tag,
+			       struct scatterlist *sg, int nents)
+{
+	bool is_write = tag->op == RBLK_OP_WRITE;
+	int err;
+
+	if (queue->fabric.config.checksum && is_write)
+		tag->checksum = rblk_checksum_sg(sg, nents);
+	tag->mr->user = tag;
+	tag->mr->ctx.release = rblk_io_rkey_work_done;
+	err = rblk_mr_map(&queue->fabric, tag->mr, sg, nents,
+			  is_write ? DMA_TO_DEVICE : DMA_FROM_DEVICE);
+	if (likely(!err))
+		return RBLK_STATUS_OK;
+	rblk_tag_drop_copy(tag, queue->hctx->volume->copy);
+	return err == -ENOMEM ? RBLK_STATUS_AGAIN : RBLK_STATUS_IO_ERROR;
+}
+
 static enum rblk_status rblk_fill_mr(struct rblk_io_queue *queue, struct rblk_tag *tag)
 {
 	struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
 	struct rblk_volume *volume = queue->hctx->volume;
 	struct scatterlist *sg = tag->mr->table;
 	struct request *rq = tag->rq;
-	int nents, err;
+	int nents;
 
 	if (unlikely(request->damaged && volume->copy)) {
 		sg = rblk_copy_sg(volume->copy);
@@ -95,16 +122,7 @@ static enum rblk_status rblk_fill_mr(struct rblk_io_queue *queue, struct rblk_ta
 	} else {
 		nents = rblk_rq_map_sg(rq, sg);
 	}
-
-	if (queue->fabric.config.checksum && req_op(rq) == REQ_OP_WRITE)
-		tag->checksum = rblk_checksum_sg(sg, nents);
-	tag->mr->user = tag;
-	tag->mr->ctx.release = rblk_io_rkey_work_done;
-	err = rblk_mr_map(&queue->fabric, tag->mr, sg, nents, rq_dma_dir(rq));
-	if (likely(!err))
-		return RBLK_STATUS_OK;
-	rblk_tag_drop_copy(tag, volume->copy);
-	return err == -ENOMEM ? RBLK_STATUS_AGAIN : RBLK_STATUS_IO_ERROR;
+	return rblk_map_data(queue, tag, sg, nents);
 }
 
 /* Without the lock. Only a registered request can fail, and it then has only its MR. */
@@ -117,45 +135,54 @@ enum rblk_status rblk_fill(struct rblk_io_queue *queue, struct rblk_tag *tag)
 	return RBLK_STATUS_OK;
 }
 
-/* A volume that was attached with no cache gets no flush, should one appear. */
-static bool rblk_may_cache(const struct rblk_io_queue *queue, const struct request *rq)
+/* Whether the target must make a write durable before it answers. */
+static bool rblk_needs_fua(struct rblk_io_queue *queue, struct rblk_tag *tag)
 {
-	const struct rblk_volume *volume = queue->hctx->volume;
-
-	return queue->has_cache && op_is_write(req_op(rq)) && !(rq->cmd_flags & REQ_FUA) &&
-	       rblk_disk_flag(&volume->geometry, RBLK_DISK_WRITE_CACHE) &&
-	       READ_ONCE(volume->spec.policy.cache_loss) == RBLK_CACHE_LOSS_FAIL;
+	if (!rblk_volume_caches(queue->hctx->volume))
+		return queue->has_cache;
+	tag->keeping = rblk_choose_keeping(queue, tag->rq);
+	if (tag->keeping == RBLK_KEEP_COUNT || tag->keeping == RBLK_KEEP_COPY)
+		return false;
+	return queue->has_cache || (tag->rq->cmd_flags & REQ_FUA);
 }
 
-static const struct rblk_wire_command *
-rblk_add_command(struct rblk_io_queue *queue, const struct rblk_tag *tag, struct request *rq)
+static void rblk_describe_request(struct rblk_io_queue *queue, struct rblk_tag *tag,
+				  struct rblk_wire_command *command)
 {
-	struct rblk_wire_command *command = rblk_send_entry(&queue->fabric);
+	struct request *rq = tag->rq;
 	struct rblk_request *request = blk_mq_rq_to_pdu(rq);
-	enum rblk_op op = rblk_wire_op(rq);
 
 	*command = (struct rblk_wire_command) {
-		.op		= op,
+		.op		= tag->op,
 		.tag		= cpu_to_le16(rq->tag),
 		.priority	= cpu_to_le16(req_get_ioprio(rq)),
 	};
-	if (op == RBLK_OP_FLUSH) {
-		request->covers = rblk_cache_writes(queue->hctx->volume);
-		return command;
+	if (tag->op == RBLK_OP_FLUSH) {
+		request->covers = rblk_journal_position(&queue->hctx->volume->journal);
+		return;
 	}
 
 	command->sector = cpu_to_le64(blk_rq_pos(rq));
 	command->length = cpu_to_le32(blk_rq_bytes(rq));
+	if (tag->op == RBLK_OP_READ)
+		return;
 	command->checksum = tag->checksum;
-	if ((op == RBLK_OP_WRITE && (rq->cmd_flags & REQ_FUA)) ||
-	    (op != RBLK_OP_READ && queue->has_cache && !tag->cached))
-		command->flags |= RBLK_COMMAND_FUA;
-	if (op == RBLK_OP_WRITE_ZEROES && (rq->cmd_flags & REQ_NOUNMAP))
-		command->flags |= RBLK_COMMAND_NO_UNMAP;
+	command->flags = rblk_wire_flags(rq) | (rblk_needs_fua(queue, tag) ? RBLK_COMMAND_FUA : 0);
+	if (tag->route == RBLK_REGISTERED && queue->marks_unstable && !tag->copied)
+		command->flags |= RBLK_COMMAND_UNSTABLE;
+}
+
+static const struct rblk_wire_command *rblk_add_command(struct rblk_io_queue *queue,
+							struct rblk_tag *tag)
+{
+	struct rblk_wire_command *command = rblk_send_entry(&queue->fabric);
+
+	if (likely(tag->rq))
+		rblk_describe_request(queue, tag, command);
+	else
+		rblk_describe_errand(queue, tag, command);
 	if (tag->route == RBLK_REGISTERED) {
 		command->flags |= RBLK_COMMAND_REGISTERED;
-		if (queue->marks_unstable && op == RBLK_OP_WRITE && !tag->copied)
-			command->flags |= RBLK_COMMAND_UNSTABLE;
 		command->rkey = cpu_to_le32(tag->mr->wr.key);
 		command->address = cpu_to_le64(tag->mr->wr.mr->iova);
 	}
@@ -181,8 +208,7 @@ void rblk_send_ready(struct rblk_io_queue *queue)
 			rblk_mr_expose(fabric, tag->mr);
 			queue->tally->stats[RBLK_STAT_REGISTRATIONS]++;
 		}
-		tag->cached = rblk_may_cache(queue, tag->rq);
-		command = rblk_add_command(queue, tag, tag->rq);
+		command = rblk_add_command(queue, tag);
 		trace_rblk_command(queue, command);
 		queue->tally->stats[RBLK_STAT_COMMANDS]++;
 		rblk_tag_start(tag);

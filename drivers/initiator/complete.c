@@ -13,18 +13,17 @@
 #include <compat/batch.h>
 #include <rblk/fabric.h>
 
-#include "cache.h"
 #include "copy.h"
 #include "hctx.h"
 #include "io.h"
 #include "payload.h"
+#include "replay.h"
 #include "request.h"
 #include "stats.h"
 #include "tag.h"
 #include "trace.h"
 #include "volume.h"
 
-#define RBLK_DAMAGE_RETRIES	3
 #define RBLK_RETRY_DELAY_MS	4
 
 void rblk_io_lock(struct rblk_queue *fabric)
@@ -49,24 +48,13 @@ void rblk_io_send_and_unlock(struct rblk_queue *fabric)
 		blk_mq_run_hw_queue(starved, true);
 }
 
-/* Before the request ends, so that a flush which follows it will cover it. */
-static void rblk_track_cache(struct rblk_io_queue *queue, const struct rblk_tag *tag)
-{
-	const struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
-
-	if (tag->cached)
-		rblk_cache_count_write(&queue->tally->cached);
-	else if (req_op(tag->rq) == REQ_OP_FLUSH)
-		rblk_cache_flushed(queue->hctx->volume, request->covers);
-}
-
 static void rblk_take_pages_back(struct rblk_io_queue *queue, struct rblk_tag *tag)
 {
 	struct rblk_volume *volume = queue->hctx->volume;
 	struct scatterlist *sg = tag->mr->sg;
 
 	rblk_mr_unmap(&queue->fabric, tag->mr);
-	if (queue->fabric.config.checksum && req_op(tag->rq) == REQ_OP_READ &&
+	if (queue->fabric.config.checksum && tag->op == RBLK_OP_READ &&
 	    tag->status == RBLK_STATUS_OK &&
 	    tag->checksum != rblk_checksum_sg(sg, tag->mr->nents))
 		tag->status = RBLK_STATUS_DAMAGED;
@@ -135,16 +123,20 @@ static void rblk_end_finished(struct rblk_io_queue *queue)
 	DEFINE_IO_COMP_BATCH(batch);
 
 	rblk_take_mrs_back(queue);
+	if (rblk_volume_caches(queue->hctx->volume))
+		rblk_make_durable(queue);
 	list_for_each_entry_safe(tag, next, &queue->finished, entry) {
 		enum rblk_status status = tag->status;
 		struct request *rq = tag->rq;
 
 		list_del(&tag->entry);
-		if (likely(status == RBLK_STATUS_OK))
-			rblk_track_cache(queue, tag);
-		else if (status == RBLK_STATUS_DAMAGED)
-			rblk_count_mismatch(queue->hctx->volume, tag);
 		WRITE_ONCE(queue->nr_ended, queue->nr_ended + 1);
+		if (unlikely(!rq)) {
+			rblk_replay_answered(queue, tag);
+			continue;
+		}
+		if (unlikely(status == RBLK_STATUS_DAMAGED))
+			rblk_count_mismatch(queue->hctx->volume, tag);
 		rblk_tag_end(tag);
 		if (unlikely(status != RBLK_STATUS_OK))
 			rblk_retry_or_fail(queue->hctx->volume, rq, status);

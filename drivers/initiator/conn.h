@@ -42,6 +42,7 @@ struct rblk_conn {
 	struct rblk_stash stash;	/* for those */
 	bool closed;			/* it has let go of the adapter */
 	enum rblk_conn_stage stage;
+	__le64 resumed;			/* the instance that its ATTACH named */
 	struct rblk_wire_attached attached;	/* constant from RBLK_CONN_ATTACHED */
 	struct rblk_limits limits;	/* likewise */
 	u64 sectors;			/* as of the latest heartbeat */

@@ -13,16 +13,19 @@
 
 #include <common/convert.h>
 #include <common/spec.h>
+#include <compat/bio.h>
 #include <compat/blk-mq.h>
 #include <compat/gendisk.h>
 #include <compat/gendisk-life.h>
 #include <compat/limits.h>
 #include <rblk/fabric.h>
 
+#include "cache.h"
 #include "conn.h"
 #include "disk.h"
 #include "hctx.h"
 #include "io.h"
+#include "landmarks.h"
 #include "log.h"
 #include "path.h"
 #include "path-table.h"
@@ -152,8 +155,11 @@ static int rblk_register_disk(struct rblk_volume *volume)
 	set_capacity(disk, le64_to_cpu(volume->geometry.sectors));
 	set_disk_ro(disk, rblk_volume_read_only(volume));
 
+	/* Once it is added it can be written, and the volume may then flush it. */
+	volume->disk.gendisk = disk;
 	err = rblk_add_disk(&volume->dev, disk, rblk_free_disk);
 	if (err) {
+		volume->disk.gendisk = NULL;
 		rblk_abandon_disk(disk);
 		return err;
 	}
@@ -161,7 +167,6 @@ static int rblk_register_disk(struct rblk_volume *volume)
 	rblk_disk_bdi(disk)->ra_pages = rblk_read_ahead_pages(volume);
 	/* For rblk_free_disk(), which only a disk that was added gets. */
 	get_device(&volume->dev);
-	volume->disk.gendisk = disk;
 	return 0;
 }
 
@@ -178,11 +183,13 @@ static void rblk_disk_add_work(struct work_struct *work)
 	struct rblk_disk_work *add = container_of(work, struct rblk_disk_work, work);
 	struct rblk_volume *volume = add->volume;
 
-	add->err = rblk_alloc_tag_set(volume);
+	add->err = rblk_cache_start(volume) ?: rblk_alloc_tag_set(volume);
 	if (!add->err) {
 		add->err = rblk_register_disk(volume);
 		if (add->err)
 			blk_mq_free_tag_set(&volume->disk.tag_set);
+		else
+			rblk_landmarks_survey(volume);
 	}
 	WRITE_ONCE(add->done, true);
 	wake_up_all(&volume->wait);
@@ -214,6 +221,34 @@ int rblk_disk_add(struct rblk_volume *volume, struct rblk_reason *why)
 	if (add.err)
 		rblk_volume_fail(volume, add.err, "cannot make the disk: %pe", ERR_PTR(add.err));
 	return rblk_volume_error(volume, why);
+}
+
+static int rblk_submit_and_wait(struct bio *bio)
+{
+	int err = submit_bio_wait(bio);
+
+	bio_uninit(bio);
+	return err;
+}
+
+/* This and the next go through blk-mq, like any user's request. */
+int rblk_disk_flush(struct rblk_disk *disk)
+{
+	struct bio bio;
+
+	rblk_disk_bio_init(&bio, disk->gendisk, NULL, 0, REQ_OP_WRITE | REQ_PREFLUSH);
+	return rblk_submit_and_wait(&bio);
+}
+
+int rblk_disk_read(struct rblk_disk *disk, sector_t sector, struct page *page, u32 length)
+{
+	struct bio_vec vec;
+	struct bio bio;
+
+	rblk_disk_bio_init(&bio, disk->gendisk, &vec, 1, REQ_OP_READ);
+	bio.bi_iter.bi_sector = sector;
+	__bio_add_page(&bio, page, length, 0);
+	return rblk_submit_and_wait(&bio);
 }
 
 /* If nobody has the disk or a partition open, sees to it that nobody will. */

@@ -12,7 +12,7 @@ struct rblk_wire_disk;
 /* What the block layer has of a volume. rblk_disk_remove() gives it back. */
 struct rblk_disk {
 	struct blk_mq_tag_set tag_set;
-	struct gendisk *gendisk;	/* NULL until it has been added */
+	struct gendisk *gendisk;	/* NULL unless it is being added, or has been */
 	bool closed;			/* to new openers; set only with opens held off */
 	struct work_struct limits_work;
 
@@ -23,6 +23,8 @@ struct rblk_disk {
 
 void rblk_disk_init(struct rblk_disk *disk);
 int rblk_disk_add(struct rblk_volume *volume, struct rblk_reason *why);
+int rblk_disk_flush(struct rblk_disk *disk);
+int rblk_disk_read(struct rblk_disk *disk, sector_t sector, struct page *page, u32 length);
 bool rblk_disk_bar_opens(struct rblk_disk *disk);
 void rblk_disk_allow_opens(struct rblk_disk *disk);
 void rblk_disk_follow_size(struct rblk_volume *volume);

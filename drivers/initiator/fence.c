@@ -59,12 +59,12 @@ void rblk_fences_destroy(struct rblk_fences *fences)
 		rblk_fence_free(fence);
 }
 
-/* Ties the writes among a drained connection's @requests to its fence. */
+/* Ties the writes among a drained connection's @requests to its fence. A replay's need it too. */
 void rblk_fence_owe(struct rblk_conn *conn, struct list_head *requests)
 {
 	struct rblk_fence *fence = conn->fence;
 	struct rblk_request *request;
-	bool owed = false;
+	bool owed = conn->volume->replay.conn == conn;
 
 	lockdep_assert_held(&conn->volume->lock);
 

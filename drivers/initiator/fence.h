@@ -20,6 +20,11 @@ static inline bool rblk_fences_bar(const struct rblk_fences *fences, const struc
 	return READ_ONCE(fences->writes_barred) && op_is_write(req_op(rq));
 }
 
+static inline bool rblk_fences_owed(const struct rblk_fences *fences)
+{
+	return !list_empty(&fences->owed);
+}
+
 void rblk_fences_init(struct rblk_fences *fences);
 void rblk_fences_destroy(struct rblk_fences *fences);
 struct rblk_fence *rblk_fence_alloc(void);

@@ -3,7 +3,7 @@
  * A connection's handshake, in its order: the greeting, the ATTACH, the target's
  * answer, and the adoption by the volume. A connection must reach the same disk as
  * those before it, and the same target as those beside it. Every error fails its
- * QP group; only a lost cache fails the volume.
+ * QP group; only a lost cache that cannot be replayed fails the volume.
  */
 #include <linux/blkdev.h>
 #include <linux/jiffies.h>
@@ -19,15 +19,16 @@
 #include <common/text.h>
 #include <compat/limits.h>
 #include <rblk/fabric.h>
+#include <rblk/release.h>
 
 #include "admission.h"
-#include "cache.h"
 #include "conn.h"
 #include "control.h"
 #include "disk.h"
 #include "handshake.h"
 #include "heartbeat.h"
 #include "path.h"
+#include "replay.h"
 #include "state.h"
 #include "volume.h"
 
@@ -46,7 +47,8 @@ static_assert(RBLK_SPEC_MAX_MAX_IO == RBLK_MAX_IO);
 int rblk_handshake_greet(struct rblk_conn *conn, unsigned long connect_deadline,
 			 unsigned long deadline)
 {
-	u64 features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_CREDITS | RBLK_FEATURE_GATHER;
+	u64 features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_CREDITS | RBLK_FEATURE_GATHER |
+		       RBLK_FEATURE_LINEAGE;
 	int err;
 
 	if (conn->volume->spec.checksum)
@@ -76,8 +78,21 @@ static struct rblk_limits rblk_wanted_limits(const struct rblk_conn *conn)
 	return rblk_limits_min(&wanted, &possible);
 }
 
-static void rblk_fill_attach(struct rblk_wire_control *entry,
-			     const struct rblk_conn *conn,
+static void rblk_fill_lineage(struct rblk_wire_attach *attach, struct rblk_conn *conn)
+{
+	struct rblk_volume *volume = conn->volume;
+
+	spin_lock_bh(&volume->lock);
+	conn->resumed = volume->instance;
+	if (rblk_conn_has(conn, RBLK_FEATURE_LINEAGE)) {
+		attach->family = volume->family;
+		attach->instance = volume->instance;
+		strscpy((char *)attach->release, RBLK_RELEASE, RBLK_RELEASE_SIZE);
+	}
+	spin_unlock_bh(&volume->lock);
+}
+
+static void rblk_fill_attach(struct rblk_wire_control *entry, struct rblk_conn *conn,
 			     const struct rblk_limits *wanted)
 {
 	const struct rblk_volume *volume = conn->volume;
@@ -104,6 +119,14 @@ static void rblk_fill_attach(struct rblk_wire_control *entry,
 		export_uuid(attach->host_id, &volume->identity.host_id);
 		attach->abandoned = volume->admission.abandoned;
 	}
+	rblk_fill_lineage(attach, conn);
+}
+
+static int rblk_fail_stale(struct rblk_conn *conn)
+{
+	return rblk_qp_group_fail(&conn->group, -EXDEV,
+				  "%pISpc has an older state file than the target that last served this volume; the export may have moved",
+				  &conn->path->ends.target);
 }
 
 static int rblk_held(struct rblk_conn *conn, const struct rblk_wire_held *held,
@@ -171,6 +194,8 @@ static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *
 		return rblk_qp_group_fail(group, -EMEDIUMTYPE,
 					  "export '%s' is a different disk, with the id '%.80s'; export the right one, with its id",
 					  export, answer->attached.disk_id);
+	case RBLK_CONTROL_STALE:
+		return rblk_fail_stale(conn);
 	case RBLK_CONTROL_DISK_GONE:
 		return rblk_qp_group_fail(group, -ENOMEDIUM, "the disk of export '%s' is gone",
 					  export);
@@ -327,7 +352,6 @@ bool rblk_handshake_adopt(struct rblk_conn *conn)
 	const struct rblk_wire_attached *attached = &conn->attached;
 	struct rblk_volume *volume = conn->volume;
 	bool same_cache = attached->incarnation == volume->incarnation;
-	struct rblk_reason why;
 
 	lockdep_assert_held(&volume->lock);
 
@@ -338,16 +362,17 @@ bool rblk_handshake_adopt(struct rblk_conn *conn)
 				   "it does not reach the same target as the other paths");
 		return false;
 	}
-	if (!same_cache && rblk_cache_unflushed(volume)) {
-		rblk_explain(&why, 0,
-			     "%s, and may have lost writes that had completed; unmount, detach with --force, attach again and check the file system",
-			     rblk_disk_flag(&attached->disk, RBLK_DISK_GONE) ?
-			     "the target's disk is gone" :
-			     "the target crashed or its disk failed to flush");
-		rblk_volume_fail_locked(volume, -EIO, &why);
+	/* It could not vouch for its lineage, or did so for an instance that we have since left. */
+	if (attached->instance != volume->instance && volume->family &&
+	    (!attached->family || conn->resumed != volume->instance)) {
+		rblk_fail_stale(conn);
 		return false;
 	}
+	if (!rblk_replay_adopt(conn, !same_cache))
+		return false;
 
+	rblk_text_from_wire(volume->target_release, attached->release, RBLK_RELEASE_SIZE);
+	volume->family = attached->family;
 	volume->instance = attached->instance;
 	volume->incarnation = attached->incarnation;
 	if (!volume->admitted)

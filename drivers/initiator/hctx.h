@@ -7,7 +7,6 @@
 
 #include <common/spec.h>
 
-#include "cache.h"
 #include "stats.h"
 
 struct rblk_conn;
@@ -19,7 +18,6 @@ struct rblk_volume;
  * connections. Each count has one writer at a time, and is read without a lock.
  */
 struct rblk_tally {
-	struct rblk_write_count cached;	/* cache.c's */
 	u64 nr_heard;			/* replies, as signs of life for heartbeat.c */
 	u64 stats[RBLK_NR_STATS];
 };

@@ -64,6 +64,8 @@ struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int i
 	INIT_LIST_HEAD(&queue->ready);
 	INIT_LIST_HEAD(&queue->to_invalidate);
 	INIT_LIST_HEAD(&queue->finished);
+	INIT_LIST_HEAD(&queue->unkept);
+	INIT_LIST_HEAD(&queue->sharers);
 	queue->hctx = &conn->volume->hctxs.all[index];
 	queue->tally = &queue->hctx->tallies[conn->path->slot];
 	queue->has_cache = rblk_disk_flag(&conn->attached.disk, RBLK_DISK_WRITE_CACHE);
@@ -83,7 +85,7 @@ void rblk_io_queue_take_back(struct rblk_io_queue *queue, struct list_head *requ
 		struct rblk_tag *tag = &queue->tags[i];
 
 		rblk_tag_drop_copy(tag, queue->hctx->volume->copy);
-		if (rblk_tag_busy(tag)) {
+		if (rblk_tag_busy(tag) && tag->rq) {
 			struct rblk_request *request = blk_mq_rq_to_pdu(tag->rq);
 
 			request->fence = NULL;

@@ -15,6 +15,8 @@ struct rblk_hctx;
 struct rblk_tally;
 struct rblk_volume;
 
+#define RBLK_DAMAGE_RETRIES	3
+
 /* One connection's part of an hctx, whose lock guards sending. Freed with the connection. */
 struct rblk_io_queue {
 	struct rblk_queue fabric;
@@ -27,6 +29,9 @@ struct rblk_io_queue {
 	unsigned int nr_ended;		/* the completion handler's own */
 	struct list_head to_invalidate;	/* likewise */
 	struct list_head finished;	/* likewise */
+	struct list_head unkept;	/* likewise: writes that need a flush before they end, */
+	struct rblk_tag *flusher;	/* the one that is sending such a flush, */
+	struct list_head sharers;	/* and the others that wait for it */
 	struct rblk_stall stall;	/* the heartbeat's own */
 	bool has_cache;
 	bool marks_unstable;		/* the target knows RBLK_COMMAND_UNSTABLE */
@@ -49,9 +54,21 @@ extern const struct blk_mq_ops rblk_mq_ops;
 
 /* command.c */
 int rblk_wire_op(const struct request *rq);
+u8 rblk_wire_flags(const struct request *rq);
 bool rblk_take_room(struct rblk_io_queue *queue, struct rblk_tag *tag, struct request *rq);
+enum rblk_status rblk_map_data(struct rblk_io_queue *queue, struct rblk_tag *tag,
+			       struct scatterlist *sg, int nents);
 enum rblk_status rblk_fill(struct rblk_io_queue *queue, struct rblk_tag *tag);
 void rblk_send_ready(struct rblk_io_queue *queue);
+
+/* errand.c */
+enum rblk_status rblk_send_errand(struct rblk_io_queue *queue, unsigned int index);
+void rblk_describe_errand(const struct rblk_io_queue *queue, const struct rblk_tag *tag,
+			  struct rblk_wire_command *command);
+
+/* durable.c */
+enum rblk_keeping rblk_choose_keeping(const struct rblk_io_queue *queue, const struct request *rq);
+void rblk_make_durable(struct rblk_io_queue *queue);
 
 /* complete.c */
 void rblk_io_lock(struct rblk_queue *fabric);

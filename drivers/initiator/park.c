@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Requests that wait for a path or a fence. They keep their tags, and no target
- * can reach their pages, so they can be sent again or failed at any time.
+ * Requests that wait for a path, a fence or a replay. They keep their tags, and no
+ * target can reach their pages, so they can be sent again or failed at any time.
  */
 #include <linux/blk-mq.h>
 #include <linux/list.h>
@@ -53,7 +53,7 @@ blk_status_t rblk_park(struct rblk_hctx *hctx, struct request *rq)
 		blk_mq_start_request(rq);
 		list_add_tail(&request->entry, &volume->parked);
 	}
-	/* The bar on writes has just been lifted, and that review may be over. */
+	/* A bar has just been lifted, and that review may be over. */
 	if (verdict == RBLK_SEND && hctx->open)
 		rblk_watch_kick(volume);
 	spin_unlock(&volume->lock);

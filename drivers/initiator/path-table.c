@@ -160,3 +160,19 @@ void rblk_paths_destroy(struct rblk_volume *volume)
 	rblk_for_each_path(path, volume)
 		rblk_path_delete(path);
 }
+
+/*
+ * For a disk that has failed to do @what. The other paths would find out only at their next
+ * heartbeat, and until then each would meet that failure anew.
+ */
+void rblk_paths_outdate(struct rblk_volume *volume, const char *what)
+{
+	struct rblk_path *path;
+
+	spin_lock_bh(&volume->lock);
+	rblk_for_each_path(path, volume)
+		if (path->state == RBLK_PATH_UP)
+			rblk_qp_group_fail(&path->conn->group, -ESTALE,
+					   "the target's disk failed to %s", what);
+	spin_unlock_bh(&volume->lock);
+}

@@ -33,6 +33,7 @@ int rblk_path_add(struct rblk_volume *volume, const struct rblk_path_spec *spec,
 int rblk_path_remove(struct rblk_volume *volume, const struct rblk_path_spec *spec,
 		     struct rblk_reason *why);
 void rblk_paths_start(struct rblk_volume *volume);
+void rblk_paths_outdate(struct rblk_volume *volume, const char *what);
 int rblk_paths_register(struct rblk_volume *volume);
 void rblk_paths_destroy(struct rblk_volume *volume);
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A path's states, and its worker. That alone connects the path, asks for fences on
- * it, and tears it down, so those never overlap. Others tell it to look again, or fail
- * its connection's QP group, which ends any wait that it is in.
+ * A path's states, and its worker. That alone connects the path, asks for fences and
+ * replays on it, and tears it down, so those never overlap. Others tell it to look again,
+ * or fail its connection's QP group, which ends any wait that it is in.
  */
 #include <linux/device.h>
 #include <linux/jiffies.h>
@@ -28,12 +28,15 @@
 #include "handshake.h"
 #include "hctx.h"
 #include "heartbeat.h"
+#include "landmarks.h"
 #include "log.h"
 #include "outcome.h"
 #include "park.h"
 #include "path.h"
 #include "path-ends.h"
 #include "path-table.h"
+#include "replay.h"
+#include "request.h"
 #include "reserve.h"
 #include "state.h"
 #include "stats.h"
@@ -208,7 +211,7 @@ static void rblk_path_connect(struct rblk_path *path)
 	}
 }
 
-/* Those that are up may have a fence to ask for; with none up, none is damped. */
+/* Those that are up may have a fence to ask for, or a replay; with none up, none is damped. */
 static void rblk_alert_the_rest(struct rblk_volume *volume)
 {
 	struct rblk_path *path;
@@ -218,12 +221,17 @@ static void rblk_alert_the_rest(struct rblk_volume *volume)
 			rblk_path_kick(path);
 }
 
-/* The connection is drained, so its writes are all counted or among @requests. */
+/* The connection is drained, so its writes are all in the journal or among @requests. */
 static void rblk_path_fall(struct rblk_path *path, struct list_head *requests)
 {
 	struct rblk_volume *volume = path->volume;
+	struct rblk_request *request;
 
+	list_for_each_entry(request, requests, entry)
+		if (rblk_near_landmarks(blk_mq_rq_from_pdu(request)))
+			rblk_landmarks_touch(&volume->landmarks, blk_mq_rq_from_pdu(request));
 	rblk_fence_owe(path->conn, requests);
+	rblk_replay_give_up(path->conn);
 	rblk_park_all(volume, requests);
 	rblk_backoff_fall(&path->backoff, rblk_now_ms());
 	if (volume->nr_up > 1 && rblk_backoff_damping(&path->backoff))
@@ -337,6 +345,8 @@ static void rblk_path_serve(struct rblk_path *path)
 	/* Not mod_delayed_work(), which would put off a kick. */
 	if (delay)
 		queue_delayed_work(path->wq, &path->work, delay);
+	else
+		rblk_replay_run(path->conn);
 }
 
 /* Whether memory may come free only once this path is up again. */

@@ -15,7 +15,8 @@ struct rblk_request {
 	unsigned long since;		/* its first dispatch, in jiffies */
 	struct rblk_fence *fence;	/* to be done before it is sent again */
 	unsigned int damaged;		/* how often its data has arrived damaged */
-	u64 covers;			/* for a flush: the cached writes before it */
+	unsigned int failed_flushes;
+	u64 covers;			/* for a flush: the journal's position as it was sent */
 };
 
 #endif

@@ -10,6 +10,7 @@
 #include "park.h"
 #include "path.h"
 #include "path-table.h"
+#include "replay.h"
 #include "reserve.h"
 #include "state.h"
 #include "volume.h"
@@ -42,9 +43,11 @@ enum rblk_volume_state rblk_volume_state(const struct rblk_volume *volume)
 
 	if (volume->err)
 		return RBLK_FAILED;
-	if (volume->nr_up)
-		return rblk_volume_health(volume) == RBLK_HEALTH_GONE ? RBLK_OFFLINE : RBLK_LIVE;
-	return rblk_overdue(volume, volume->down_since) ? RBLK_OFFLINE : RBLK_RECONNECTING;
+	if (!volume->nr_up)
+		return rblk_overdue(volume, volume->down_since) ? RBLK_OFFLINE : RBLK_RECONNECTING;
+	if (rblk_volume_health(volume) == RBLK_HEALTH_GONE)
+		return RBLK_OFFLINE;
+	return rblk_replay_owed(&volume->replay) ? RBLK_RECONNECTING : RBLK_LIVE;
 }
 
 const char *rblk_volume_state_name(enum rblk_volume_state state)

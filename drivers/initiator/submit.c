@@ -17,6 +17,7 @@
 #include "hctx.h"
 #include "io.h"
 #include "park.h"
+#include "replay.h"
 #include "request.h"
 #include "tag.h"
 #include "volume.h"
@@ -47,19 +48,23 @@ static blk_status_t rblk_add_request(struct rblk_hctx *hctx, struct rblk_batch *
 {
 	struct rblk_request *request = blk_mq_rq_to_pdu(rq);
 	struct rblk_io_queue *queue = batch->queue;
+	int op = rblk_wire_op(rq);
 	struct rblk_tag *tag;
 
-	if (unlikely(rblk_wire_op(rq) < 0))
+	if (unlikely(op < 0))
 		return BLK_STS_NOTSUPP;
 	if (!(rq->rq_flags & RQF_DONTPREP)) {
 		rq->rq_flags |= RQF_DONTPREP;
 		request->since = jiffies;
 		request->damaged = 0;
+		request->failed_flushes = 0;
 	}
-	if (unlikely(!queue || rblk_fences_bar(&hctx->volume->fences, rq)))
+	if (unlikely(!queue || rblk_replay_owed(&hctx->volume->replay) ||
+		     rblk_fences_bar(&hctx->volume->fences, rq)))
 		return rblk_park(hctx, rq);
 
 	tag = queue->tags + rq->tag;
+	tag->op = op;
 	if (unlikely(!rblk_take_room(queue, tag, rq))) {
 		queue->starved = rq->mq_hctx;
 		return rblk_overdue(hctx->volume, request->since) ? BLK_STS_IOERR :

@@ -9,8 +9,8 @@
 #include <common/endpoint.h>
 #include <common/spec.h>
 
-#include "cache.h"
 #include "hctx.h"
+#include "journal.h"
 #include "path.h"
 #include "state.h"
 #include "stats.h"
@@ -153,9 +153,15 @@ RBLK_ATTR(state, "state", "%s\n", rblk_volume_state_name(rblk_volume_state(volum
 RBLK_ATTR(error, "error", "%s\n", rblk_volume_trouble(volume));
 RBLK_ATTR(size, "size", "%llu\n", volume->disk.sectors << SECTOR_SHIFT);
 RBLK_ATTR(read_only, "read_only", "%d\n", rblk_volume_read_only(volume));
-RBLK_ATTR(cache_loss, "cache_loss", "%s\n",
-	  volume->spec.policy.cache_loss == RBLK_CACHE_LOSS_FAIL ? "fail" : "writethrough");
-RBLK_ATTR(unflushed, "unflushed", "%d\n", rblk_cache_unflushed(volume));
+RBLK_ATTR(cache_loss, "cache_loss", "%s\n", rblk_cache_loss_names[volume->spec.policy.cache_loss]);
+RBLK_ATTR(unflushed, "unflushed", "%d\n", !!rblk_journal_unflushed(&volume->journal));
+RBLK_ATTR(unflushed_bytes, "unflushed_bytes", "%llu\n", rblk_journal_unflushed(&volume->journal));
+RBLK_ATTR(replay_mib, "replay_mib", "%u\n", volume->spec.policy.replay_mib);
+RBLK_ATTR(replay_memory, "replay_memory", "%zu\n",
+	  rblk_journal_memory(&volume->journal) + rblk_spares_memory(&volume->journal.spares));
+RBLK_ATTR(replaying, "replaying", "%d\n",
+	  rblk_volume_state(volume) == RBLK_RECONNECTING && volume->nr_up);
+RBLK_ATTR(target_release, "target_release", "%s\n", volume->target_release);
 RBLK_ATTR(health, "health", "%s\n", rblk_health_names[rblk_watch_health(&volume->watch)]);
 RBLK_ATTR(key, "key", "%s\n", volume->spec.key);
 RBLK_ATTR(checksum, "checksum", "%d\n", volume->spec.checksum);
@@ -181,6 +187,11 @@ static struct attribute *rblk_volume_attrs[] = {
 	&dev_attr_no_path.attr,
 	&dev_attr_cache_loss.attr,
 	&dev_attr_unflushed.attr,
+	&dev_attr_unflushed_bytes.attr,
+	&dev_attr_replay_mib.attr,
+	&dev_attr_replay_memory.attr,
+	&dev_attr_replaying.attr,
+	&dev_attr_target_release.attr,
 	&dev_attr_waiting_ms.attr,
 	&dev_attr_health.attr,
 	&dev_attr_key.attr,
@@ -208,6 +219,10 @@ RBLK_ATTR(checksum_errors, "checksum_errors", "%lld\n",
 	  atomic64_read(&volume->mismatches.checksum_errors));
 RBLK_ATTR(copy_retries, "copy_retries", "%lld\n",
 	  atomic64_read(&volume->mismatches.copy_retries));
+RBLK_ATTR(replays, "replays", "%llu\n", volume->replay.nr_replays);
+RBLK_ATTR(replayed_bytes, "replayed_bytes", "%llu\n", volume->replay.replayed_bytes);
+RBLK_ATTR(unkept_writes, "unkept_writes", "%llu\n",
+	  rblk_volume_stat(volume, RBLK_STAT_UNKEPT_WRITES));
 
 static struct attribute *rblk_stats_attrs[] = {
 	&dev_attr_commands.attr,
@@ -219,6 +234,9 @@ static struct attribute *rblk_stats_attrs[] = {
 	&dev_attr_disk_time.attr,
 	&dev_attr_checksum_errors.attr,
 	&dev_attr_copy_retries.attr,
+	&dev_attr_replays.attr,
+	&dev_attr_replayed_bytes.attr,
+	&dev_attr_unkept_writes.attr,
 	NULL,
 };
 

@@ -8,6 +8,7 @@
 #include <rblk/fabric.h>
 
 #include "copy.h"
+#include "journal.h"
 
 struct rblk_copy;
 struct request;
@@ -52,12 +53,13 @@ enum rblk_tag_state {
  * started, then to the completion handler. After a failure it is the teardown's.
  */
 struct rblk_tag {
-	struct request *rq;		/* stale while it is free */
+	struct request *rq;		/* NULL for an errand of a replay; stale while it is free */
 	unsigned long since;
 	u64 sent_ns;
 	enum rblk_tag_state state;
 	enum rblk_route route;
-	bool cached;			/* a write that will need a flush */
+	enum rblk_op op;		/* a write becomes a FLUSH if the journal has no room */
+	enum rblk_keeping keeping;	/* for a write */
 	bool copied;			/* it has the volume's copy */
 	enum rblk_status status;
 	__le32 checksum;		/* of a write's data, or what a read's should be */

@@ -23,9 +23,13 @@ static unsigned long rblk_queue_oldest(const struct rblk_io_queue *queue,
 {
 	unsigned int i;
 
-	for (i = 0; i < queue->fabric.config.depth; i++)
-		if (rblk_tag_busy(&queue->tags[i]) && time_before(queue->tags[i].since, oldest))
-			oldest = queue->tags[i].since;
+	for (i = 0; i < queue->fabric.config.depth; i++) {
+		const struct rblk_tag *tag = &queue->tags[i];
+
+		/* To cut a replay short would free no request, and it would only start again. */
+		if (rblk_tag_busy(tag) && tag->rq && time_before(tag->since, oldest))
+			oldest = tag->since;
+	}
 	return oldest;
 }
 

@@ -26,7 +26,9 @@
 #include "fence.h"
 #include "hctx.h"
 #include "identity.h"
+#include "journal.h"
 #include "key-file.h"
+#include "landmarks.h"
 #include "log.h"
 #include "path-table.h"
 #include "reserve.h"
@@ -68,6 +70,7 @@ static void rblk_volume_release(struct device *dev)
 	if (volume->index >= 0)
 		ida_free(&rblk_indexes, volume->index);
 	rblk_fences_destroy(&volume->fences);
+	rblk_landmarks_destroy(&volume->landmarks);
 	rblk_key_put(volume->key);
 	rblk_copy_destroy(volume->copy);
 	rblk_hctxs_destroy(volume);
@@ -102,6 +105,7 @@ static struct rblk_volume *rblk_volume_alloc(void)
 	rblk_admission_init(&volume->admission);
 	rblk_disk_init(&volume->disk);
 	rblk_fences_init(&volume->fences);
+	rblk_journal_init(&volume->journal);
 	rblk_reserve_init(&volume->reserve);
 	rblk_watch_init(&volume->watch);
 	return volume;
@@ -116,6 +120,7 @@ static void rblk_volume_remove(struct rblk_volume *volume)
 	rblk_reserve_stop(volume);
 	rblk_identity_destroy(&volume->identity);
 	rblk_cache_stop(&volume->cache);
+	rblk_journal_stop(&volume->journal);
 	rblk_disk_remove(&volume->disk);
 	if (volume->stage != RBLK_VOLUME_ATTACHING)
 		pr_info("%s: detached\n", volume->spec.name);
@@ -349,7 +354,7 @@ int rblk_volume_detach(const char *name, enum rblk_detach_mode mode,
 		rblk_volume_set_stage(volume, RBLK_VOLUME_ATTACHED);
 		return err;
 	}
-	if (rblk_cache_unflushed(volume))
+	if (rblk_journal_unflushed(&volume->journal))
 		pr_warn("%s: its last writes were not flushed, and may be lost\n", name);
 	rblk_volume_remove(volume);
 	return 0;

@@ -9,7 +9,7 @@
  *	an hctx's poll_lock
  *	an hctx's lock, or a control queue's
  *	the volume's lock
- *	a QP group's lock
+ *	the journal's lock, or a QP group's
  *
  * Those after poll_lock are taken in softirq too.
  */
@@ -36,7 +36,10 @@
 #include "hctx.h"
 #include "heartbeat.h"
 #include "identity.h"
+#include "journal.h"
+#include "landmarks.h"
 #include "path-table.h"
+#include "replay.h"
 #include "reserve.h"
 #include "stats.h"
 #include "watch.h"
@@ -78,6 +81,7 @@ struct rblk_volume {
 	struct rblk_copy *copy;		/* with checksums, or NULL */
 	struct rblk_hctxs hctxs;
 	struct rblk_fences fences;
+	struct rblk_replay replay;
 
 	/*
 	 * Constant once @admitted is set, but for what rblk_disk_learn() adds, and a max_io
@@ -94,23 +98,33 @@ struct rblk_volume {
 	unsigned int nr_up;		/* follows the states of the paths */
 	unsigned long down_since;	/* likewise */
 	__le64 instance;		/* of the export, for all paths that are up */
+	__le64 family;			/* likewise */
 	__le64 incarnation;		/* likewise */
+	char target_release[RBLK_RELEASE_SIZE];	/* likewise; empty if it does not say */
 	struct list_head parked;	/* park.c's */
 	int err;			/* not zero once it has failed */
 	struct rblk_reason error;
 
 	wait_queue_head_t wait;		/* for admission, failure, flushes and connections */
 	struct rblk_cache cache;
+	struct rblk_landmarks landmarks;
 	struct rblk_reserve reserve;
 	struct rblk_watch watch;
 	struct rblk_signs signs;	/* heartbeat.c's */
 	struct rblk_mismatches mismatches;	/* stats.c's */
+	struct rblk_journal journal ____cacheline_aligned_in_smp;
 };
 
 static inline bool rblk_volume_read_only(const struct rblk_volume *volume)
 {
 	return volume->spec.read_only ||
 	       rblk_disk_flag(&volume->geometry, RBLK_DISK_READ_ONLY);
+}
+
+/* One that was attached with no cache gets no flush, so it must not use one that appears. */
+static inline bool rblk_volume_caches(const struct rblk_volume *volume)
+{
+	return rblk_disk_flag(&volume->geometry, RBLK_DISK_WRITE_CACHE);
 }
 
 static inline bool rblk_volume_admitted(const struct rblk_volume *volume)

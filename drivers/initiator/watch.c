@@ -14,6 +14,7 @@
 
 #include "cache.h"
 #include "disk.h"
+#include "journal.h"
 #include "log.h"
 #include "main.h"
 #include "park.h"
@@ -40,7 +41,7 @@ static void rblk_announce(struct rblk_volume *volume, enum rblk_volume_state sta
 		pr_err("%s: " RBLK_DISK_GONE_TEXT "\n", name);
 	else if (state == RBLK_OFFLINE)
 		pr_err("%s: no path within no_path; I/O fails until one is up\n", name);
-	else if (state == RBLK_RECONNECTING)
+	else if (state == RBLK_RECONNECTING && !READ_ONCE(volume->nr_up))
 		pr_warn_ratelimited("%s: no path is up; I/O waits\n", name);
 	rblk_uevent(&volume->dev, "RBLK_NAME=%s RBLK_STATE=%s", name,
 		    rblk_volume_state_name(state));
@@ -65,10 +66,12 @@ static void rblk_watch_work(struct work_struct *work)
 	unsigned int noio = memalloc_noio_save();
 	enum rblk_volume_state state;
 	enum rblk_health health;
+	bool is_over;
 
 	spin_lock_bh(&volume->lock);
 	state = rblk_volume_state(volume);
 	health = rblk_volume_health(volume);
+	is_over = state == RBLK_FAILED && !volume->nr_up;
 	rblk_disk_offer_learned(volume);
 	if (volume->watch.running && state != RBLK_FAILED)
 		queue_delayed_work(rblk_watch_wq, &volume->watch.work, RBLK_WATCH_INTERVAL);
@@ -80,8 +83,11 @@ static void rblk_watch_work(struct work_struct *work)
 	rblk_parked_review(volume);
 	if (state == RBLK_LIVE) {
 		rblk_disk_follow_size(volume);
-		rblk_cache_flush_if_idle(volume);
+		rblk_cache_tend(volume);
 	}
+	rblk_spares_age(&volume->journal.spares);
+	if (is_over)
+		rblk_journal_discard(&volume->journal);
 	rblk_cache_pin_module(volume, state);
 	memalloc_noio_restore(noio);
 }

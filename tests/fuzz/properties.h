@@ -36,7 +36,8 @@ struct trailer_input {
 /* The start of a state file. */
 struct state_input {
 	struct rblk_state_head head;
-	u8 body[sizeof(struct rblk_state_disk) + 7 * sizeof(struct rblk_state_host)];
+	u8 body[sizeof(struct rblk_state_disk) + sizeof(struct rblk_state_lineage) +
+		7 * sizeof(struct rblk_state_host)];
 };
 
 /* Each returns whether the parser took the input. */

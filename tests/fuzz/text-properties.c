@@ -46,6 +46,9 @@ static void require_spec(const struct rblk_spec *spec)
 	REQUIRE(spec->max_io >= 65536 && spec->max_io <= 1 << 20 && spec->max_io % 4096 == 0);
 	REQUIRE(spec->tos <= RBLK_DEFAULT_TOS);
 	REQUIRE(spec->policy.no_path <= RBLK_SPEC_MAX_NO_PATH);
+	REQUIRE(spec->policy.cache_loss < RBLK_NR_CACHE_LOSSES);
+	REQUIRE(spec->policy.replay_mib >= RBLK_SPEC_MIN_REPLAY_MIB &&
+		spec->policy.replay_mib <= RBLK_SPEC_MAX_REPLAY_MIB);
 }
 
 /* On the heap and no longer than need be, so that ASan sees a read past its end. */
@@ -87,7 +90,7 @@ bool check_spec_parts(const u8 *data, size_t size)
 	int err;
 
 	if (rblk_spec_parse_policy(text, &policy, &why))
-		REQUIRE(policy.no_path == before.no_path && policy.cache_loss == before.cache_loss);
+		REQUIRE(!memcmp(&policy, &before, sizeof(policy)));
 	if (!rblk_spec_parse_path(text, &path, &why))
 		require_path(&path);
 

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # A volume knows when the target's cache holds its writes, and if that was lost.
+# replay.sh has what it does about that by default.
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -101,14 +102,14 @@ restart_as_after_a_crash()
 unclean_stop_fails_the_volume()
 {
 	export_cached
-	disk=$(attach data)
+	disk=$(attach data,cache_loss=fail)
 	# Not while it has nothing to lose
 	restart_as_after_a_crash
 	await "$disk" path0/connects 2
 
 	start_dirtying
 	restart_as_after_a_crash
-	expect_failed "$disk" "may have lost writes.*unmount, detach with --force, attach"
+	expect_failed "$disk" "may have lost writes.*cache_loss=fail.*unmount, detach with --force, attach"
 	expect_failure "Input/output error" on node sync "$disk"
 	# It has given the export back.
 	wait_until 5 attachments_are 0
@@ -150,7 +151,7 @@ failed_flush_fails_the_volume()
 
 	lower=$(null_disk cache_size=4)
 	backing=$(dm_disk flush "0 131072 linear $lower 0")
-	disk=$(connect "$backing")
+	disk=$(connect "$backing" cache_loss=fail)
 	start_dirtying
 	# Only the last sector fails, but a flush goes to every part.
 	on_sh target "dmsetup load selftest-flush --table '0 131071 linear $lower 0

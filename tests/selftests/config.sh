@@ -18,7 +18,7 @@ KEY_NAME=d2909534ec4ea690
 EXPORT='"name": "data", "device": "/dev/a", "state": "running", "id": "wwid-a",
 	"allow": ["any"], "listen": ["0.0.0.0:7340", "[::]:7340"], "cache": "auto", "lease": 0'
 VOLUME='"name": "data", "export": "data", "device": "/dev/rblk0", "state": "live", "id": "wwid-a",
-	"queues": 2, "depth": 56, "inline": 16384, "cache_loss": "fail",
+	"queues": 2, "depth": 56, "inline": 16384, "cache_loss": "replay", "replay_mib": 128,
 	"paths": [{ "address": "192.0.2.1:7340", "state": "up" }]'
 ATTACHED='"hosts": [{ "name": "node" }]'
 HAD_FILE='"had_file": true'
@@ -348,6 +348,13 @@ live_changes_of_a_volume()
 	expect_plan "set data remove_path=198.51.100.1:7340" \
 		"set data add_path=198.51.100.1:7340@198.51.100.2" \
 		"set data no_path=5" "set data cache_loss=writethrough"
+
+	plain_volume replay_mib=512
+	a_volume "$MOUNTED"', "cache_loss": "fail"'
+	expect_plan "set data cache_loss=replay" "set data replay_mib=512"
+	# The first release's module, until it is reloaded
+	a_volume "$MOUNTED"', "cache_loss": "fail", "replay_mib": null'
+	expect_plan
 
 	write volumes/data.conf '[volume]' 'spec = 198.51.100.1/data'
 	a_volume "\"no_path\": 5, \"paths\": [$first, { \"address\": \"198.51.100.1:7340\" }]"

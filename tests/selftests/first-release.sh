@@ -156,9 +156,11 @@ configuration_keeps_its_meaning()
 	await "$(on node rblk status --json | jq -r '.volumes[] | select(.name == "plain").device')" \
 		path1/state up
 
-	# Those two defaults have changed. The file of "mine" gives a depth, and so keeps it.
+	# Those defaults have changed. The file of "mine" gives a depth, and that of "right" a
+	# cache_loss, so they keep them.
 	found=$(changes node | grep -vxE -e '(left|plain|public|right): depth is 128, not 56' \
-		-e '[a-z]+: inline is 32768, not 16384' || true)
+		-e '[a-z]+: inline is 32768, not 16384' \
+		-e '(mine|plain|public): cache_loss is replay, not fail' || true)
 	expect_eq "what has changed on the node" "$found" ""
 	# Their files give no lease, and that default has changed.
 	expect_eq "what has changed on the target" "$(changes target)" \

@@ -7,7 +7,8 @@
 . "$(dirname "$0")/lib.sh"
 
 # Runs on a host. Appends numbered records, and prints each that fsync has
-# confirmed. Between them it writes elsewhere, and does not sync that.
+# confirmed. Between them it writes elsewhere, and does not sync that. All are
+# past the first 2 MiB, where a write could make the node flush.
 write_records()
 {
 	# shellcheck disable=SC2016 # Perl's
@@ -15,7 +16,7 @@ write_records()
 		my ($disk, $folder) = @ARGV;
 		sysopen(my $out, $disk, O_WRONLY | O_DIRECT) or die "$disk: $!";
 		sub put {
-			sysseek($out, $_[0] * 512, 0);
+			sysseek($out, (4096 + $_[0]) * 512, 0);
 			syswrite($out, sprintf("%-511d\n", $_[0])) or die "write: $!\n";
 		}
 		$| = 1;
@@ -45,8 +46,8 @@ crash_under_records()
 	backing=$(volatile_disk 0 keep)
 
 	expect_eq "the synced records" \
-		"$(on target dd if="$backing" skip=1 count=20 status=none | xargs)" "$(seq 20 | xargs)"
-	unsynced=$(on_sh target "dd if=$backing skip=100 count=1 status=none | tr -dc 0-9")
+		"$(on target dd if="$backing" skip=4097 count=20 status=none | xargs)" "$(seq 20 | xargs)"
+	unsynced=$(on_sh target "dd if=$backing skip=4196 count=1 status=none | tr -dc 0-9")
 	export_lasting "$backing"
 }
 

@@ -44,19 +44,29 @@ static bool no_path_differs(const struct rblk_spec *spec, const struct volume_se
 	return spec->policy.no_path != shown->no_path;
 }
 
-static const char *cache_loss_name(const struct rblk_spec *spec)
-{
-	return spec->policy.cache_loss == RBLK_CACHE_LOSS_FAIL ? "fail" : "writethrough";
-}
-
 static char *format_cache_loss(const struct rblk_spec *spec)
 {
-	return format("%s", cache_loss_name(spec));
+	return format("%s", rblk_cache_loss_names[spec->policy.cache_loss]);
 }
 
 static bool cache_loss_differs(const struct rblk_spec *spec, const struct volume_settings *shown)
 {
-	return strcmp(cache_loss_name(spec), shown->cache_loss);
+	enum rblk_cache_loss wanted = spec->policy.cache_loss;
+
+	/* Between an upgrade and the next reload, the module may have the old default. */
+	if (wanted == RBLK_CACHE_LOSS_REPLAY && !shown->replay_mib.is_set)
+		wanted = RBLK_CACHE_LOSS_FAIL;
+	return strcmp(rblk_cache_loss_names[wanted], shown->cache_loss);
+}
+
+static char *format_replay_mib(const struct rblk_spec *spec)
+{
+	return format("%u", spec->policy.replay_mib);
+}
+
+static bool replay_mib_differs(const struct rblk_spec *spec, const struct volume_settings *shown)
+{
+	return shown->replay_mib.is_set && spec->policy.replay_mib != shown->replay_mib.value;
 }
 
 static bool queues_differs(const struct rblk_spec *spec, const struct volume_settings *shown)
@@ -148,11 +158,22 @@ const struct volume_setting volume_setting_table[] = {
 		.change = CHANGE_POLICY,
 		.differs = cache_loss_differs,
 		.format = format_cache_loss,
-		.value_name = "fail|writethrough",
-		.help = "fail if the target's crash may have lost writes\n"
-			"(the default), or make each write durable",
-		.set_help = "fail if the target's crash may have lost writes,\n"
-			    "or make each write durable so that it cannot",
+		.value_name = "replay|fail|writethrough",
+		.help = "if the target's crash may lose writes: write them\n"
+			"again (the default), fail, or make each durable",
+		.set_help = "if the target's crash may lose writes: write them\n"
+			    "again, fail, or make each durable",
+	}, {
+		.name = "replay_mib",
+		.field = { "replay_mib", OPTIONAL_NUMBER_FIELD(struct volume_settings, replay_mib),
+			   .may_be_absent = true },
+		.change = CHANGE_POLICY,
+		.differs = replay_mib_differs,
+		.format = format_replay_mib,
+		.value_name = "MIB",
+		.help = "most memory for writes to replay (default "
+			__stringify(RBLK_DEFAULT_REPLAY_MIB) ")",
+		.set_help = "most memory for writes to replay",
 	}, {
 		.name = "connect_timeout",
 		.value_name = "SECONDS",

@@ -23,6 +23,7 @@ struct volume_settings {
 	struct optional_number tos;
 	unsigned long long no_path;	/* seconds, or RBLK_NO_PATH_WAIT */
 	char *cache_loss;
+	struct optional_number replay_mib;	/* not set if the module cannot replay */
 	unsigned long long queues;
 	unsigned long long poll_queues;
 	unsigned long long depth;
