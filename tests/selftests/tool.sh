@@ -138,7 +138,7 @@ status_with_nothing_loaded()
 status_of_both_ends()
 {
 	local listen=${ADDR[target]}:7340 host uuid adapter id=selftest
-	local options=cache_loss=writethrough,checksum,tos=0
+	local options=cache_loss=writethrough,checksum,tos=0 release
 
 	host=$(on node uname -n)
 	backing=$(null_disk)
@@ -148,6 +148,7 @@ status_of_both_ends()
 	disk=$(attach 007,as=true,ro,queues=1,depth=4,inline=512,max_io=65536,$options --key none)
 	uuid=$(volume_file "$disk" uuid)
 	adapter=$(volume_file "$disk" path0/adapter)
+	release=$(read_file target /sys/module/rblk_target/version)
 	expect_success target status --json
 	expect_json '.exports[0].hosts[0] | [.uuid, .host_id]' \
 		"[\"$uuid\", \"$(volume_file "$disk" host_id)\"]"
@@ -166,7 +167,7 @@ status_of_both_ends()
 		   "hosts": [{ "name": "$host", "uuid": null, "host_id": null, "attachment": "string",
 		               "addresses": ["${ADDR[node]}"],
 		               "read_only": true, "queues": 1, "state": "connected",
-		               "silent_ms": "number", "checksum_errors": 0 }] }]
+		               "silent_ms": "number", "checksum_errors": 0, "release": "$release" }] }]
 	EOF
 	)"
 	expect_json '.target | [.memory_used, .memory_cap]' \
@@ -180,6 +181,8 @@ status_of_both_ends()
 		   "queues": 1, "poll_queues": 0, "depth": 4, "inline": 512, "max_io": 65536,
 		   "id": "$id", "error": null,
 		   "no_path": null, "cache_loss": "writethrough", "unflushed": false,
+		   "unflushed_bytes": 0, "replay_mib": 128, "replay_memory": 0, "replaying": false,
+		   "target_release": "$release",
 		   "waiting_ms": "number", "key": null, "checksum": true, "tos": 0,
 		   "health": "unknown",
 		   "paths": [{ "address": "$listen", "adapter": "$adapter", "state": "up",
@@ -189,7 +192,9 @@ status_of_both_ends()
 		              "completions": "number", "round_trip_time_ns": "number",
 		              "queued_time_ns": "number", "reads": "number", "writes": "number",
 		              "read_bytes": "number", "written_bytes": "number",
-		              "checksum_errors": "number", "copy_retries": "number" } }]
+		              "checksum_errors": "number", "copy_retries": "number",
+		              "replays": "number", "replayed_bytes": "number",
+		              "unkept_writes": "number" } }]
 	EOF
 	)"
 

@@ -27,6 +27,11 @@ const struct field volume_stats_fields[] = {
 	{ "checksum_errors", NUMBER_FIELD(struct volume_stats, checksum_errors) },
 	{ "copy_retries", OPTIONAL_NUMBER_FIELD(struct volume_stats, copy_retries),
 	  .may_be_absent = true },
+	{ "replays", OPTIONAL_NUMBER_FIELD(struct volume_stats, replays), .may_be_absent = true },
+	{ "replayed_bytes", OPTIONAL_NUMBER_FIELD(struct volume_stats, replayed_bytes),
+	  .may_be_absent = true },
+	{ "unkept_writes", OPTIONAL_NUMBER_FIELD(struct volume_stats, unkept_writes),
+	  .may_be_absent = true },
 	{}
 };
 

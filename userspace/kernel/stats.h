@@ -23,6 +23,9 @@ struct volume_stats {
 	unsigned long long disk_time_ns;
 	unsigned long long checksum_errors;
 	struct optional_number copy_retries;
+	struct optional_number replays;
+	struct optional_number replayed_bytes;
+	struct optional_number unkept_writes;
 	struct disk_stats disk;
 };
 

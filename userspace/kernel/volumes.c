@@ -33,6 +33,13 @@ const struct field volume_fields[] = {
 	{ "unflushed", FLAG_FIELD(struct volume_state, unflushed) },
 	{ "waiting_ms", NUMBER_FIELD(struct volume_state, waiting_ms) },
 	{ "health", TEXT_FIELD(struct volume_state, health) },
+	{ "unflushed_bytes", OPTIONAL_NUMBER_FIELD(struct volume_state, unflushed_bytes),
+	  .may_be_absent = true },
+	{ "replay_memory", OPTIONAL_NUMBER_FIELD(struct volume_state, replay_memory),
+	  .may_be_absent = true },
+	{ "replaying", FLAG_FIELD(struct volume_state, replaying), .may_be_absent = true },
+	{ "target_release", OPTIONAL_TEXT_FIELD(struct volume_state, target_release),
+	  .may_be_absent = true },
 	{}
 };
 

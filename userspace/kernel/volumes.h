@@ -54,6 +54,10 @@ struct volume_state {
 	unsigned long long size;
 	char *error;
 	bool unflushed;
+	struct optional_number unflushed_bytes;
+	struct optional_number replay_memory;
+	bool replaying;
+	char *target_release;
 	unsigned long long waiting_ms;
 	char *health;
 	struct paths paths;

@@ -2,6 +2,7 @@
 #include "host/diskid.h"
 #include "kernel/gone-disk.h"
 #include "out/advice.h"
+#include "out/table.h"
 #include "util/format.h"
 
 #define SLOW_DISK_MS	2000
@@ -54,12 +55,38 @@ static char *about_reconnecting(const char *name, const struct volume_state *vol
 	return line;
 }
 
+static char *about_replay(const char *name, const struct volume_state *volume)
+{
+	char *size = format_size(volume->unflushed_bytes.value);
+	char *line = format("%s: the target is back, and I/O waits while %s %s", name, size,
+			    "that it may have lost is replayed");
+
+	free(size);
+	return line;
+}
+
+static char *about_past_replays(const char *name, const struct volume_stats *stats)
+{
+	unsigned long long count = stats->replays.value;
+	char *size, *line;
+
+	if (!count)
+		return NULL;
+	size = format_size(stats->replayed_bytes.value);
+	line = format("%s: replayed %s after its target lost its cache %llu time%s", name, size,
+		      count, count == 1 ? "" : "s");
+	free(size);
+	return line;
+}
+
 static char *about_volume(const char *name, const struct volume_state *volume)
 {
 	bool is_gone = !strcmp(volume->health, rblk_health_names[RBLK_HEALTH_GONE]);
 
 	if (volume_is(volume, VOLUME_LIVE))
 		return about_live(name, volume);
+	if (volume->replaying)
+		return about_replay(name, volume);
 	if (volume_is(volume, VOLUME_RECONNECTING))
 		return about_reconnecting(name, volume);
 	if (volume_is(volume, VOLUME_OFFLINE) && is_gone)
@@ -138,6 +165,7 @@ void advice_print_volume(const struct volume_state *volume)
 		add_line(&lines, about_path(name, &paths->items[i]));
 	add_line(&lines, about_damage(name, NULL, volume->stats.checksum_errors));
 	add_line(&lines, about_retries(name, volume->stats.copy_retries.value));
+	add_line(&lines, about_past_replays(name, &volume->stats));
 	add_line(&lines, about_health(name, "the target's", volume->health));
 	add_line(&lines, about_volume(name, volume));
 	print_lines(lines);

@@ -21,6 +21,7 @@ static const struct column export_columns[] = {
 	{ "MODE" },
 	{ "STATE" },
 	{ "ADDRESS" },
+	{ "RELEASE", SCOLS_FL_HIDDEN },
 	{}
 };
 
@@ -32,6 +33,8 @@ static const struct column volume_columns[] = {
 	{ "STATE" },
 	{ "EXPORT" },
 	{ "ADAPTER" },
+	{ "RELEASE", SCOLS_FL_HIDDEN },
+	{ "UNFLUSHED", SCOLS_FL_HIDDEN | SCOLS_FL_RIGHT },
 	{ "KEY", SCOLS_FL_HIDDEN },
 	{ "OPTIONS", SCOLS_FL_HIDDEN },
 	{}
@@ -101,6 +104,7 @@ static void add_host(const struct row *parent, const struct host_state *host)
 	row_add(&row, mode_name(host->read_only));
 	row_take(&row, format_host_state(host));
 	row_add(&row, host->addresses);
+	row_add(&row, host->release);
 }
 
 static void add_export(struct libscols_table *table, const struct export_state *export)
@@ -115,6 +119,7 @@ static void add_export(struct libscols_table *table, const struct export_state *
 	row_take(&row, export_is(export, EXPORT_SUSPENDED) ? NULL : format_mode(settings));
 	row_take(&row, format_state(export->state, export->health));
 	row_add(&row, settings->listen);
+	row_add(&row, "");
 	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
 		if (setting->heading)
 			row_take(&row, format_setting(setting, settings));
@@ -122,7 +127,8 @@ static void add_export(struct libscols_table *table, const struct export_state *
 		add_host(&row, &export->hosts.items[i]);
 }
 
-static void add_path(const struct row *parent, const struct path_state *path)
+static void add_path(const struct row *parent, const struct path_state *path,
+		     const char *release)
 {
 	struct row row = table_add_row(parent->table, parent);
 
@@ -133,10 +139,12 @@ static void add_path(const struct row *parent, const struct path_state *path)
 	row_add(&row, path->state);
 	row_add(&row, "");
 	row_add(&row, path->adapter);
+	row_add(&row, path_is(path, PATH_UP) ? release : "");
 }
 
 static void add_volume(struct libscols_table *table, const struct volume_state *volume)
 {
+	unsigned long long unflushed = volume->unflushed_bytes.value;
 	struct row row = table_add_row(table, NULL);
 
 	row_add(&row, volume->name);
@@ -146,10 +154,12 @@ static void add_volume(struct libscols_table *table, const struct volume_state *
 	row_take(&row, format_state(volume->state, volume->health));
 	row_add(&row, volume->export);
 	row_add(&row, "");
+	row_add(&row, "");
+	row_take(&row, unflushed ? format_size(unflushed) : NULL);
 	row_add(&row, volume->settings.key);
 	row_take(&row, format_options(&volume->settings));
 	for (size_t i = 0; i < volume->paths.count; i++)
-		add_path(&row, &volume->paths.items[i]);
+		add_path(&row, &volume->paths.items[i], volume->target_release);
 }
 
 /* Load alone never takes a target this far. */
