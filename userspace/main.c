@@ -17,6 +17,7 @@ static const struct command *const commands[] = {
 	&detach_command,
 	&set_command,
 	&apply_command,
+	&reload_command,
 	&shutdown_command,
 	&shield_command,
 	&status_command,

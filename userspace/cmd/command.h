@@ -50,6 +50,7 @@ extern const struct command attach_command;
 extern const struct command detach_command;
 extern const struct command set_command;
 extern const struct command apply_command;
+extern const struct command reload_command;
 extern const struct command shutdown_command;
 extern const struct command shield_command;
 extern const struct command status_command;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/command.h"
 #include "host/key.h"
+#include "host/module.h"
 #include "host/system.h"
 #include "kernel/listing.h"
 #include "ops/request.h"
@@ -100,7 +101,7 @@ static int run_discover(const struct arguments *args)
 		 request_choose_key(&request, options.key) ?:
 		 require_root("discover") ?:
 		 request_prepare(&request, strchrnul(operand, ',')) ?:
-		 require_module("rblk") ?:
+		 module_load("rblk", NULL) ?:
 		 discover(&request);
 	request_free(&request);
 	return status;

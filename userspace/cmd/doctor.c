@@ -4,6 +4,7 @@
 #include "cmd/command.h"
 #include "doctor/gather.h"
 #include "doctor/judge.h"
+#include "host/module.h"
 #include "host/system.h"
 #include "kernel/listing.h"
 #include "ops/request.h"
@@ -29,7 +30,7 @@ static int try_address(const struct request *request, const char *text, void *co
 	};
 	if (geteuid())
 		attempt->obstacle = NOT_ROOT;
-	else if (require_module("rblk"))
+	else if (module_load("rblk", NULL))
 		attempt->obstacle = NO_MODULE;
 	if (attempt->obstacle != NO_OBSTACLE)
 		return -EPERM;

@@ -8,6 +8,7 @@
 #include "kernel/exports.h"
 #include "kernel/gone-disk.h"
 #include "kernel/index.h"
+#include "kernel/saved.h"
 #include "kernel/suspended.h"
 #include "ops/shield.h"
 #include "ops/unexport.h"
@@ -26,9 +27,11 @@ static int withdraw_running(const char *name)
 	enum stop_mode mode = options.suspend ? STOP_SUSPEND : STOP_IF_UNUSED;
 	int status = unexport(name, options.force ? STOP_FORCE : mode);
 
-	if (options.forget && !index_has_export(name))
-		return persist_forget(KIND_EXPORT, name) ?: status;
-	return status;
+	if (index_has_export(name))
+		return status;
+	/* Or the next reload would finish an earlier one by bringing it back. */
+	status = saved_forget_export(name) ?: status;
+	return options.forget ? persist_forget(KIND_EXPORT, name) ?: status : status;
 }
 
 static int give_up(const struct export_state *export)
@@ -48,16 +51,19 @@ static int withdraw_stored(const char *name)
 	struct exports suspended = suspended_list();
 	const struct export_state *export = exports_find(&suspended, name);
 	bool forgets = options.forget && persist_is_pending(KIND_EXPORT, name);
+	bool gives_up = !options.suspend && (options.force || options.forget);
 	int status = EXIT_SUCCESS;
 
-	if (export && !options.suspend && (options.force || options.forget))
+	if (export && gives_up)
 		status = give_up(export);
 	else if (export && !forgets)
 		status = fail("%s is suspended, and hosts wait for it; %s", name,
 			      "export it again, or give them up with --force");
-	else if (!forgets)
+	else if (!forgets && !(gives_up && saved_has_export(name)))
 		status = fail("no export is named %s", name);
 	exports_free(&suspended);
+	if (!status && gives_up)
+		status = saved_forget_export(name);
 	return !status && forgets ? persist_forget(KIND_EXPORT, name) : status;
 }
 

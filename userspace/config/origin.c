@@ -32,7 +32,7 @@ static char *record_path(enum kind kind, const char *name)
 	return format(ORIGIN_DIR "/%s-%s", kind_name(kind), name);
 }
 
-static char *read_folder(enum kind kind, const char *name)
+char *origin_folder(enum kind kind, const char *name)
 {
 	char *path = record_path(kind, name);
 	char *record = attr_read(ORIGIN_DIR, basename(path));
@@ -60,7 +60,7 @@ static char *file_in(const char *dir, enum kind kind, const char *name)
 
 bool origin_is(enum kind kind, const char *name, const char *dir)
 {
-	char *folder = read_folder(kind, name), *real = realpath(dir, NULL);
+	char *folder = origin_folder(kind, name), *real = realpath(dir, NULL);
 	bool same = folder && !strcmp(folder, real ?: dir);
 
 	free(real);
@@ -86,7 +86,7 @@ void origin_record(enum kind kind, const char *name, const char *dir)
 char *origin_find_file(enum kind kind, const char *name)
 {
 	char *path = file_in(CONFIG_DIR, kind, name);
-	char *folder = path ? NULL : read_folder(kind, name);
+	char *folder = path ? NULL : origin_folder(kind, name);
 
 	if (folder)
 		path = file_in(folder, kind, name);

@@ -11,6 +11,8 @@
 /* Does nothing unless it is running. */
 void origin_record(enum kind kind, const char *name, const char *dir);
 
+/* Returns it for the caller to free, or NULL. */
+char *origin_folder(enum kind kind, const char *name);
 bool origin_is(enum kind kind, const char *name, const char *dir);
 
 /* Returns the path of the file that it has now, for the caller to free, or NULL. */

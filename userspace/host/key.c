@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "host/key.h"
+#include "util/attr.h"
 #include "util/file.h"
 #include "util/format.h"
 #include "util/message.h"
@@ -18,6 +19,9 @@
 /* rblk(8) promises these, so that a key has one name on every host and in every release. */
 #define NAME_LABEL	"rblk key name"
 #define NAME_BYTES	8
+
+/* For each key's name, the path of its file */
+#define KEY_PATHS_DIR	RUN_DIR "/keys"
 
 static_assert(crypto_auth_hmacsha256_KEYBYTES == RBLK_KEY_SIZE, "a key must suit the HMAC");
 
@@ -234,6 +238,20 @@ void key_withhold(void)
 	withheld = true;
 }
 
+static void remember_path(const char *name, const char *path)
+{
+	char *real = realpath(path, NULL), *known = attr_read(KEY_PATHS_DIR, name);
+	char *record = format(KEY_PATHS_DIR "/%s", name);
+	struct stat info;
+
+	/* A pipe cannot be read again. */
+	if (real && !stat(real, &info) && S_ISREG(info.st_mode) && strcmp(real, known ?: ""))
+		file_replace(record, real);
+	free(record);
+	free(known);
+	free(real);
+}
+
 int key_load(const char *path, char name[RBLK_NAME_SIZE])
 {
 	struct secret secret = {};
@@ -244,7 +262,32 @@ int key_load(const char *path, char name[RBLK_NAME_SIZE])
 		 parse_text(path, secret.text, secret.key) ?:
 		 add_to_keyring(secret.key, name);
 	sodium_memzero(&secret, sizeof(secret));
-	if (!status && !withheld)
-		warn_if_exposed(path);
-	return status;
+	if (status || withheld)
+		return status;
+	warn_if_exposed(path);
+	if (!geteuid() && strcmp(path, CLUSTER_KEY_FILE))
+		remember_path(name, path);
+	return EXIT_SUCCESS;
+}
+
+static bool is_in_keyrings(const char *name)
+{
+	char *description = format(RBLK_KEY_PREFIX "%s", name);
+	bool found = request_key("logon", description, NULL, 0) >= 0;
+
+	free(description);
+	return found;
+}
+
+bool key_recall(const char *name)
+{
+	char *remembered = attr_read(KEY_PATHS_DIR, name);
+	const char * const paths[] = { CLUSTER_KEY_FILE, remembered };
+	char loaded[RBLK_NAME_SIZE];
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths) && !is_in_keyrings(name); i++)
+		if (paths[i] && !access(paths[i], F_OK))
+			key_load(paths[i], loaded);
+	free(remembered);
+	return is_in_keyrings(name);
 }

@@ -40,6 +40,12 @@ int key_print_new(void);
  */
 int key_load(const char *path, char name[RBLK_NAME_SIZE]);
 
+/*
+ * Returns whether the modules can find the key @name. If they cannot yet, it tries the
+ * cluster key, and the file from which that key was last loaded in this boot.
+ */
+bool key_recall(const char *name);
+
 /* From now on key_load() checks and names keys, but gives the kernel none. */
 void key_withhold(void);
 

@@ -8,9 +8,6 @@
 int require_root(const char *command_name);
 int require_rdma_device(void);
 
-/* Loads it, and what it depends on, unless it is loaded. */
-int require_module(const char *name);
-
 /* Would what is stored at @path, which need not exist yet, be lost at a reboot? */
 bool is_volatile(const char *path);
 

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <libkmod.h>
 #include <libmount.h>
 #include <sys/stat.h>
-#include <syslog.h>
 #include <unistd.h>
 
+#include "host/module.h"
 #include "host/system.h"
 #include "kernel/admin.h"
 #include "kernel/scan.h"
@@ -45,37 +44,10 @@ int require_configfs(void)
 	return status;
 }
 
-/* What modprobe would pass to the target. Returns NULL for the default. */
-static char *configured_state_dir(void)
-{
-	struct kmod_ctx *kmod = or_exit(kmod_new(NULL, NULL));
-	struct kmod_module *module = NULL;
-	char *options, *dir = NULL;
-
-	kmod_set_log_priority(kmod, LOG_CRIT);
-	kmod_module_new_from_name(kmod, "rblk_target", &module);
-	options = format("%s", kmod_module_get_options(or_exit(module)) ?: "");
-	for (char *rest = options; rest;) {
-		const char *word = strsep(&rest, " \t");
-		const char *value = skip_prefix(word, "state_dir=") ?:
-				    skip_prefix(word, "state-dir=");
-
-		if (!value)
-			continue;
-		free(dir);
-		value += *value == '"';
-		dir = or_exit(strndup(value, strcspn(value, "\"")));
-	}
-	free(options);
-	kmod_module_unref(module);
-	kmod_unref(kmod);
-	return dir;
-}
-
 char *state_dir_path(void)
 {
-	return attr_read(TARGET_PARAMS, "state_dir") ?: configured_state_dir() ?:
-	       format(DEFAULT_STATE_DIR);
+	return attr_read(TARGET_PARAMS, "state_dir") ?:
+	       module_configured_value("rblk_target", "state_dir") ?: format(DEFAULT_STATE_DIR);
 }
 
 int require_state_dir(void)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "host/module.h"
 #include "host/system.h"
 #include "kernel/admin.h"
 #include "ops/attach.h"
@@ -20,7 +21,7 @@ static int attach_at(const struct request *request, const char *text, void *unus
 
 int attach_send(struct request *request)
 {
-	return require_module("rblk") ?: request_send(request, attach_at, NULL);
+	return module_load("rblk", NULL) ?: request_send(request, attach_at, NULL);
 }
 
 int attach_stored(const char *spec, int *err)

@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include "host/diskid.h"
+#include "host/module.h"
 #include "host/system.h"
 #include "kernel/admin.h"
 #include "kernel/enable.h"
 #include "kernel/exports.h"
 #include "kernel/gone-disk.h"
+#include "kernel/saved.h"
 #include "kernel/suspended.h"
 #include "kernel/target.h"
 #include "ops/diskgroup.h"
@@ -155,6 +157,16 @@ static void name_stranded_hosts(const char *name, const char *device, const stru
 			device);
 }
 
+/* A reload that was left unfinished has the parameters that its hosts wait for. */
+static int load_target(void)
+{
+	char *options = saved_read_options();
+	int status = module_load("rblk_target", options);
+
+	free(options);
+	return status;
+}
+
 int export_create(const char *name, const struct export_settings *settings,
 		  const struct exports *lately)
 {
@@ -162,7 +174,7 @@ int export_create(const char *name, const struct export_settings *settings,
 	struct lock lock = {};
 	int status;
 
-	status = require_rdma_device() ?: require_module("rblk_target") ?: require_configfs();
+	status = require_rdma_device() ?: load_target() ?: require_configfs();
 	/* Only an export with an id keeps a state file, which nobody may remove meanwhile. */
 	if (!status && settings->id)
 		status = require_state_dir() ?: lock_take(&lock, "disk", settings->id);
@@ -171,6 +183,7 @@ int export_create(const char *name, const struct export_settings *settings,
 	if (!status) {
 		shield_refresh(settings->device);
 		name_stranded_hosts(name, settings->device, &waiters);
+		status = saved_forget_export(name);
 	}
 	free(waiters.own_name);
 	free(waiters.other_id);

@@ -30,7 +30,7 @@ static bool name_hosts(const char *name)
 	return found;
 }
 
-static bool would_strand_hosts(const struct export_state *export)
+bool unexport_would_strand_hosts(const struct export_state *export)
 {
 	const struct hosts *hosts = &export->hosts;
 
@@ -52,7 +52,8 @@ static int stop_export(const struct export_state *export, enum stop_mode mode,
 		return ask_export(name, "force_stop", "1", reply);
 
 	*reply = (struct rblk_admin_reply) {};
-	err = would_strand_hosts(export) ? -EBUSY : ask_export(name, "suspend", "1", reply);
+	err = unexport_would_strand_hosts(export) ? -EBUSY :
+	      ask_export(name, "suspend", "1", reply);
 	reply_complete(reply, err);
 	if (err != -EBUSY || mode != STOP_SUSPEND_OR_FORCE)
 		return err;
@@ -123,7 +124,7 @@ static int remove_named(const char *name, enum stop_mode mode, tidy_fn tidy)
 		status = remove_export(dir, export, mode, tidy);
 	else
 		status = fail("no export is named %s", name);
-	if (!status && mode == STOP_SUSPEND_OR_FORCE && would_strand_hosts(export))
+	if (!status && mode == STOP_SUSPEND_OR_FORCE && unexport_would_strand_hosts(export))
 		status = fail("ANY DATA THAT THE HOSTS OF %s HAVE NOT YET WRITTEN IS LOST", name);
 	free(dir);
 	exports_free(&exports);

@@ -3,6 +3,8 @@
 #ifndef RBLK_TOOL_OPS_UNEXPORT_H
 #define RBLK_TOOL_OPS_UNEXPORT_H
 
+#include "kernel/exports.h"
+
 enum stop_mode {
 	STOP_IF_UNUSED,
 	STOP_FORCE,
@@ -10,6 +12,9 @@ enum stop_mode {
 	/* At shutdown: hosts that could never resume are evicted, as a failure. */
 	STOP_SUSPEND_OR_FORCE,
 };
+
+/* Whether it has hosts that could not resume after a stop */
+bool unexport_would_strand_hosts(const struct export_state *export);
 
 /* The caller has the lock of the name. Returns an exit status. */
 int unexport(const char *name, enum stop_mode mode);
