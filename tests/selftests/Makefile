@@ -37,6 +37,8 @@ TEST_PROGS := \
 	multipath.sh \
 	fence.sh \
 	cache.sh \
+	replay.sh \
+	reload.sh \
 	ownership.sh \
 	identity.sh \
 	pressure.sh \
@@ -64,6 +66,8 @@ TEST_PROGS_EXTENDED := \
 	adapters.sh \
 	offload.sh \
 	reboot.sh \
+	power-cuts.sh \
+	move.sh \
 	apply.sh \
 	endurance.sh \
 	scale.sh
@@ -92,7 +96,8 @@ FABRIC_PROGS := \
 	data.sh \
 	reconnect.sh \
 	multipath.sh \
-	fence.sh
+	fence.sh \
+	replay.sh
 
 # What it repeats on the debug kernel, which is four times slower: the data paths,
 # teardown, and the target's checks.
@@ -103,6 +108,7 @@ DEBUG_PROGS := \
 	unload.sh \
 	enforce.sh \
 	fence.sh \
+	replay.sh \
 	ownership.sh \
 	identity.sh \
 	replies.sh \
