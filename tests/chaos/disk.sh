@@ -3,7 +3,7 @@
 #
 # The target's disk, which can stall writes, lose its cache, and be pulled. From the
 # top: an NVMe namespace on a loop controller, since device-mapper lets nothing that
-# is open be removed; dm-stall; the cache; and a linear map, to cut the cache off.
+# is open be removed; and then the stack of stack_fickle_disk.
 
 NVMET=/sys/kernel/config/nvmet
 DISK_UUID=00000000-0000-4000-8000-0000000c4a05
@@ -61,34 +61,16 @@ plug_disk()
 # stack_disks [keep]: sets $backing
 stack_disks()
 {
-	local lower=${SCRATCH_DISKS[0]} stall
-
-	[[ ${1-} == keep ]] || lower=$(scratch_disk)
-	medium_table="0 $(($(disk_size target "$lower") / 512)) linear $lower 0"
-	medium=$(dm_disk medium "$medium_table")
-	cache=$(cache_disk "$medium")
-	stall=$(stall_disk "$cache")
-
-	on target make_subsystem $NVMET "$stall" $DISK_UUID
+	stack_fickle_disk "$@"
+	on target make_subsystem $NVMET "$backing" $DISK_UUID
 	defer on_sh target "cd $NVMET && rm ports/1/subsystems/chaos &&
 			    rmdir ports/1 subsystems/chaos{/namespaces/1,}"
 	defer on target delete_controller
 	plug_disk
 }
 
-# Runs on a host. drop_cache CACHE MEDIUM TABLE: have it written back into the void
-drop_cache()
-{
-	dmsetup wipe_table --force --noflush --nolockfs selftest-medium
-	# This takes the error, which the next flush would get otherwise.
-	sync "$1" 2>/dev/null || true
-	blockdev --flushbufs "$2"
-	dmsetup load selftest-medium --table "$3"
-	dmsetup resume --nolockfs selftest-medium
-}
-
 pull_disk()
 {
 	TIMEOUT=$HANG_LIMIT on target delete_controller
-	on target drop_cache "$cache" "$medium" "$medium_table"
+	drop_fickle_cache
 }

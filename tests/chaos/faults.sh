@@ -5,7 +5,7 @@
 # long as a fault may, so unlike those of selftests/lib/faults.sh, most of these
 # use QEMU's monitor or sysfs. `mend chaos` undoes them all.
 
-stalling=0
+stalling=0 failing=0
 
 # The functions named break_* take a host and a cable.
 
@@ -91,7 +91,25 @@ stop_target()
 		{ [[ ! -d /sys/module/rblk ]] || rmmod rblk; } && rmmod rblk_target rblk_fabric"
 }
 
-# write_under fail|writethrough: start afresh under that policy for a lost cache
+# The cache is not lost, but the node cannot know that. It replays amid other faults.
+start_flush_failure()
+{
+	mend_with flush target "echo 0 >$STALL/fail_flush"
+	write_file target "$STALL/fail_flush" 1
+	failing=1
+}
+
+# Sets $failed, if there was a failure to end.
+end_flush_failure()
+{
+	((failing)) || return 0
+	# shellcheck disable=SC2034 # for the caller
+	failed=$((1 - $(read_file target "$STALL/fail_flush")))
+	mend flush
+	failing=0
+}
+
+# write_under POLICY: start afresh under that policy for a lost cache
 write_under()
 {
 	set_volume "cache_loss=$1"
@@ -100,18 +118,18 @@ write_under()
 	linger 300
 }
 
-# judge_lost_cache fail|writethrough: by the latest report. Sets $outcome.
+# judge_lost_cache POLICY: by the latest report, before any replay. Sets $outcome.
 judge_lost_cache()
 {
-	local -A durable=([fail]=flushed [writethrough]=acked)
+	local -A durable=([replay]=flushed [fail]=flushed [writethrough]=acked)
 
 	expect_image "${durable[$1]}"
 	outcome="the cache held nothing"
 	image_has acked >/dev/null || outcome="acknowledged writes died with the cache"
 }
 
-# resume_or_replace fail|writethrough COMMAND...: once the export is back. The writer
-# gets those commands if the volume resumes.
+# resume_or_replace POLICY COMMAND...: once the export is back. The writer gets those
+# commands if the volume resumes, as it must unless the policy is "fail".
 resume_or_replace()
 {
 	await "$disk" state "live|failed" "$HANG_LIMIT"
@@ -119,11 +137,11 @@ resume_or_replace()
 		outcome+=", and the volume failed"
 		replace_failed_volume
 	else
-		[[ $outcome != *died* ]] || fail "the volume resumed, though $outcome"
+		[[ $1 == replay || $outcome != *died* ]] || fail "the volume resumed, though $outcome"
 		outcome+=", and the volume resumed"
 		writer "${@:2}"
 		audit
-		set_volume cache_loss=fail
+		set_volume cache_loss=replay
 	fi
 	writer go
 }
@@ -139,17 +157,41 @@ replace_failed_volume()
 	attach_volume
 }
 
-# crash_target fail|writethrough: sets $outcome
-crash_target()
+cut_power()
 {
-	write_under "$1"
 	kill_host target
 	writer report
 	judge_lost_cache "$1"
-
 	boot_host target
 	stack_disks keep
-	export_to_rival_first
+}
+
+# Sets $in_replay, unless there was nothing to replay.
+cut_power_in_replay()
+{
+	local kind
+
+	choose kind write flush
+	write_file target "$STALL/$kind" 1
+	export_volume
+	wait_until "$HANG_LIMIT" stalled_are 1
+	linger 200
+	# shellcheck disable=SC2034 # for the caller
+	in_replay=$(volume_file "$disk" replaying)
+	cut_power replay
+}
+
+# crash_target POLICY [again|rival]: sets $outcome
+crash_target()
+{
+	write_under "$1"
+	cut_power "$1"
+	[[ ${2-} != again ]] || cut_power_in_replay
+	if [[ ${2-} == rival ]]; then
+		export_to_rival_first
+	else
+		export_volume
+	fi
 	resume_or_replace "$1" progress
 }
 
@@ -164,12 +206,22 @@ run_monitor()
 	echo "$line"
 }
 
-# kill_disk fail|writethrough: sets $outcome
+# kill_disk POLICY busy|paused: what the writer is, since a disk that is gone fails all I/O.
+# Sets $outcome.
 kill_disk()
 {
+	local -a afterwards=(go progress)
+
 	write_under "$1"
+	[[ $2 == busy ]] || writer stop
 	pull_disk
-	writer_says io-error progress stop report
+	if [[ $2 == busy ]]; then
+		writer_says io-error progress stop report
+		# A write that failed may or may not have landed, so the writer must look.
+		afterwards=(close "open $disk" go progress)
+	else
+		writer report
+	fi
 	judge_lost_cache "$1"
 	await "$disk" state "offline|failed" "$HANG_LIMIT"
 	expect_eq "the export's health" "$(read_file target "$EXPORTS/chaos/health")" gone
@@ -177,6 +229,5 @@ kill_disk()
 	plug_disk
 	expect_match "the monitor's word" "$(on target run_monitor "$HANG_LIMIT")" \
 		"chaos has resumed on $backing\$"
-	# A write that failed may or may not have landed, so the writer must look.
-	resume_or_replace "$1" close "open $disk" go progress
+	resume_or_replace "$1" "${afterwards[@]}"
 }

@@ -5,8 +5,11 @@
 #
 # Most come in bursts that overlap, and the disk is audited after every few. A
 # fault counts only if every thread of the writer was making progress when its
-# burst began, and if it hit something: a path that was up, a write to park, or
+# burst began, and if it hit something: a path that was up, a write to park, a flush, or
 # the target's refusal of a rival.
+#
+# The volume has its default policy. Every write that has completed must be read back, and
+# be on the disk at the next audit, and the writer must never get an error.
 
 exec {progress}>&1
 
@@ -26,22 +29,22 @@ exec {progress}>&1
 BURSTS_PER_AUDIT=4
 # The slow strikes, and how many faults there are for each
 SLOW_STRIKES=(kill dead_disk restart pressure)
-declare -A PERIOD=([kill]=100 [dead_disk]=100 [restart]=40 [pressure]=50)
-POLICIES=(writethrough fail)
+declare -A PERIOD=([kill]=30 [dead_disk]=100 [restart]=40 [pressure]=50)
+# What comes with each power cut in turn. "again" is a second, during the replay.
+TWISTS=(plain again rival plain again plain plain writethrough)
 BREAKS=(cut cut cut cut carrier carrier adapter path path)
 
 declare -A TITLE=(
 	[cut]="cable cut" [carrier]="carrier lost"
 	[adapter]="RDMA device removed" [path]="path removed and added" [loss]="packet loss"
 	[stall]="writes stalled across a break" [restart]="target module reloaded"
-	[kill-fail]="target killed, cache_loss=fail"
-	[kill-writethrough]="target killed, cache_loss=writethrough"
-	[dead-fail]="disk pulled, cache_loss=fail"
-	[dead-writethrough]="disk pulled, cache_loss=writethrough"
+	[kill]="power cut" [kill-in-replay]="power cut during a replay"
+	[kill-writethrough]="power cut, cache_loss=writethrough"
+	[dead]="disk pulled" [flush]="flush failed"
 	[rival]="rival reader refused" [pressure]="node short of memory"
 )
 declare -A faults_of reconnects_of strikes_of
-faults=0 audits=0 burst_kinds=() reconnects_before=0
+faults=0 audits=0 losses=0 burst_kinds=() reconnects_before=0
 
 # A case's own output is shown only at its end.
 announce()
@@ -121,7 +124,7 @@ strike_with_rival()
 
 burst()
 {
-	local cable stalled parked=0
+	local cable stalled parked=0 failed=0
 
 	choose cable 0 1
 	# On the cable that has to take over
@@ -130,6 +133,10 @@ burst()
 		choose stalled 1 2 3
 		note "stall of $stalled writes"
 		start_stall "$stalled"
+	fi
+	if chance 25; then
+		note "a flush fails"
+		start_flush_failure
 	fi
 
 	strike_cable "$cable"
@@ -150,6 +157,8 @@ burst()
 	mend chaos
 	end_stall
 	((parked == 0)) || count stall
+	end_flush_failure
+	((failed == 0)) || count flush
 }
 
 # Each slow strike is told how many of its kind there have been, and varies by that.
@@ -171,23 +180,34 @@ strike_with_restart()
 
 strike_with_kill()
 {
-	local policy=${POLICIES[(SEED + $1) % 2]} outcome refused
+	local twist=${TWISTS[(SEED + $1) % ${#TWISTS[@]}]} outcome refused in_replay=0
 
-	note "kill, cache_loss=$policy"
-	crash_target "$policy"
-	announce "kill with cache_loss=$policy: $outcome"
-	count "kill-$policy"
-	count rival
+	note "power cut, $twist"
+	if [[ $twist == writethrough ]]; then
+		crash_target writethrough
+		count kill-writethrough
+	else
+		crash_target replay "$twist"
+		count kill
+	fi
+	case $twist,$in_replay in
+	again,1)	count kill-in-replay ;;
+	again,0)	count kill ;;
+	rival,*)	count rival ;;
+	esac
+	note "$outcome"
+	[[ $outcome != *died* ]] || losses=$((losses + 1))
 }
 
 strike_with_dead_disk()
 {
-	local policy=${POLICIES[(SEED + $1 + 1) % 2]} outcome
+	local outcome
 
-	note "dead disk, cache_loss=$policy"
-	kill_disk "$policy"
-	announce "dead disk with cache_loss=$policy: $outcome"
-	count "dead-$policy"
+	note "dead disk"
+	kill_disk replay paused
+	note "$outcome"
+	[[ $outcome != *died* ]] || losses=$((losses + 1))
+	count dead
 }
 
 # The node loses both paths, and then whatever memory that has freed.
@@ -251,13 +271,14 @@ summarise()
 
 	printf -v line '%-40s %6s  %s' fault count "reconnects in its bursts"
 	announce "$line"
-	for kind in cut carrier adapter path loss stall rival pressure restart \
-		    {kill,dead}-{fail,writethrough}; do
+	for kind in cut carrier adapter path loss stall rival pressure restart flush dead \
+		    kill{,-in-replay,-writethrough}; do
 		printf -v line '%-40s %6d  %10d' "${TITLE[$kind]}" "${faults_of[$kind]-0}" \
 			"${reconnects_of[$kind]-0}"
 		announce "$line"
 	done
-	announce "seed $SEED: $(tally); nothing lost"
+	announce "completed writes died with the cache $losses times; there were $replays replays"
+	announce "seed $SEED: $(tally); nothing lost, and no I/O error"
 }
 
 # shellcheck disable=SC2154 # writer.sh sets $answer
@@ -267,11 +288,8 @@ tally()
 		"in $((SECONDS - began)) s"
 }
 
-storm()
+set_scene()
 {
-	local began=$SECONDS announced=$SECONDS bursts=0
-
-	announce "seed $SEED, $FAULTS faults"
 	start_writer
 	take_spare_memory
 	stack_disks
@@ -280,7 +298,14 @@ storm()
 	trap '(($? == 0)) || describe_volume' EXIT
 	writer go
 	recover
+}
 
+storm()
+{
+	local began=$SECONDS announced=$SECONDS bursts=0 replays
+
+	announce "seed $SEED, $FAULTS faults"
+	set_scene
 	while ((faults < FAULTS)); do
 		strike
 		recover
@@ -295,5 +320,6 @@ storm()
 		fi
 	done
 	writer close
+	replays=$(volume_file "$disk" stats/replays)
 	summarise
 }

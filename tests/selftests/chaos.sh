@@ -64,6 +64,21 @@ random_faults()
 	storm
 }
 
+# with_errors FAULT POLICY [ARGUMENT]: those that the storm leaves out, as they must fail I/O
+with_errors()
+{
+	local outcome
+
+	need_lab
+	set_scene
+	"$@"
+	echo "$outcome"
+	audit
+}
+
 run_cases \
 	checker_catches_planted_flaws \
-	random_faults
+	random_faults \
+	--extended \
+	"with_errors crash_target fail" \
+	"with_errors kill_disk "{replay,fail,writethrough}" busy"
