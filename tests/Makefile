@@ -43,6 +43,7 @@ bench: deps
 	@./bench/run verbs
 	@./bench/run clock
 	@./bench/neighbour
+	@./bench/replay
 
 bench-hosts:
 	@./bench/run hosts
@@ -52,6 +53,7 @@ qualify:
 
 bench-faults: deps
 	@./bench/faults
+	@./bench/power-cut
 
 chaos: deps
 	@./chaos/run

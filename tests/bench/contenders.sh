@@ -234,14 +234,19 @@ rnbd_disconnect()
 	rmmod rnbd_client rtrs_client
 }
 
-# It serves a file in tmpfs, and so copies what the others do not.
+# It serves a file in tmpfs, and so copies what the others do not. With $NFS_ON_DISK, it
+# serves the file system that is on the disk.
 nfs_export()
 {
 	tar -C "$NFS" --exclude=./usr/share -c . | tar -C / -x --keep-directory-symlink
 	modprobe -a nfsd rpcrdma
-	mount --mkdir -t tmpfs tmpfs /run/nfs-export
+	if [[ $NFS_ON_DISK ]]; then
+		mount --mkdir "$1" /run/nfs-export
+	else
+		mount --mkdir -t tmpfs tmpfs /run/nfs-export
+		fallocate --length 128M /run/nfs-export/file
+	fi
 	mount -t nfsd nfsd /proc/fs/nfsd
-	fallocate --length 128M /run/nfs-export/file
 	touch /etc/exports /var/lib/nfs/etab
 	exportfs -o rw,insecure,no_root_squash,fsid=0 '*:/run/nfs-export'
 	setsid --fork rpc.mountd --foreground --no-nfs-version 3 &>/run/mountd.log

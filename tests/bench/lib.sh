@@ -11,6 +11,7 @@ declare -A TUNED=(
 	[nvme-quick]="nvme NVME_TIMERS=,keep_alive_tmo=1,reconnect_delay=1"
 	[rnbd-tuned]="rnbd RNBD_INVALIDATE=N"
 	[rblk-checksum]="rblk RBLK_OPTIONS=checksum"
+	[rblk-fail]="rblk RBLK_OPTIONS=cache_loss=fail"
 	[rblk-keyed]="rblk RBLK_OPTIONS=inline=0"
 	[rblk-two-paths]="rblk"
 	[rblk-first]="first"
@@ -23,8 +24,8 @@ contend()
 
 	read -r name settings <<<"${TUNED[$2]:-$2}"
 	on_sh "$1" "set -e; shopt -s inherit_errexit; $(<"$BENCH/contenders.sh")
-		RNBD=${RNBD-} NFS=${NFS-} FIRST=${FIRST-} RBLK_OPTIONS=${RBLK_OPTIONS-}
-		NVME_QUEUE_SIZE=${NVME_QUEUE_SIZE-} $settings
+		RNBD=${RNBD-} NFS=${NFS-} NFS_ON_DISK=${NFS_ON_DISK-} FIRST=${FIRST-}
+		RBLK_OPTIONS=${RBLK_OPTIONS-} NVME_QUEUE_SIZE=${NVME_QUEUE_SIZE-} $settings
 		${name}_$3 ${arguments[*]@Q}"
 }
 

@@ -48,6 +48,7 @@ count_offloaded()
 	# Many times the depth, since requests move in waves; fewer if they are long to copy.
 	ios=$((depth * 32 + (32 << 20) / (bytes + (32 << 10))))
 	((bytes < 1 << 20)) || ios=$((ios + 32))
+	[[ ${WRITE_CACHE-} != yes ]] || ios=$(((256 << 20) / bytes))
 	# The first use of any code or buffer takes page faults, and pools have to grow.
 	skip=$((ios / 4))
 	counts=$(TIMEOUT=600 on target run_metered $METER "$((skip * bytes)) $((ios * bytes))" \
