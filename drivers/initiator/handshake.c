@@ -299,6 +299,7 @@ static int rblk_take_attached(struct rblk_conn *conn,
 	err = rblk_check_attached(conn);
 	if (err)
 		return err;
+	rblk_replay_note_sharing(conn);
 	WRITE_ONCE(conn->stage, RBLK_CONN_ATTACHED);
 	rblk_heartbeat_start(conn);
 	return 0;

@@ -52,6 +52,11 @@ static inline u64 rblk_journal_position(const struct rblk_journal *journal)
 	return READ_ONCE(journal->written);
 }
 
+static inline bool rblk_journal_covers(const struct rblk_journal *journal, u64 position)
+{
+	return READ_ONCE(journal->covered) >= position;
+}
+
 static inline size_t rblk_journal_memory(const struct rblk_journal *journal)
 {
 	return atomic_long_read(&journal->memory);

@@ -69,8 +69,8 @@ static const char *rblk_replay_obstacle(struct rblk_conn *conn)
 		return "under cache_loss=fail they are not replayed";
 	if (!rblk_conn_has(conn, RBLK_FEATURE_LINEAGE))
 		return "its release is too old for a replay";
-	if (!rblk_disk_flag(&conn->attached.disk, RBLK_DISK_EXCLUSIVE))
-		return "no replay is safe, as the export is now shared";
+	if (!rblk_journal_covers(&volume->journal, volume->replay.shared_at))
+		return "no replay is safe, as the export has been shared since";
 	return NULL;
 }
 
@@ -89,6 +89,19 @@ static bool rblk_replay_refuse(struct rblk_conn *conn, const char *cause)
 	return true;
 }
 
+/* Before its I/O queues connect, as the target then admits others even if it goes on to fail. */
+void rblk_replay_note_sharing(struct rblk_conn *conn)
+{
+	struct rblk_volume *volume = conn->volume;
+
+	if (!rblk_conn_has(conn, RBLK_FEATURE_LINEAGE) ||
+	    rblk_disk_flag(&conn->attached.disk, RBLK_DISK_EXCLUSIVE))
+		return;
+	spin_lock_bh(&volume->lock);
+	volume->replay.saw_shared = true;
+	spin_unlock_bh(&volume->lock);
+}
+
 /*
  * For a connection that is about to come up. @cache_lost only while no other is. Returns
  * false if it has failed the volume.
@@ -96,12 +109,17 @@ static bool rblk_replay_refuse(struct rblk_conn *conn, const char *cause)
 bool rblk_replay_adopt(struct rblk_conn *conn, bool cache_lost)
 {
 	const struct rblk_wire_disk *disk = &conn->attached.disk;
+	bool is_exclusive = rblk_disk_flag(disk, RBLK_DISK_EXCLUSIVE);
 	bool is_gone = rblk_disk_flag(disk, RBLK_DISK_GONE);
 	struct rblk_volume *volume = conn->volume;
 
 	lockdep_assert_held(&volume->lock);
 
-	rblk_landmarks_resume(&volume->landmarks, rblk_disk_flag(disk, RBLK_DISK_EXCLUSIVE));
+	if (volume->replay.saw_shared)
+		volume->replay.shared_at = rblk_journal_position(&volume->journal);
+	if (is_exclusive)
+		volume->replay.saw_shared = false;
+	rblk_landmarks_resume(&volume->landmarks, is_exclusive);
 	if (cache_lost && (rblk_journal_unflushed(&volume->journal) || volume->landmarks.known))
 		WRITE_ONCE(volume->replay.owed, true);
 	/* That explains whatever has failed so far. */

@@ -29,6 +29,8 @@ struct rblk_replay {
 	struct rblk_conn *conn;		/* that runs it, until it is done or has been drained */
 	unsigned int failures;		/* of the disk, since it last completed one */
 	u32 answered;			/* errands whose status is yet to be looked at */
+	bool saw_shared;		/* since an exclusive export was last adopted */
+	u64 shared_at;			/* others may have overwritten the journal up to here */
 
 	/* For the worker of that connection's path. */
 	bool has_news;
@@ -48,6 +50,7 @@ static inline bool rblk_replay_owed(const struct rblk_replay *replay)
 bool rblk_replay_adopt(struct rblk_conn *conn, bool cache_lost);
 void rblk_replay_give_up(struct rblk_conn *conn);
 
+void rblk_replay_note_sharing(struct rblk_conn *conn);
 void rblk_replay_run(struct rblk_conn *conn);
 void rblk_replay_answered(struct rblk_io_queue *queue, struct rblk_tag *tag);
 

@@ -298,7 +298,7 @@ not_onto_a_shared_export()
 	connect_fickle
 	leave_unflushed $MiB
 	crash_export --shared
-	expect_failed "$disk" "may have lost writes.*now shared"
+	expect_failed "$disk" "may have lost writes.*has been shared"
 	expect_zeroes target "$backing" $BASE $MiB
 }
 
@@ -315,6 +315,22 @@ not_after_a_shared_export()
 	restart_export "$view"
 	expect_replays 1
 	expect_data target "$platter" $BASE $MiB "$sum"
+}
+
+# The node comes back while it is shared, but gets no flush through.
+not_after_it_has_met_a_shared_export()
+{
+	connect_fickle
+	leave_unflushed $MiB
+	in_background suspend suspend_export
+	await "$disk" state reconnecting
+	release_stalled
+	outcome suspend
+	hold_flushes
+	export_lasting "$backing" --shared
+	await "$disk" state live
+	crash_export
+	expect_failed "$disk" "may have lost writes.*has been shared"
 }
 
 # There is no copy of what was written under "fail".
@@ -418,6 +434,7 @@ run_cases \
 	"a_stranger_stops_it xfs" \
 	not_onto_a_shared_export \
 	not_after_a_shared_export \
+	not_after_it_has_met_a_shared_export \
 	it_can_be_called_off \
 	not_over_a_gap \
 	two_failures_are_outlasted \
