@@ -121,8 +121,9 @@ an_unfinished_reload_gives_way()
 	on target rm /etc/modprobe.d/selftest.conf
 
 	on target modprobe rblk_target
-	expect_failure "loaded with state_dir=./var/lib/rblk., where no host waits" on target rblk reload
+	expect_failure "loaded with state_dir=/var/lib/rblk, where no host waits" on target rblk reload
 	on target modprobe -r rblk_target
+	expect_match "the status" "$(on target rblk status)" "data .*suspended"
 	export_disk spare "$(null_disk)" --id spare
 	file_is target $PARAMETERS/state_dir "$WORK/state"
 	on target rblk unexport spare

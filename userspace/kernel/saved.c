@@ -14,6 +14,7 @@
 #define SAVED_DIR	RUN_DIR "/reload"
 #define SAVED_EXPORTS	SAVED_DIR "/exports"
 #define SAVED_OPTIONS	"options"
+#define STATE_DIR_OPTION "state_dir=\""
 #define ORIGIN		"origin"
 
 static void add_line(char **lines, const char *file, const char *text)
@@ -131,15 +132,27 @@ char *saved_read_options(void)
 	return attr_read(SAVED_DIR, SAVED_OPTIONS);
 }
 
+char *saved_state_dir(void)
+{
+	char *options = saved_read_options(), *dir = NULL;
+	const char *value = strstr(options ?: "", STATE_DIR_OPTION);
+
+	if (value) {
+		value += strlen(STATE_DIR_OPTION);
+		dir = or_exit(strndup(value, strcspn(value, "\"")));
+	}
+	free(options);
+	return dir;
+}
+
 int saved_require_state_dir(void)
 {
-	char *saved = saved_read_options(), *live = NULL;
+	char *saved = saved_state_dir(), *live = attr_read(TARGET_PARAMS, "state_dir");
 	int status = EXIT_SUCCESS;
 
-	add_option(&live, "state_dir");
-	if (saved && !strstr(saved, live ?: ""))
-		status = fail("rblk_target is now loaded with %s, where no host waits; unload it",
-			      live);
+	if (saved && live && strcmp(saved, live))
+		status = fail("rblk_target is now loaded with state_dir=%s, %s", live,
+			      "where no host waits; unload it");
 	free(live);
 	free(saved);
 	return status;

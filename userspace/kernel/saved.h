@@ -24,6 +24,9 @@ int saved_add_options(void);
 /* Returns them as modprobe takes them, for the caller to free, or NULL. */
 char *saved_read_options(void);
 
+/* Returns that one of them, for the caller to free, or NULL. */
+char *saved_state_dir(void);
+
 /* Fails if the module has been loaded by other means, and keeps its state elsewhere. */
 int saved_require_state_dir(void);
 int saved_forget_options(void);

@@ -6,6 +6,7 @@
 #include "host/module.h"
 #include "host/system.h"
 #include "kernel/admin.h"
+#include "kernel/saved.h"
 #include "kernel/scan.h"
 #include "kernel/target.h"
 #include "util/attr.h"
@@ -46,7 +47,7 @@ int require_configfs(void)
 
 char *state_dir_path(void)
 {
-	return attr_read(TARGET_PARAMS, "state_dir") ?:
+	return attr_read(TARGET_PARAMS, "state_dir") ?: saved_state_dir() ?:
 	       module_configured_value("rblk_target", "state_dir") ?: format(DEFAULT_STATE_DIR);
 }
 
