@@ -6,6 +6,8 @@
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/selftests/lib/memory.sh
+. "$TESTS/selftests/lib/memory.sh"
 
 # Past the superblocks, where a write would make the node flush
 BASE=$((4 * MiB))
@@ -379,6 +381,25 @@ memory_is_bounded()
 	run_fio target "$platter" "${FIO_VERIFY[@]}" --verify_only "${job[@]}"
 }
 
+# No flush gets through, so reclaim has nothing to gain by waiting for the copies.
+no_memory_is_no_error()
+{
+	local -a job=(--name=fill --offset="$BASE" --size=128M --bs=256k --iodepth=4 --rw=write)
+
+	connect_fickle replay_mib=1024,queues=1
+	defer unmount node "$WORK/ballast"
+	on node leave_memory $((64 * KiB)) "$WORK/ballast"
+	hold_flushes
+	in_background fill run_fio node "$disk" "${FIO_VERIFY[@]}" --do_verify=0 "${job[@]}"
+	await "$disk" stats/unkept_writes '[1-9][0-9]*' 60
+	still_running fill
+
+	lose_cache_now
+	outcome fill 120
+	on node sync "$disk"
+	run_fio target "$platter" "${FIO_VERIFY[@]}" --verify_only "${job[@]}"
+}
+
 # A writer that never pauses, and so never lets the node flush for being idle
 start_trickle()
 {
@@ -439,6 +460,7 @@ run_cases \
 	not_over_a_gap \
 	two_failures_are_outlasted \
 	no_path_does_not_cut_it_short \
+	no_memory_is_no_error \
 	zeroes_are_written_out \
 	a_lone_flush_gives_up \
 	no_cache_costs_nothing

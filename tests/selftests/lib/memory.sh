@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# How much memory a host uses. Only the tests of memory source this.
+# How much memory a host uses.
 
 # Runs on a host. In KiB: all but what is free, a cache, or a process's. Slabs count by
 # their objects, which SLUB's red zones would otherwise treble. They are summed here,
