@@ -117,6 +117,8 @@ new_tool_takes_down_old_modules()
 	disk=$(attach data)
 	expect_failure "the reason is in /sys/class/rblk/errors" attach data,as=rival
 	sum=$(write_random node "$disk" 0 $((256 * KiB)))
+	expect_match "the node's status" "$(on node rblk status)" "data +$disk .* up"
+	expect_match "the target's status" "$(on target rblk status)" "node +rw +connected"
 
 	on node rblk detach data
 	on target rblk unexport data

@@ -75,7 +75,7 @@ break_module()
 {
 	on_sh target "mkdir -p /etc/modprobe.d &&
 		      echo options rblk_target max_queues=many >/etc/modprobe.d/selftest.conf"
-	defer on target rm -f /etc/modprobe.d/selftest.conf
+	defer on target rm -rf /etc/modprobe.d/selftest.conf /run/rblk/reload
 }
 
 a_failed_reload_is_run_again()

@@ -204,7 +204,7 @@ status_of_both_ends()
 	expect_match "the status" "$stdout" "Memory for hosts: [1-9][0-9.]*[KM] of at most [1-9]"
 	expect_success node status
 	expect_match "the status" "$stdout" \
-		"ADAPTER +OPTIONS.true +$disk +64M +ro +live +007 +checksum,tos=0.*$listen +up +$adapter"
+		"RELEASE +OPTIONS.true +$disk +64M +ro +live +007 +checksum,tos=0.*$listen +up +$adapter"
 }
 
 status_through_an_outage()

@@ -29,7 +29,7 @@ void row_add(struct row *row, const char *text)
 {
 	struct libscols_column *column = scols_table_get_column(row->table, row->column);
 
-	if (*text) {
+	if (text && *text) {
 		scols_column_set_flags(column, scols_column_get_flags(column) & ~SCOLS_FL_HIDDEN);
 		scols_line_refer_data(row->line, row->column, format("%s", text));
 	}
@@ -38,7 +38,7 @@ void row_add(struct row *row, const char *text)
 
 void row_take(struct row *row, char *text)
 {
-	row_add(row, text ?: "");
+	row_add(row, text);
 	free(text);
 }
 

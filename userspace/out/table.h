@@ -25,7 +25,7 @@ void table_add_column(struct libscols_table *table, const struct column *column)
 /* @parent may be NULL. Cells that are not filled stay empty. */
 struct row table_add_row(struct libscols_table *table, const struct row *parent);
 
-/* Both fill the next cell. The second takes over @text, which may be NULL. */
+/* Both fill the next cell with @text, which may be NULL. The second takes it over. */
 void row_add(struct row *row, const char *text);
 void row_take(struct row *row, char *text);
 
