@@ -42,7 +42,7 @@ static bool check_file(const u8 *data, size_t size)
 	REQUIRE(size >= 8 && !memcmp(data, "rblkstat", 8) && count <= RBLK_STATE_MAX_HOSTS);
 	REQUIRE(!is_format_1 || !(le32toh(first.head.flags) & RBLK_STATE_SEALED));
 	for (size_t i = 0; i < count; i++) {
-		size_t at = is_format_1 ? 32 + i * 88 : 312 + i * 104;
+		size_t at = is_format_1 ? 32 + i * 88 : 1480 + i * 104;
 
 		REQUIRE(at + 88 > size || !memcmp(&first.hosts[i], data + at, 88));
 	}
