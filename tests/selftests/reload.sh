@@ -177,6 +177,8 @@ never_on_a_stale_state_file()
 {
 	connect_lasting
 	suspend_and_save old
+	expect_success target status --json
+	expect_json '.exports[0].hosts | map(.release)' '[null]'
 	export_lasting "$backing"
 	await "$disk" path0/connects 2
 
