@@ -139,6 +139,11 @@ static enum rblk_control_status rblkt_resume(struct rblkt_conn *conn,
 		return RBLK_CONTROL_MAY_ONLY_READ;
 	if (attachment->key_known && !rblk_key_same(attachment->key, conn->key))
 		return rblkt_turn_away(conn, attachment->export, RBLK_CONTROL_WRONG_KEY);
+	if (attachment->outdated) {
+		rblkt_attachment_revoke(attachment, "cannot resume on what has been written");
+		held->cause = cpu_to_le32(RBLK_CAUSE_DISK_WRITTEN);
+		return RBLK_CONTROL_REVOKED;
+	}
 
 	WRITE_ONCE(attachment->heard, jiffies);
 	if (attachment->nr_conns >= RBLKT_MAX_CONNS)

@@ -62,6 +62,7 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 	attachment->exclusive = export->settings.shared ?
 				le32_to_cpu(host->flags) & RBLK_STATE_HOST_EXCLUSIVE :
 				!attachment->read_only;
+	attachment->outdated = le32_to_cpu(host->flags) & RBLK_STATE_HOST_OUTDATED;
 	attachment->heard = jiffies;
 	attachment->contested_until = jiffies;
 	import_uuid(&attachment->uuid, host->uuid);

@@ -29,6 +29,7 @@ struct rblkt_attachment {
 	uuid_t uuid;
 	bool read_only;
 	bool exclusive;			/* its host believes that it is the only writer */
+	bool outdated;			/* it cannot resume, but its host has yet to hear that */
 
 	u64 version;			/* the export's first to include it */
 	bool key_known;			/* the state file does not have it */

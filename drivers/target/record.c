@@ -36,7 +36,8 @@ static u64 rblkt_record_gather(struct rblkt_export *export, struct rblk_state *s
 		export_uuid(host->host_id, &attachment->host_id);
 		memcpy(host->name, attachment->host, RBLK_NAME_SIZE);
 		host->flags = cpu_to_le32((attachment->read_only ? RBLK_STATE_HOST_READ_ONLY : 0) |
-					  (attachment->exclusive ? RBLK_STATE_HOST_EXCLUSIVE : 0));
+					  (attachment->exclusive ? RBLK_STATE_HOST_EXCLUSIVE : 0) |
+					  (attachment->outdated ? RBLK_STATE_HOST_OUTDATED : 0));
 		host++;
 	}
 	version = export->record.version;
@@ -190,23 +191,38 @@ void rblkt_record_forget_outdated(struct rblkt_record *record)
 	record->nr_outdated = 0;
 }
 
+static int rblkt_restore_host(struct rblkt_export *export, const struct rblk_state_host *host)
+{
+	struct rblkt_attachment *attachment;
+
+	rblkt_take_lock();
+	attachment = rblkt_attachment_create(export, host);
+	if (attachment)
+		attachment->established = true;
+	rblkt_drop_lock();
+	return attachment ? 0 : -ENOMEM;
+}
+
 static int rblkt_restore_hosts(struct rblkt_export *export, const struct rblk_state *state)
 {
 	unsigned int i, count = le32_to_cpu(state->head.nr_hosts);
+	int err = 0;
 
 	rblkt_pool_expect_hosts();
-	for (i = 0; i < count; i++) {
-		struct rblkt_attachment *attachment;
+	for (i = 0; i < count && !err; i++)
+		err = rblkt_restore_host(export, &state->hosts[i]);
+	return err;
+}
 
-		rblkt_take_lock();
-		attachment = rblkt_attachment_create(export, &state->hosts[i]);
-		if (attachment)
-			attachment->established = true;
-		rblkt_drop_lock();
-		if (!attachment)
-			return -ENOMEM;
-	}
-	return 0;
+/* The writes may be its own, through another host to which the export has moved. */
+static int rblkt_keep_writers_claim(struct rblkt_export *export, const struct rblk_state *state)
+{
+	struct rblk_state_host writer = state->hosts[0];
+
+	if (export->settings.shared || (le32_to_cpu(writer.flags) & RBLK_STATE_HOST_READ_ONLY))
+		return 0;
+	writer.flags |= cpu_to_le32(RBLK_STATE_HOST_OUTDATED);
+	return rblkt_restore_host(export, &writer);
 }
 
 static int rblkt_record_restore(struct rblkt_export *export,
@@ -220,9 +236,12 @@ static int rblkt_record_restore(struct rblkt_export *export,
 		atomic64_set(&export->incarnation, le64_to_cpu(state->head.incarnation));
 
 	err = rblkt_check_sharing(export, state, why) ?: rblkt_seal_check(export, state, why);
-	if (err && err != -ESTALE)
+	if (err == -ESTALE)
+		err = rblkt_outdate_hosts(export, state) ?: rblkt_keep_writers_claim(export, state);
+	else if (!err)
+		err = rblkt_restore_hosts(export, state);
+	else
 		return err;
-	err = err ? rblkt_outdate_hosts(export, state) : rblkt_restore_hosts(export, state);
 	return err ? rblk_explain(why, err, "out of memory") : 0;
 }
 

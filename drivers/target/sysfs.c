@@ -107,6 +107,7 @@ RBLKT_ATTR(host, "%s", attachment->host);
 RBLKT_ATTR(state, "%s", rblkt_state_name(attachment));
 RBLKT_ATTR(silent_ms, "%u", rblkt_silent_ms(attachment));
 RBLKT_ATTR(read_only, "%d", attachment->read_only);
+RBLKT_ATTR(outdated, "%d", attachment->outdated);
 RBLKT_ATTR(queues, "%u", READ_ONCE(attachment->queues));
 RBLKT_ATTR(checksum_errors, "%lld", atomic64_read(&attachment->checksum_errors));
 
@@ -119,6 +120,7 @@ static struct attribute *rblkt_attachment_attrs[] = {
 	&dev_attr_silent_ms.attr,
 	&dev_attr_addresses.attr,
 	&dev_attr_read_only.attr,
+	&dev_attr_outdated.attr,
 	&dev_attr_queues.attr,
 	&dev_attr_release.attr,
 	&dev_attr_checksum_errors.attr,

@@ -26,6 +26,7 @@ enum rblk_state_flag {
 enum rblk_state_host_flag {
 	RBLK_STATE_HOST_READ_ONLY	= 1 << 0,
 	RBLK_STATE_HOST_EXCLUSIVE	= 1 << 1,	/* it believes that it is the only writer */
+	RBLK_STATE_HOST_OUTDATED	= 1 << 2,	/* the disk was written under it */
 };
 
 /* The same in every format. */

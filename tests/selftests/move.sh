@@ -46,6 +46,7 @@ there_and_back_under_a_mount()
 	on target rblk export data "$backing" --allow any
 	await "$disk" path0/error ".*older state file.*"
 	expect_eq "the state" "$(volume_file "$disk" state)" reconnecting
+	expect_failure "attached read-write by node" attach data,as=rival,host_id=rival
 	on target rblk unexport --suspend data
 	mend silence_cable
 	expect_progress "$disk"

@@ -195,10 +195,27 @@ never_on_a_stale_state_file()
 	expect_working "$disk" "$backing"
 }
 
+# The node has written through a copy of the file, and the first is then started by mistake.
+no_rival_on_a_stale_state_file()
+{
+	connect_lasting
+	suspend_and_save old
+	export_lasting "$backing"
+	expect_working "$disk" "$backing"
+
+	suspend_export
+	expect_match "the warning" "$(export_with_state old 2>&1)" "was written.*unless they have moved"
+	await "$disk" path0/error ".*older state file.*"
+	restart_export "$backing"
+	expect_match "the status" "$(on target rblk status)" "node cannot resume here"
+	expect_failure "attached read-write by node" attach data,as=rival,host_id=rival
+}
+
 run_cases \
 	every_export_stays \
 	never_on_a_stale_state_file \
 	--extended \
+	no_rival_on_a_stale_state_file \
 	what_would_fail_is_refused \
 	a_failed_reload_is_run_again \
 	an_interrupted_reload_is_run_again \

@@ -167,7 +167,8 @@ status_of_both_ends()
 		   "hosts": [{ "name": "$host", "uuid": null, "host_id": null, "attachment": "string",
 		               "addresses": ["${ADDR[node]}"],
 		               "read_only": true, "queues": 1, "state": "connected",
-		               "silent_ms": "number", "checksum_errors": 0, "release": "$release" }] }]
+		               "silent_ms": "number", "checksum_errors": 0, "outdated": false,
+		               "release": "$release" }] }]
 	EOF
 	)"
 	expect_json '.target | [.memory_used, .memory_cap]' \

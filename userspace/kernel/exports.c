@@ -41,6 +41,7 @@ const struct field host_fields[] = {
 	{ "state", TEXT_FIELD(struct host_state, state) },
 	{ "silent_ms", NUMBER_FIELD(struct host_state, silent_ms) },
 	{ "checksum_errors", NUMBER_FIELD(struct host_state, checksum_errors) },
+	{ "outdated", FLAG_FIELD(struct host_state, outdated), .may_be_absent = true },
 	{ "release", OPTIONAL_TEXT_FIELD(struct host_state, release), .may_be_absent = true },
 	{}
 };

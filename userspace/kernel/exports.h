@@ -43,6 +43,7 @@ struct host_state {
 	char *state;
 	unsigned long long silent_ms;
 	unsigned long long checksum_errors;
+	bool outdated;
 	char *release;
 	char *attachment;		/* the name of its folder in sysfs */
 };

@@ -89,6 +89,7 @@ static void add_host(struct hosts *hosts, const struct rblk_state_host *record, 
 		.state = format("%s", host_phase_names[HOST_AWAY]),
 		.silent_ms = now > since ? (now - since) * 1000 : 0,
 		.attachment = format("%s", ""),
+		.outdated = le32_to_cpu(record->flags) & RBLK_STATE_HOST_OUTDATED,
 		.release = format("%s", ""),
 	});
 }

@@ -114,10 +114,10 @@ static int create_whole_export(const char *name, const struct export_settings *s
 	return status;
 }
 
-static bool has_hosts(const char *name)
+static bool has_resumable_hosts(const char *name)
 {
 	struct hosts hosts = hosts_read(name);
-	bool found = hosts.count;
+	bool found = hosts.count && !hosts.items->outdated;
 
 	hosts_free(&hosts);
 	return found;
@@ -152,9 +152,9 @@ static void name_stranded_hosts(const char *name, const char *device, const stru
 	if (waiters->other_id)
 		warning("the hosts of the suspended %s still wait for the disk with the id %s",
 			name, waiters->other_id);
-	if (waiters->own_name && !has_hosts(name))
-		warning("%s was written while it was suspended, so its hosts' volumes fail",
-			device);
+	if (waiters->own_name && !has_resumable_hosts(name))
+		warning("%s was written while it was suspended, so its hosts' volumes fail, %s",
+			device, "unless they have moved with it to another host");
 }
 
 /* A reload that was left unfinished has the parameters that its hosts wait for. */

@@ -185,7 +185,8 @@ static void print_suspension(const struct export_state *export)
 {
 	printf("\n%s is suspended: its hosts wait for the disk with the id %s to be exported;\n",
 	       export->name, export->settings.id);
-	printf("'rblk unexport --force %s' gives them up\n", export->name);
+	printf("unless it has moved to another host, 'rblk unexport --force %s' gives them up\n",
+	       export->name);
 }
 
 static void print_silent_writer(const struct export_state *export)
@@ -195,6 +196,9 @@ static void print_silent_writer(const struct export_state *export)
 
 	if (!host || host->read_only || export->settings.shared)
 		return;
+	if (host->outdated)
+		printf("\n%s: its disk was written while it was stopped, so %s cannot resume here;\n"
+		       "if it has moved to another host, suspend it here", export->name, host->name);
 	printf("\n%s: %s keeps it while silent", export->name, host->name);
 	if (lease)
 		printf(", but after %llu s another writer may take it\n", lease);
