@@ -56,14 +56,31 @@ every_export_stays()
 	expect_eq "the exports" "$(on target ls $EXPORTS | xargs)" "data odd"
 }
 
+# configure_module OPTION
+configure_module()
+{
+	on_sh target "mkdir -p /etc/modprobe.d &&
+		      echo options rblk_target $1 >/etc/modprobe.d/selftest.conf"
+	defer on target rm -rf /etc/modprobe.d/selftest.conf /run/rblk/reload
+}
+
 what_would_fail_is_refused()
 {
+	local other
+
 	new_key own
 	backing=$(null_disk)
 	export_disk data "$backing" --key "$WORK/own.key"
 	disk=$(attach data --key "$WORK/own.key")
+	export_disk other "$(null_disk)" --id other
+	other=$(attach other,queues=1,poll_queues=1)
 	expect_refusal 1 "data has no lasting id" target reload
 	on node rblk detach data
+
+	configure_module max_queues=1
+	expect_refusal 1 "node has 2 queues on other" target reload
+	on target rm /etc/modprobe.d/selftest.conf
+	expect_eq "the other's connections" "$(volume_file "$other" path0/connects)" 1
 
 	on target mv "$WORK/own.key" "$WORK/moved.key"
 	expect_refusal 1 "data uses the key [0-9a-f]+, whose file has gone" target reload
@@ -71,22 +88,15 @@ what_would_fail_is_refused()
 	expect_working "$(attach data --key "$WORK/own.key")" "$backing"
 }
 
-break_module()
-{
-	on_sh target "mkdir -p /etc/modprobe.d &&
-		      echo options rblk_target max_queues=many >/etc/modprobe.d/selftest.conf"
-	defer on target rm -rf /etc/modprobe.d/selftest.conf /run/rblk/reload
-}
-
 a_failed_reload_is_run_again()
 {
 	connect_lasting
 	start_verified_load "$disk"
-	break_module
+	configure_module max_queues=many
 	expect_failure "cannot load the module rblk_target.*run 'rblk reload' again" on target rblk reload
 	await "$disk" state reconnecting
 
-	write_file target /etc/modprobe.d/selftest.conf "options rblk_target max_queues=8"
+	configure_module max_queues=8
 	on target rblk reload
 	file_is target $PARAMETERS/max_queues 8
 	expect_load_unharmed "$disk"
@@ -116,7 +126,7 @@ an_unfinished_reload_gives_way()
 	defer on_sh target "rblk unexport --force data; modprobe -r rblk_target; modprobe rblk_target"
 	connect_lasting
 	export_disk spare "$(null_disk)" --id spare
-	break_module
+	configure_module max_queues=many
 	expect_failure "run 'rblk reload' again" on target rblk reload
 	on target rm /etc/modprobe.d/selftest.conf
 

@@ -93,6 +93,22 @@ static int require_restartable(const struct export_state *export)
 	return require_same_disk(name, &export->settings) ?: require_keys(name, &export->settings);
 }
 
+/* A volume keeps the queues that it has. */
+static int require_enough_queues(const struct export_state *export)
+{
+	char *configured = module_configured_value(TARGET, "max_queues");
+	unsigned long long most = strtoull(configured ?: "", NULL, 0);
+	const struct hosts *hosts = &export->hosts;
+
+	free(configured);
+	for (size_t i = 0; i < hosts->count && most; i++)
+		if (hosts->items[i].queues > most)
+			return fail("%s has %llu queues on %s, and could not resume; %s",
+				    hosts->items[i].name, hosts->items[i].queues, export->name,
+				    "raise max_queues in /etc/modprobe.d, or detach it first");
+	return EXIT_SUCCESS;
+}
+
 /* The initiator shares the fabric, so it must make way if that is to change. */
 static bool initiator_is_in_the_way(void)
 {
@@ -118,7 +134,8 @@ static int foresee(const struct exports *exports)
 	if (!status && initiator_is_in_the_way())
 		status = require_no_volumes();
 	for (size_t i = 0; i < exports->count; i++)
-		status = require_restartable(&exports->items[i]) ?: status;
+		status = require_restartable(&exports->items[i]) ?:
+			 require_enough_queues(&exports->items[i]) ?: status;
 	return status;
 }
 
