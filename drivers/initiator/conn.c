@@ -125,6 +125,10 @@ int rblk_conn_fail_revoked(struct rblk_conn *conn, const struct rblk_wire_held *
 		return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
 					  "the export now belongs to %s; unmount and detach the volume",
 					  holder);
+	if (!conn->path->connects)
+		return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
+					  "%pISpc has evicted this attachment, or has no record of it; if the export has moved there, give it the state file",
+					  &conn->path->ends.target);
 	return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
 				  "%pISpc has evicted this attachment, or has no record of it; unmount and detach the volume",
 				  &conn->path->ends.target);
