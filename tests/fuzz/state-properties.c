@@ -61,7 +61,7 @@ bool check_state(const u8 *data, size_t size)
 
 	memcpy(&mended, data, min(size, sizeof(mended)));
 	count = le32toh(mended.head.nr_hosts);
-	length = le32toh(mended.head.format) == 1 ? 32 + count * 88 : 312 + count * 104;
+	length = le32toh(mended.head.format) == 1 ? 32 + count * 88 : 1480 + count * 104;
 	if (length > sizeof(mended))
 		return false;
 	mended.head.crc = htole32(~crc32_le(~0, (const u8 *)&mended + CHECKED_FROM,

@@ -12,7 +12,7 @@
 #define SILENCE_MS	60000
 
 #define KNOWN_FEATURES	(RBLK_FEATURE_CHECKSUM | RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE | \
-			 RBLK_FEATURE_CREDITS | RBLK_FEATURE_GATHER)
+			 RBLK_FEATURE_CREDITS | RBLK_FEATURE_GATHER | RBLK_FEATURE_LINEAGE)
 
 /* The latest that succeeded, as an eavesdropper has them. "replay=1" sends one again. */
 static struct {

@@ -46,8 +46,8 @@ failed_flush()
 	on target dmsetup load selftest-flush --table "0 16384 flakey $lower 0 0 1 1 error_writes"
 	on target dmsetup resume selftest-flush
 	expect_failure "Input/output error" on node sync "$disk"
-	# With no write to lose, the volume only connects anew.
-	await "$disk" path0/connects 2
+	# With no write to lose, the volume only connects anew, after each of four tries.
+	await "$disk" path0/connects 5
 	expect_zeroes node "$disk" 0 4096
 }
 
