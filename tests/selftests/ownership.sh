@@ -245,7 +245,6 @@ recorded_hosts_are()
 run_cases \
 	takeover_acts_once \
 	lease_is_waited_out \
-	silent_writer_keeps_its_export \
 	host_replaces_what_it_has_lost \
 	holder_may_outstay_its_lease \
 	reader_cannot_resume_after_a_writer \
@@ -256,4 +255,6 @@ run_cases \
 	unrecorded_takeover_harms_nobody \
 	unrecorded_stop_strands_nobody \
 	frozen_state_folder \
-	eviction_is_recorded_when_it_can_be
+	eviction_is_recorded_when_it_can_be \
+	--extended \
+	silent_writer_keeps_its_export

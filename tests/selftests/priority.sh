@@ -156,9 +156,9 @@ held_commands_survive_an_outage()
 
 run_cases \
 	holds_back_other_exports \
-	nothing_starves \
 	other_disks_are_left_alone \
 	--extended \
+	nothing_starves \
 	holds_back_the_same_volume \
 	needs_the_option \
 	nvme_over_rdma_for_comparison \

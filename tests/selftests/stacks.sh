@@ -333,8 +333,9 @@ run_cases \
 	what_stays_is_sealed \
 	snapshot_outlasts_its_origin \
 	the_system_stays_usable \
-	unflushed_writes_are_named \
-	failing_and_hung_disks_are_named \
 	writers_get_time_to_finish \
 	the_grace_is_bounded \
-	export_of_a_volume_stops_first
+	export_of_a_volume_stops_first \
+	--extended \
+	unflushed_writes_are_named \
+	failing_and_hung_disks_are_named
