@@ -197,8 +197,9 @@ static void print_silent_writer(const struct export_state *export)
 	if (!host || host->read_only || export->settings.shared)
 		return;
 	if (host->outdated)
-		printf("\n%s: its disk was written while it was stopped, so %s cannot resume here;\n"
-		       "if it has moved to another host, suspend it here", export->name, host->name);
+		printf("\n%s: %s cannot resume here, as the disk has been written since;\n"
+		       "if the export has moved to another host, suspend it here",
+		       export->name, host->name);
 	printf("\n%s: %s keeps it while silent", export->name, host->name);
 	if (lease)
 		printf(", but after %llu s another writer may take it\n", lease);
