@@ -140,7 +140,9 @@ static enum rblk_control_status rblkt_resume(struct rblkt_conn *conn,
 	if (attachment->key_known && !rblk_key_same(attachment->key, conn->key))
 		return rblkt_turn_away(conn, attachment->export, RBLK_CONTROL_WRONG_KEY);
 	if (attachment->outdated) {
-		rblkt_attachment_revoke(attachment, "cannot resume on what has been written");
+		/* Without a lineage, nothing shows that it is not writing through another host. */
+		if (conn->features & RBLK_FEATURE_LINEAGE)
+			rblkt_attachment_revoke(attachment, "cannot resume on a changed disk");
 		held->cause = cpu_to_le32(RBLK_CAUSE_DISK_WRITTEN);
 		return RBLK_CONTROL_REVOKED;
 	}

@@ -218,8 +218,10 @@ static int rblkt_restore_hosts(struct rblkt_export *export, const struct rblk_st
 static int rblkt_keep_writers_claim(struct rblkt_export *export, const struct rblk_state *state)
 {
 	struct rblk_state_host writer = state->hosts[0];
+	u32 flags = le32_to_cpu(writer.flags);
 
-	if (export->settings.shared || (le32_to_cpu(writer.flags) & RBLK_STATE_HOST_READ_ONLY))
+	if ((flags & RBLK_STATE_HOST_READ_ONLY) ||
+	    (export->settings.shared && !(flags & RBLK_STATE_HOST_EXCLUSIVE)))
 		return 0;
 	writer.flags |= cpu_to_le32(RBLK_STATE_HOST_OUTDATED);
 	return rblkt_restore_host(export, &writer);
@@ -236,6 +238,8 @@ static int rblkt_record_restore(struct rblkt_export *export,
 		atomic64_set(&export->incarnation, le64_to_cpu(state->head.incarnation));
 
 	err = rblkt_check_sharing(export, state, why) ?: rblkt_seal_check(export, state, why);
+	if (!err && (le32_to_cpu(state->hosts[0].flags) & RBLK_STATE_HOST_OUTDATED))
+		err = -ESTALE;
 	if (err == -ESTALE)
 		err = rblkt_outdate_hosts(export, state) ?: rblkt_keep_writers_claim(export, state);
 	else if (!err)

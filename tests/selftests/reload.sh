@@ -205,27 +205,31 @@ never_on_a_stale_state_file()
 	expect_working "$disk" "$backing"
 }
 
-# The node has written through a copy of the file, and the first is then started by mistake.
+# no_rival_on_a_stale_state_file new_node|old_node: it has written through a copy of the file,
+# and the first is then started by mistake.
 no_rival_on_a_stale_state_file()
 {
-	connect_lasting
+	[[ $1 != old_node ]] || downgrade node
+	backing=$(null_disk)
+	export_lasting "$backing"
+	disk=$(attach data --key $CLUSTER_KEY)
 	suspend_and_save old
 	export_lasting "$backing"
 	expect_working "$disk" "$backing"
 
 	suspend_export
-	expect_match "the warning" "$(export_with_state old 2>&1)" "was written.*unless they have moved"
-	await "$disk" path0/error ".*older state file.*"
-	restart_export "$backing"
+	expect_match "the warning" "$(export_with_state old 2>&1)" "written.*unless they have moved"
+	await "$disk" path0/error ".*(older state file|no record of it).*"
+	restart_export "$backing" --shared
 	expect_match "the status" "$(on target rblk status)" "node cannot resume here"
-	expect_failure "attached read-write by node" attach data,as=rival,host_id=rival
+	NODE=target expect_failure "attached read-write by node" attach data,host_id=rival
 }
 
 run_cases \
 	every_export_stays \
 	never_on_a_stale_state_file \
 	--extended \
-	no_rival_on_a_stale_state_file \
+	"no_rival_on_a_stale_state_file "{new_node,old_node} \
 	what_would_fail_is_refused \
 	a_failed_reload_is_run_again \
 	an_interrupted_reload_is_run_again \

@@ -194,7 +194,7 @@ static void print_silent_writer(const struct export_state *export)
 	const struct host_state *host = hosts_find_in_phase(&export->hosts, HOST_AWAY);
 	unsigned long long lease = export->settings.lease.value;
 
-	if (!host || host->read_only || export->settings.shared)
+	if (!host || host->read_only || (export->settings.shared && !host->outdated))
 		return;
 	if (host->outdated)
 		printf("\n%s: %s cannot resume here, as the disk has been written since;\n"
