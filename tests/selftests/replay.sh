@@ -278,21 +278,26 @@ mount_elsewhere()
 {
 	mount_disk target "$backing"
 	unmount target "$WORK/mnt"
-	left=$(checksum target "$backing" $BASE $MiB)
+	left=$(checksum target "$backing" "$offset" $MiB)
 }
 
 # a_stranger_stops_it FILE_SYSTEM
 a_stranger_stops_it()
 {
+	local file=$WORK/mnt/file offset
+
 	connect_fickle
 	on node "mkfs.$1" -q "$disk"
 	mount_disk node "$disk"
+	on_sh node "dd if=/dev/zero of=$file bs=1M count=1 oflag=direct status=none && sync"
+	offset=$(on node filefrag -e -b1024 "$file" | awk '$1 == "0:" { print $4 * 1024 }')
 	# Until the node has read its superblock back
 	sleep $((3 * SLOWNESS))
-	leave_unflushed $MiB
+	hold_flushes
+	write_random node "$file" 0 $MiB
 	MEANWHILE=mount_elsewhere crash_export
 	expect_failed "$disk" "written or replaced while its target was down, so nothing was replayed"
-	expect_data target "$backing" $BASE $MiB "$left"
+	expect_data target "$backing" "$offset" $MiB "$left"
 }
 
 not_onto_a_shared_export()
