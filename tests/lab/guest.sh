@@ -158,10 +158,14 @@ add_kernel()
 # guest_start GUEST: power it on. guest_wait waits for it to boot.
 guest_start()
 {
+	local cpu=qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq
+
+	# QEMU's cmpxchg16b can spoil the flags. Doing without would change the counts.
+	[[ $LAB_MODE == count ]] || cpu+=,-cx16
 	local -a args=(
 		-machine "q35,sata=off,smbus=off" -accel tcg
 		-smp "${LAB_POSSIBLE_CPUS:-$LAB_CPUS}" -m "$LAB_MEMORY" -no-reboot
-		-cpu "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq"
+		-cpu "$cpu"
 		-virtfs "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap"
 	)
 
