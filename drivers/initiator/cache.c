@@ -28,16 +28,11 @@
 /* Reclaim asks for a little all the time, on a host whose memory is merely in use. */
 #define RBLK_SHRINK_BATCH	(SZ_4M >> PAGE_SHIFT)
 
-static bool rblk_cache_unflushed(struct rblk_volume *volume)
-{
-	return rblk_journal_unflushed(&volume->journal);
-}
-
 static void rblk_cache_flush_work(struct work_struct *work)
 {
 	struct rblk_volume *volume = container_of(work, struct rblk_volume, cache.flush_work);
 
-	if (rblk_cache_unflushed(volume))
+	if (rblk_journal_unflushed(&volume->journal))
 		rblk_disk_flush(&volume->disk);
 	wake_up_all(&volume->wait);
 }
@@ -103,9 +98,10 @@ int rblk_cache_flush_before_detach(struct rblk_volume *volume, struct rblk_reaso
 
 	rblk_cache_flush_soon(volume);
 	left = wait_event_killable_timeout(volume->wait,
-					   !rblk_cache_unflushed(volume) || READ_ONCE(volume->err),
+					   !rblk_journal_unflushed(&volume->journal) ||
+					   READ_ONCE(volume->err),
 					   RBLK_LAST_FLUSH_SECONDS * HZ);
-	if (!rblk_cache_unflushed(volume))
+	if (!rblk_journal_unflushed(&volume->journal))
 		return 0;
 	if (left < 0)
 		return rblk_explain(why, -EINTR, "interrupted");
@@ -127,7 +123,7 @@ void rblk_cache_unpin_module(struct rblk_volume *volume)
 /* For the volume's watch. Unloading detaches, and can be refused only beforehand. */
 void rblk_cache_pin_module(struct rblk_volume *volume, enum rblk_volume_state state)
 {
-	if (!rblk_cache_unflushed(volume) ||
+	if (!rblk_journal_unflushed(&volume->journal) ||
 	    (state == RBLK_LIVE && rblk_ms_since(volume->cache.written) < RBLK_LATE_FLUSH_MS))
 		rblk_cache_unpin_module(volume);
 	else if (!volume->cache.pins_module)
@@ -150,7 +146,7 @@ void rblk_cache_tend(struct rblk_volume *volume)
 		volume->cache.position_seen = position;
 		volume->cache.written = jiffies;
 	} else if (rblk_ms_since(volume->cache.written) >= RBLK_IDLE_FLUSH_MS &&
-		   rblk_cache_unflushed(volume)) {
+		   rblk_journal_unflushed(&volume->journal)) {
 		rblk_cache_flush_soon(volume);
 	}
 }

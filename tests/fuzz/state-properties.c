@@ -28,6 +28,12 @@ static int decode(struct rblk_state *state, const void *data, size_t size)
 	return rblk_state_decode(state, read_file, &(struct file) { data, size });
 }
 
+/* In numbers, so that a change to the structures cannot move a released format unseen. */
+static size_t host_offset(const struct rblk_state_head *head, size_t index)
+{
+	return le32toh(head->format) == 1 ? 32 + index * 88 : 1480 + index * 104;
+}
+
 /* Whatever is taken has the hosts that its format puts there, and survives being written. */
 static bool check_file(const u8 *data, size_t size)
 {
@@ -42,7 +48,7 @@ static bool check_file(const u8 *data, size_t size)
 	REQUIRE(size >= 8 && !memcmp(data, "rblkstat", 8) && count <= RBLK_STATE_MAX_HOSTS);
 	REQUIRE(!is_format_1 || !(le32toh(first.head.flags) & RBLK_STATE_SEALED));
 	for (size_t i = 0; i < count; i++) {
-		size_t at = is_format_1 ? 32 + i * 88 : 1480 + i * 104;
+		size_t at = host_offset(&first.head, i);
 
 		REQUIRE(at + 88 > size || !memcmp(&first.hosts[i], data + at, 88));
 	}
@@ -61,7 +67,7 @@ bool check_state(const u8 *data, size_t size)
 
 	memcpy(&mended, data, min(size, sizeof(mended)));
 	count = le32toh(mended.head.nr_hosts);
-	length = le32toh(mended.head.format) == 1 ? 32 + count * 88 : 1480 + count * 104;
+	length = host_offset(&mended.head, count);
 	if (length > sizeof(mended))
 		return false;
 	mended.head.crc = htole32(~crc32_le(~0, (const u8 *)&mended + CHECKED_FROM,
