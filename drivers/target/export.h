@@ -17,7 +17,7 @@
 #include "index.h"
 #include "keys.h"
 #include "listen.h"
-#include "pool.h"
+#include "loans.h"
 #include "record.h"
 #include "settings.h"
 

@@ -16,7 +16,7 @@
 
 #include "conn.h"
 #include "export.h"
-#include "pool.h"
+#include "loans.h"
 #include "sched.h"
 
 /*

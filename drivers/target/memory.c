@@ -11,7 +11,7 @@
  * and one that is made beside a dead one counts as load.
  *
  * Nothing is set aside for a host from a state file, which does not say how much it needs.
- * It takes the place of others' second paths if it must, and the pool lends little while
+ * It takes the place of others' second paths if it must, and little is lent while
  * such hosts are coming back.
  */
 #include <linux/mm.h>
@@ -23,10 +23,10 @@
 #include "attachment.h"
 #include "conn.h"
 #include "export.h"
+#include "loans.h"
 #include "locks.h"
 #include "memory.h"
 #include "ownership.h"
-#include "pool.h"
 #include "queue.h"
 
 static unsigned int memory_mib;
@@ -107,7 +107,7 @@ static enum rblkt_verdict rblkt_charge_return(size_t bytes)
 	u64 crowding = min_t(u64, bytes, rblkt_excess(bytes, RBLKT_FOR_NEWCOMER));
 	bool is_granted;
 
-	rblkt_pool_expect_hosts();
+	rblkt_loans_expect_hosts();
 	if (lacking && lacking > rblkt_spare_charge())
 		return RBLKT_AT_CAP;
 	rblkt_end_spare_conns(max(lacking, crowding));
@@ -171,7 +171,7 @@ void rblkt_count_dead(struct rblkt_conn *conn)
 /* Once its queues are closed, and so have repaid what they can. */
 void rblkt_count_dead_loans(struct rblkt_conn *conn)
 {
-	rblkt_add_dead_charge(conn, rblkt_pool_lent_to(conn));
+	rblkt_add_dead_charge(conn, rblkt_loans_lent_to(conn));
 }
 
 void rblkt_uncount_dead(struct rblkt_conn *conn)

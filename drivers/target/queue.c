@@ -18,8 +18,8 @@
 #include "conn.h"
 #include "export.h"
 #include "io.h"
+#include "loans.h"
 #include "main.h"
-#include "pool.h"
 #include "queue.h"
 #include "sched.h"
 
@@ -89,8 +89,8 @@ static const struct rblk_queue_ops rblkt_queue_ops = {
 	.lock		= rblkt_lock_for_event,
 	.unlock		= rblkt_advance_and_unlock,
 	.moved		= rblkt_rw_moved,
-	.borrow		= rblkt_pool_borrow,
-	.repay		= rblkt_pool_repay,
+	.borrow		= rblkt_loans_borrow,
+	.repay		= rblkt_loans_repay,
 };
 
 /*

@@ -16,8 +16,8 @@
 
 #include "attachment.h"
 #include "export.h"
+#include "loans.h"
 #include "locks.h"
-#include "pool.h"
 #include "record.h"
 #include "seal.h"
 #include "state-file.h"
@@ -208,7 +208,7 @@ static int rblkt_restore_hosts(struct rblkt_export *export, const struct rblk_st
 	unsigned int i, count = le32_to_cpu(state->head.nr_hosts);
 	int err = 0;
 
-	rblkt_pool_expect_hosts();
+	rblkt_loans_expect_hosts();
 	for (i = 0; i < count && !err; i++)
 		err = rblkt_restore_host(export, &state->hosts[i]);
 	return err;

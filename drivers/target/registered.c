@@ -11,7 +11,7 @@
 #include <rblk/fabric.h>
 
 #include "io.h"
-#include "pool.h"
+#include "loans.h"
 
 static u64 rblkt_piece_address(const struct rblkt_command *command)
 {
@@ -44,7 +44,7 @@ void rblkt_start_registered(struct rblkt_queue *queue)
 {
 	struct rblkt_command *command, *next;
 
-	if (rblkt_pool_overdrawn(&queue->fabric))
+	if (rblkt_loans_overdrawn(&queue->fabric))
 		rblk_rw_shed(&queue->fabric);
 	list_for_each_entry_safe(command, next, &queue->awaiting_memory, entry) {
 		command->rw = rblk_rw_get(&queue->fabric, le32_to_cpu(command->wire.length));

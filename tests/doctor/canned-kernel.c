@@ -70,7 +70,7 @@ bool kernel_is_volatile(const char *path)
 
 void kernel_let_counters_run(void)
 {
-	char *lines = pool_keep(attr_read(canned_root, "canned/later"));
+	char *lines = pile_keep(attr_read(canned_root, "canned/later"));
 
 	while (lines) {
 		char *value = strsep(&lines, "\n");

@@ -13,7 +13,7 @@ typedef struct nlmsghdr *(*describe_fn)(const char *dir);
 
 static struct nlmsghdr *new_message(u16 type, size_t header_size)
 {
-	struct nlmsghdr *message = mnl_nlmsg_put_header(pool_alloc(1, MESSAGE_SIZE));
+	struct nlmsghdr *message = mnl_nlmsg_put_header(pile_alloc(1, MESSAGE_SIZE));
 
 	message->nlmsg_type = type;
 	mnl_nlmsg_put_extra_header(message, header_size);
@@ -71,7 +71,7 @@ static struct nlmsghdr *describe_address(const char *dir)
 	struct nlmsghdr *message = new_message(RTM_NEWADDR, sizeof(struct ifaddrmsg));
 	struct ifaddrmsg *header = mnl_nlmsg_get_payload(message);
 	const char *text = sysfs_text(dir, "ip") ?:
-			   pool_format("10.0.%lld.2", sysfs_number(dir, "index"));
+			   pile_format("10.0.%lld.2", sysfs_number(dir, "index"));
 	struct in6_addr address;
 
 	header->ifa_index = sysfs_number(dir, "index");
@@ -195,13 +195,13 @@ static const char *address_in_request(const struct nlmsghdr *request, u16 type)
 	const struct rtmsg *header = mnl_nlmsg_get_payload(request);
 	const void *address = find_in_request(request, sizeof(*header), type);
 
-	return address ? inet_ntop(header->rtm_family, address, pool_alloc(1, INET6_ADDRSTRLEN),
+	return address ? inet_ntop(header->rtm_family, address, pile_alloc(1, INET6_ADDRSTRLEN),
 				   INET6_ADDRSTRLEN) : "";
 }
 
 static int get_route(const struct nlmsghdr *request, mnl_cb_t parse, void *context)
 {
-	const char *dir = canned_path(pool_format("routes/%s@%s",
+	const char *dir = canned_path(pile_format("routes/%s@%s",
 						  address_in_request(request, RTA_DST),
 						  address_in_request(request, RTA_SRC)));
 	struct nlmsghdr *message = new_message(RTM_NEWROUTE, sizeof(struct rtmsg));

@@ -13,7 +13,7 @@ extern const char *canned_root;
 
 static inline const char *canned_path(const char *name)
 {
-	return pool_format("%s/canned/%s", canned_root, name);
+	return pile_format("%s/canned/%s", canned_root, name);
 }
 
 static inline const char *canned_interface(const char *name)

@@ -30,7 +30,7 @@ static const struct {
 static const struct attempt *read_attempt(void)
 {
 	const char *dir = canned_path("attempt");
-	struct attempt *attempt = pool_alloc(1, sizeof(*attempt));
+	struct attempt *attempt = pile_alloc(1, sizeof(*attempt));
 
 	*attempt = (struct attempt) {
 		.address = sysfs_text(dir, "address"),
@@ -81,6 +81,6 @@ int main(int argc, char **argv)
 		for (size_t i = 0; i < report.nr_findings; i++)
 			print_line(&report.findings[i]);
 	report_free(&report);
-	pool_free_all();
+	pile_free_all();
 	return report_exit_status(&report);
 }

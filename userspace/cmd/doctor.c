@@ -23,7 +23,7 @@ static int try_address(const struct request *request, const char *text, void *co
 	struct rblk_admin_reply reply;
 
 	*attempt = (struct attempt) {
-		.address = pool_format("%.*s", (int)strcspn(text, ","), text),
+		.address = pile_format("%.*s", (int)strcspn(text, ","), text),
 		.tos = request->spec.tos,
 		.has_key = *request->spec.key,
 		.lacks_cluster_key = request->key_origin == KEY_MISSING,
@@ -37,7 +37,7 @@ static int try_address(const struct request *request, const char *text, void *co
 
 	attempt->err = listing_fetch_quietly(text, &offers, &reply);
 	attempt->code = reply.code;
-	attempt->reason = pool_format("%s", reply.reason);
+	attempt->reason = pile_format("%s", reply.reason);
 	attempt->nr_exports = offers.count;
 	offers_free(&offers);
 	if (!attempt->err && !attempt->nr_exports && attempt->has_key)
@@ -87,7 +87,7 @@ static int run_doctor(const struct arguments *args)
 		status = misuse("--key needs ADDR");
 	else
 		status = examine(NULL);
-	pool_free_all();
+	pile_free_all();
 	return status;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What gathering finds and judging reads. The pool owns all of it. */
+/* What gathering finds and judging reads. The pile owns all of it. */
 #ifndef RBLK_DOCTOR_FACTS_H
 #define RBLK_DOCTOR_FACTS_H
 
@@ -8,7 +8,7 @@
 
 #include <uapi/rblk_admin.h>
 
-#include "doctor/pool.h"
+#include "doctor/pile.h"
 
 /* A number that could not be read. Such a string is NULL, and each "err" a negative errno. */
 #define UNKNOWN			(-1)

@@ -14,7 +14,7 @@ typedef void (*record_fn)(struct port *port, const char *name, long long value);
 
 static void record_before(struct port *port, const char *name, long long value)
 {
-	struct counter *counter = pool_alloc(1, sizeof(*counter));
+	struct counter *counter = pile_alloc(1, sizeof(*counter));
 
 	*counter = (struct counter) { port->counters, name, value, UNKNOWN };
 	port->counters = counter;
@@ -51,7 +51,7 @@ static const char *statistic_name(const struct ethtool_gstrings *names, size_t i
 
 	while (length && name[length - 1] == ' ')
 		length--;
-	return pool_format("%.*s", length, name);
+	return pile_format("%.*s", length, name);
 }
 
 static void sample_ethtool(struct port *port, record_fn record)
@@ -65,10 +65,10 @@ static void sample_ethtool(struct port *port, record_fn record)
 	if (kernel_ask_ethtool(interface, &driver) || !driver.n_stats)
 		return;
 	room = driver.n_stats + SPARE_STATISTICS;
-	names = pool_alloc(1, sizeof(*names) + room * ETH_GSTRING_LEN);
+	names = pile_alloc(1, sizeof(*names) + room * ETH_GSTRING_LEN);
 	names->cmd = ETHTOOL_GSTRINGS;
 	names->string_set = ETH_SS_STATS;
-	values = pool_alloc(1, sizeof(*values) + room * sizeof(*values->data));
+	values = pile_alloc(1, sizeof(*values) + room * sizeof(*values->data));
 	values->cmd = ETHTOOL_GSTATS;
 	if (kernel_ask_ethtool(interface, names) || kernel_ask_ethtool(interface, values) ||
 	    names->len != values->n_stats)

@@ -13,7 +13,7 @@ struct pending {
 
 static struct pending *push(struct pending *stack, const char *name)
 {
-	struct pending *top = pool_alloc(1, sizeof(*top));
+	struct pending *top = pile_alloc(1, sizeof(*top));
 
 	*top = (struct pending) { stack, name };
 	return top;
@@ -36,7 +36,7 @@ static int find_numa_node(char *dir)
 
 static void add_disk(struct export *export, const char *name, int numa_node)
 {
-	struct disk *disk = pool_alloc(1, sizeof(*disk));
+	struct disk *disk = pile_alloc(1, sizeof(*disk));
 
 	*disk = (struct disk) { export->disks, name, numa_node };
 	export->disks = disk;
@@ -69,11 +69,11 @@ static void find_disks(const char *root, struct export *export, const char *devi
 
 void gather_exports(const char *root, struct facts *facts)
 {
-	const char *dir = pool_format("%s" EXPORTS_DIR, root);
+	const char *dir = pile_format("%s" EXPORTS_DIR, root);
 	struct export **tail = &facts->exports;
 
 	facts->numa_nodes = sysfs_text(root, "sys/devices/system/node/online");
-	facts->state_dir = sysfs_text(pool_format("%s" TARGET_PARAMS, root), "state_dir");
+	facts->state_dir = sysfs_text(pile_format("%s" TARGET_PARAMS, root), "state_dir");
 	facts->is_state_volatile = facts->state_dir && kernel_is_volatile(facts->state_dir);
 	for (const char **name = sysfs_list(dir, "*"); *name; name++) {
 		const char *device = sysfs_text(sysfs_path(dir, *name), "device");
@@ -81,7 +81,7 @@ void gather_exports(const char *root, struct facts *facts)
 
 		if (!device || !*device)
 			continue;
-		export = pool_alloc(1, sizeof(*export));
+		export = pile_alloc(1, sizeof(*export));
 		export->name = *name;
 		export->is_gone = sysfs_is(sysfs_path(dir, *name), "health", "gone");
 		find_disks(root, export, basename(sysfs_resolve(root, device) ?: device));

@@ -86,7 +86,7 @@ static const struct port *port_under(const struct facts *facts, const struct int
 
 static struct flow *trace_flow(const struct facts *facts, const char *address, unsigned int tos)
 {
-	struct flow *flow = pool_alloc(1, sizeof(*flow));
+	struct flow *flow = pile_alloc(1, sizeof(*flow));
 	struct rblk_path_spec path = {};
 	struct route route = {};
 	struct rblk_reason why;
@@ -95,7 +95,7 @@ static struct flow *trace_flow(const struct facts *facts, const char *address, u
 	flow->tos = tos;
 	flow->route_err = rblk_spec_parse_path(address, &path, &why) ? -EAFNOSUPPORT :
 			  look_up_route(&path, &route);
-	flow->host = pool_format("%s", path.target.host);
+	flow->host = pile_format("%s", path.target.host);
 	flow->has_gateway = route.has_gateway;
 	flow->interface = interface_by_index(facts, route.interface_index);
 	flow->port = port_under(facts, flow->interface);
@@ -109,13 +109,13 @@ static const char *read_path(const char *dir)
 
 	if (!*source)
 		return address;
-	return pool_format(strchr(source, ':') && *source != '[' ? "%s@[%s]" : "%s@%s",
+	return pile_format(strchr(source, ':') && *source != '[' ? "%s@[%s]" : "%s@%s",
 			   address, source);
 }
 
 static struct volume *read_volume(const char *dir)
 {
-	struct volume *volume = pool_alloc(1, sizeof(*volume));
+	struct volume *volume = pile_alloc(1, sizeof(*volume));
 
 	volume->name = sysfs_text(dir, "name");
 	volume->error = sysfs_text(dir, "error");
@@ -147,7 +147,7 @@ static struct flow **add_paths(const struct facts *facts, const char *dir,
 
 void gather_flows(const char *root, struct facts *facts)
 {
-	const char *class = pool_format("%s" INITIATOR_DIR, root);
+	const char *class = pile_format("%s" INITIATOR_DIR, root);
 	struct volume **last_volume = &facts->volumes;
 	struct flow **tail = &facts->flows;
 

@@ -32,7 +32,7 @@ static int parse_link(const struct nlmsghdr *message, void *context)
 	const struct ifinfomsg *header = mnl_nlmsg_get_payload(message);
 	struct attributes link = netlink_attributes(message, sizeof(*header));
 	struct attributes info = netlink_nested(link, IFLA_LINKINFO);
-	struct interface *interface = pool_alloc(1, sizeof(*interface));
+	struct interface *interface = pile_alloc(1, sizeof(*interface));
 	struct interface ***tail = context;
 
 	interface->name = netlink_string(link, IFLA_IFNAME);
@@ -58,13 +58,13 @@ static void add_address(struct interface *interface, const struct nlmsghdr *mess
 	size_t size = header->ifa_family == AF_INET ? 4 : 16;
 	const void *bytes = netlink_find(netlink_attributes(message, sizeof(*header)),
 					 IFA_ADDRESS, size);
-	struct address *address = pool_alloc(1, sizeof(*address));
+	struct address *address = pile_alloc(1, sizeof(*address));
 
 	if (!bytes || (header->ifa_family != AF_INET && header->ifa_family != AF_INET6))
 		return;
 	*address = (struct address) {
 		.next = interface->addresses,
-		.text = inet_ntop(header->ifa_family, bytes, pool_alloc(1, INET6_ADDRSTRLEN),
+		.text = inet_ntop(header->ifa_family, bytes, pile_alloc(1, INET6_ADDRSTRLEN),
 				  INET6_ADDRSTRLEN),
 		.family = header->ifa_family,
 		.prefix = min(header->ifa_prefixlen, size * CHAR_BIT),

@@ -20,26 +20,26 @@ static const char *find_complaint(const char *log, const char *name)
 	const char *latest = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(complaints); i++) {
-		const char *start = pool_format("%s: %s", name, complaints[i]);
+		const char *start = pile_format("%s: %s", name, complaints[i]);
 
 		for (const char *at = strstr(log, start); at; at = strstr(at + 1, start))
 			if (!latest || at > latest)
 				latest = at;
 	}
-	return latest ? pool_format("%.*s", (int)strcspn(latest, "\n"), latest) : NULL;
+	return latest ? pile_format("%.*s", (int)strcspn(latest, "\n"), latest) : NULL;
 }
 
 static bool is_banned(const char *root, const char *name)
 {
 	static const char option[] = " module_blacklist=";
-	const char *list = strstr(pool_format(" %s", sysfs_text(root, "proc/cmdline") ?: ""),
+	const char *list = strstr(pile_format(" %s", sysfs_text(root, "proc/cmdline") ?: ""),
 				  option);
 
 	if (!list)
 		return false;
 	list += strlen(option);
-	return strstr(pool_format(",%.*s,", (int)strcspn(list, " "), list),
-		      pool_format(",%s,", name));
+	return strstr(pile_format(",%.*s,", (int)strcspn(list, " "), list),
+		      pile_format(",%s,", name));
 }
 
 static void read_module_info(const struct kmod_module *file, struct module *module)
@@ -51,7 +51,7 @@ static void read_module_info(const struct kmod_module *file, struct module *modu
 		const char *tag = kmod_module_info_get_key(item);
 
 		if (!strcmp(tag, "vermagic"))
-			module->vermagic = pool_format("%s", kmod_module_info_get_value(item));
+			module->vermagic = pile_format("%s", kmod_module_info_get_value(item));
 		else if (!strcmp(tag, "sig_id"))
 			module->is_signed = true;
 	}
@@ -67,9 +67,9 @@ static void read_module_file(struct kmod_ctx *kmod, struct module *module)
 	path = kmod_module_get_path(or_exit(file));
 	command = kmod_module_get_install_commands(file);
 	if (command)
-		module->install_command = pool_format("%s", command);
+		module->install_command = pile_format("%s", command);
 	if (path) {
-		module->path = pool_format("%s", path);
+		module->path = pile_format("%s", path);
 		read_module_info(file, module);
 	}
 	kmod_module_unref(file);
@@ -78,7 +78,7 @@ static void read_module_file(struct kmod_ctx *kmod, struct module *module)
 static bool is_built_in(const char *modules_dir, const char *name)
 {
 	FILE *list = fopen(sysfs_path(modules_dir, "modules.builtin"), "re");
-	const char *ending = pool_format("/%s.ko\n", name);
+	const char *ending = pile_format("/%s.ko\n", name);
 	char line[PATH_MAX];
 	bool found = false;
 
@@ -92,7 +92,7 @@ static bool is_built_in(const char *modules_dir, const char *name)
 
 static void read_modules(const char *root, struct loader *loader, const char *log)
 {
-	const char *dir = pool_format("%s/lib/modules/%s", root, loader->release);
+	const char *dir = pile_format("%s/lib/modules/%s", root, loader->release);
 	const char *const configuration[] = {
 		sysfs_path(root, "etc/modprobe.d"), sysfs_path(root, "run/modprobe.d"),
 		sysfs_path(root, "usr/local/lib/modprobe.d"), sysfs_path(root, "lib/modprobe.d"),
@@ -103,7 +103,7 @@ static void read_modules(const char *root, struct loader *loader, const char *lo
 
 	kmod_set_log_priority(kmod, LOG_CRIT);
 	for (size_t i = 0; i < ARRAY_SIZE(module_names); i++) {
-		struct module *module = pool_alloc(1, sizeof(*module));
+		struct module *module = pile_alloc(1, sizeof(*module));
 
 		module->name = module_names[i];
 		module->is_loaded = sysfs_has(sysfs_path(root, "sys/module"), module->name) ||

@@ -15,11 +15,11 @@ static long long lane_mbps(int megatransfers)
 /* @kind is "current" or "max". */
 static struct pcie_link read_link(const char *dir, const char *kind)
 {
-	const char *speed = sysfs_text(dir, pool_format("%s_link_speed", kind)) ?: "";
+	const char *speed = sysfs_text(dir, pile_format("%s_link_speed", kind)) ?: "";
 	struct pcie_link link = {
-		.address = pool_format("%s", basename(dir)),
+		.address = pile_format("%s", basename(dir)),
 		.megatransfers = strtod(speed, NULL) * 1000,
-		.lanes = sysfs_number(dir, pool_format("%s_link_width", kind)),
+		.lanes = sysfs_number(dir, pile_format("%s_link_width", kind)),
 		.mbps = UNKNOWN,
 	};
 

@@ -25,7 +25,7 @@ static const struct {
 static const char *find_idle_driver(const char *root)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(split_drivers); i++) {
-		const char *cards = pool_format("%s/sys/bus/pci/drivers/%s", root,
+		const char *cards = pile_format("%s/sys/bus/pci/drivers/%s", root,
 						split_drivers[i].pci_driver);
 
 		if (*sysfs_list(cards, "*:*") &&
@@ -87,7 +87,7 @@ static void read_interfaces(const struct facts *facts, struct port *port)
 
 	for (interface = facts->interfaces; interface; interface = interface->next)
 		count++;
-	port->interfaces = pool_alloc(count + 1, sizeof(*port->interfaces));
+	port->interfaces = pile_alloc(count + 1, sizeof(*port->interfaces));
 	port->physical = interface_by_name(facts, name_physical(port));
 	add_interface(port, port->physical);
 	add_upper_interfaces(facts, port);
@@ -109,7 +109,7 @@ static void read_roce_versions(struct port *port)
 /* The folder is there only while somebody has made it, but its values outlast it. */
 static void read_roce_defaults(const char *root, struct port *port)
 {
-	const char *dir = pool_format("%s" CONFIGFS_DIR "/rdma_cm/%s/ports/%d", root,
+	const char *dir = pile_format("%s" CONFIGFS_DIR "/rdma_cm/%s/ports/%d", root,
 				      port->adapter->name, port->number);
 	const char *mode = sysfs_text(dir, "default_roce_mode");
 
@@ -151,18 +151,18 @@ static long long read_ethernet_mbps(const char *root, const struct interface *ph
 {
 	if (!physical)
 		return UNKNOWN;
-	return sysfs_number(pool_format("%s/sys/class/net/%s", root, physical->name), "speed") ?:
+	return sysfs_number(pile_format("%s/sys/class/net/%s", root, physical->name), "speed") ?:
 	       UNKNOWN;
 }
 
 static struct port *read_port(const char *root, const struct facts *facts,
 			      const struct adapter *adapter, const char *number)
 {
-	struct port *port = pool_alloc(1, sizeof(*port));
+	struct port *port = pile_alloc(1, sizeof(*port));
 
 	port->adapter = adapter;
 	port->label = sysfs_path(adapter->name, number);
-	port->dir = pool_format("%s/ports/%s", adapter->dir, number);
+	port->dir = pile_format("%s/ports/%s", adapter->dir, number);
 	port->number = strtol(number, NULL, 10);
 	port->transport = read_transport(adapter, port->dir);
 	port->state = sysfs_number(port->dir, "state");
@@ -182,7 +182,7 @@ static struct port *read_port(const char *root, const struct facts *facts,
 
 static const struct adapter *read_adapter(const char *dir, const char *name)
 {
-	struct adapter *adapter = pool_alloc(1, sizeof(*adapter));
+	struct adapter *adapter = pile_alloc(1, sizeof(*adapter));
 	const char *description = sysfs_text(dir, "node_desc") ?: "";
 
 	adapter->name = name;

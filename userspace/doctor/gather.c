@@ -3,7 +3,7 @@
 
 const struct facts *gather(const char *root, const struct attempt *attempt)
 {
-	struct facts *facts = pool_alloc(1, sizeof(*facts));
+	struct facts *facts = pile_alloc(1, sizeof(*facts));
 
 	facts->attempt = attempt;
 	gather_loader(root, &facts->loader);

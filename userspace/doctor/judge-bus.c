@@ -4,7 +4,7 @@
 
 static const char *describe_link(const struct pcie_link *link)
 {
-	return pool_format("%g GT/s x%d", link->megatransfers / 1000.0, link->lanes);
+	return pile_format("%g GT/s x%d", link->megatransfers / 1000.0, link->lanes);
 }
 
 static void explain_slow_bus(struct report *report, const struct adapter *adapter)
@@ -15,9 +15,9 @@ static void explain_slow_bus(struct report *report, const struct adapter *adapte
 		report_explain(report, "the card itself can do no more",
 			       "expect no more than that, or use a card with a faster bus");
 	else
-		report_explain(report, pool_format("the slot or a bridge limits the link at %s%s",
+		report_explain(report, pile_format("the slot or a bridge limits the link at %s%s",
 						   slowest->address, best->mbps == UNKNOWN ? "" :
-						   pool_format("; the card can do %s",
+						   pile_format("; the card can do %s",
 							       describe_link(best))),
 			       "move the card to a faster slot, or check the slot's lanes in the firmware");
 	report_command(report, "lspci -vv -s %s", shell_word(slowest->address));
@@ -63,7 +63,7 @@ static const char *locate_adapters(const struct facts *facts)
 
 	for (port = facts->ports; port; port = port->next)
 		if (is_active(port))
-			list = pool_join(list, pool_format("%s is on node %d", port->label,
+			list = pile_join(list, pile_format("%s is on node %d", port->label,
 							   port->adapter->numa_node));
 	return list;
 }
@@ -81,7 +81,7 @@ static void judge_export(struct report *report, const struct facts *facts,
 		if (disk->numa_node == UNKNOWN || has_adapter_on(facts, UNKNOWN))
 			in_doubt = true;
 		else
-			distant = pool_join(distant, pool_format("%s is on node %d", disk->name,
+			distant = pile_join(distant, pile_format("%s is on node %d", disk->name,
 								 disk->numa_node));
 	}
 

@@ -199,8 +199,8 @@ static const char *command_for(const struct symptom *symptom, const struct port 
 	if (port->transport == OMNI_PATH)
 		return "opainfo -o stats";
 	if (symptom->sources == congestion)
-		return pool_format("rdma statistic show link %s", shell_word(port->label));
-	return pool_format("%s %s", symptom->command, physical_word(port));
+		return pile_format("rdma statistic show link %s", shell_word(port->label));
+	return pile_format("%s %s", symptom->command, physical_word(port));
 }
 
 static void judge_symptom(struct report *report, const struct port *port,
@@ -219,11 +219,11 @@ static void judge_symptom(struct report *report, const struct port *port,
 		found = true;
 		if (counter->before >= 0 && counter->after > counter->before) {
 			rises[source->view] += counter->after - counter->before;
-			rising = pool_join(rising, pool_format("%s +%lld", counter->name,
+			rising = pile_join(rising, pile_format("%s +%lld", counter->name,
 							       counter->after - counter->before));
 		} else if (counter->before < 0 || counter->after < counter->before ||
 			   is_full(counter)) {
-			unreadable = pool_join(unreadable, counter->name);
+			unreadable = pile_join(unreadable, counter->name);
 		}
 	}
 
@@ -235,8 +235,8 @@ static void judge_symptom(struct report *report, const struct port *port,
 		report_value(report, "rise", largest_rise(rises));
 	} else if (!found || unreadable) {
 		report_unreadable(report, symptom->check, port->label,
-				  pool_format("a count of %s", symptom->what),
-				  found ? pool_format("full, reset or unreadable: %s", unreadable) :
+				  pile_format("a count of %s", symptom->what),
+				  found ? pile_format("full, reset or unreadable: %s", unreadable) :
 					  "the driver lists no counter of them that rblk knows",
 				  command_for(symptom, port));
 	} else {

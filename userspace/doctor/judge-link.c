@@ -20,7 +20,7 @@ void judge_adapters(struct report *report, const struct facts *facts)
 	const char *labels = NULL;
 
 	for (port = facts->ports; port; port = port->next)
-		labels = pool_join(labels, port->label);
+		labels = pile_join(labels, port->label);
 
 	if (facts->adapters_err) {
 		report_unreadable(report, "device", NULL, "all of /sys/class/infiniband",
@@ -114,7 +114,7 @@ static void explain_down(struct report *report, const struct port *port)
 			       "check the cable, and that the far end is InfiniBand and not Ethernet");
 		report_command(report, "ibstat %s %d", adapter, port->number);
 	} else if (port->physical && !port->physical->is_up) {
-		report_explain(report, pool_format("%s is switched off", port->physical->name),
+		report_explain(report, pile_format("%s is switched off", port->physical->name),
 			       "bring it up");
 		report_command(report, "ip link set %s up", physical_word(port));
 	} else {
@@ -129,7 +129,7 @@ void judge_link(struct report *report, const struct facts *facts, const struct p
 	if (port->state == UNKNOWN || port->transport == TRANSPORT_UNKNOWN) {
 		report_unreadable(report, "link", port->label, "the port's state or kind",
 				  "sysfs does not give it, or it is of a kind that rblk cannot use",
-				  pool_format("rdma link show %s", shell_word(port->label)));
+				  pile_format("rdma link show %s", shell_word(port->label)));
 		return;
 	}
 	if (is_managed(port) ? port->state < IBV_PORT_INIT : !is_active(port)) {
@@ -141,7 +141,7 @@ void judge_link(struct report *report, const struct facts *facts, const struct p
 
 	report_add(report, STATUS_OK, "link", port->label, "the %s link is up%s",
 		   transport_names[port->transport], port->mbps == UNKNOWN ? "" :
-		   pool_format(", for %g Gb/s of data", (double)port->mbps / 1000));
+		   pile_format(", for %g Gb/s of data", (double)port->mbps / 1000));
 	if (port->mbps != UNKNOWN)
 		report_value(report, "mbps", port->mbps);
 	if (is_managed(port))

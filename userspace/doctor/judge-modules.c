@@ -23,14 +23,14 @@ static bool does_nothing(const char *command)
 
 	if (!command)
 		return false;
-	program = basename(pool_format("%.*s", (int)strcspn(command, WHITE_SPACE), command));
+	program = basename(pile_format("%.*s", (int)strcspn(command, WHITE_SPACE), command));
 	return !strcmp(program, "false") || !strcmp(program, "true");
 }
 
 /* With versioned symbols the kernel goes by those, and ignores the release. */
 static bool is_for_another_kernel(const struct loader *loader, const char *vermagic)
 {
-	const char *start = pool_format("%s ", loader->release);
+	const char *start = pile_format("%s ", loader->release);
 
 	return vermagic && !strstr(vermagic, " modversions") &&
 	       strncmp(vermagic, start, strlen(start));
@@ -54,7 +54,7 @@ static bool judge_policy(struct report *report, const struct loader *loader,
 		report_command(report, "grep -r module_blacklist /etc/default /etc/kernel");
 	} else if (does_nothing(module->install_command)) {
 		report_add(report, STATUS_ERROR, CHECK, name, "modprobe is told not to load it");
-		report_explain(report, pool_format("an install line runs '%s' in its place",
+		report_explain(report, pile_format("an install line runs '%s' in its place",
 						   module->install_command),
 			       "remove the line that this finds");
 		report_command(report, "grep -rw %s /etc/modprobe.d /lib/modprobe.d", name);
@@ -79,11 +79,11 @@ static bool judge_file(struct report *report, const struct loader *loader,
 
 	if (!module->path) {
 		report_add(report, STATUS_ERROR, CHECK, name, "it is not installed");
-		suggest_rebuild(report, module, pool_format("modprobe finds none for kernel %s",
+		suggest_rebuild(report, module, pile_format("modprobe finds none for kernel %s",
 							    loader->release));
 	} else if (is_for_another_kernel(loader, module->vermagic)) {
 		report_add(report, STATUS_ERROR, CHECK, name, "it was built for another kernel");
-		suggest_rebuild(report, module, pool_format("it is for '%s', and %s is running",
+		suggest_rebuild(report, module, pile_format("it is for '%s', and %s is running",
 							    module->vermagic, loader->release));
 	} else if (module->complaint) {
 		/* The file may have been replaced since. */
@@ -100,11 +100,11 @@ static bool judge_file(struct report *report, const struct loader *loader,
 static const char *find_doubt(const struct loader *loader, const struct module *module)
 {
 	if (!module->vermagic)
-		return pool_format("%s cannot be read as a module", module->path);
+		return pile_format("%s cannot be read as a module", module->path);
 	if (loader->demands_signature)
 		return "it is signed, but only loading it shows whether the kernel trusts the key";
 	if (loader->log_err)
-		return pool_format("cannot look for a refusal in the kernel's log: %s",
+		return pile_format("cannot look for a refusal in the kernel's log: %s",
 				   strerror(-loader->log_err));
 	return NULL;
 }

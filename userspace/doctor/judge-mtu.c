@@ -37,7 +37,7 @@ static void judge_roce_mtu(struct report *report, const struct port *port,
 			   "the path MTU on %s is %d bytes, of a possible %d", interface->name, mtu,
 			   LARGEST_MTU);
 		report_explain(report,
-			       pool_format("its MTU is %u; RoCE takes off %d and rounds down",
+			       pile_format("its MTU is %u; RoCE takes off %d and rounds down",
 					   interface->mtu, ROCE_HEADERS),
 			       "raise the MTU on every switch first, and then on every host");
 		if (interface != port->physical && port->physical->mtu < LARGEST_MTU + ROCE_HEADERS)

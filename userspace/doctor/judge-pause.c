@@ -30,7 +30,7 @@ const char *list_priorities(u8 bitmap)
 
 	for (int priority = 0; priority < NR_PRIORITIES; priority++)
 		if (bitmap & 1 << priority)
-			list = pool_join(list, pool_format("%d", priority));
+			list = pile_join(list, pile_format("%d", priority));
 	return list;
 }
 
@@ -50,18 +50,18 @@ void judge_flow_control(struct report *report, const struct port *port)
 	} else if (control->pause_err) {
 		report_unreadable(report, check, port->label, "whether global pause is on",
 				  strerror(-control->pause_err),
-				  pool_format("ethtool -a %s", interface));
+				  pile_format("ethtool -a %s", interface));
 	} else if (control->negotiates_pause) {
 		report_unreadable(report, check, port->label, "whether global pause is in force",
 				  "the two ends of the link negotiate it",
-				  pool_format("ethtool -a %s", interface));
+				  pile_format("ethtool -a %s", interface));
 	} else if (has_global_pause(control)) {
 		report_add(report, STATUS_OK, check, port->label, "global pause is on both ways");
 	} else if (control->pfc_err) {
 		report_unreadable(report, check, port->label,
 				  "whether PFC is on, and global pause is not",
 				  strerror(-control->pfc_err),
-				  pool_format("dcb pfc show dev %s", interface));
+				  pile_format("dcb pfc show dev %s", interface));
 	} else {
 		report_add(report, STATUS_WARNING, check, port->label, "%s",
 			   control->obeys_pause || control->sends_pause ?
@@ -135,17 +135,17 @@ void judge_headroom(struct report *report, const struct port *port)
 	if (quanta == UNKNOWN) {
 		report_unreadable(report, "headroom", port->label, "a bound for this link's speed",
 				  "the speed is not known, or is none that rblk has a bound for",
-				  pool_format("ethtool %s", physical_word(port)));
+				  pile_format("ethtool %s", physical_word(port)));
 		return;
 	}
 
 	/* One frame holds up the pause at this end, and one has just been started at the other. */
 	headroom = reaction + metres * port->mbps / CABLE_DIVISOR +
 		   2 * (port->physical->mtu + FRAME_OVERHEAD);
-	bound = pool_format("a paused sender may go on for %d quanta (%d bytes, %.2f us)", quanta,
+	bound = pile_format("a paused sender may go on for %d quanta (%d bytes, %.2f us)", quanta,
 			    reaction, reaction * 8.0 / (double)port->mbps);
 	judge_buffer(report, port, headroom,
-		     pool_format("%s, so on %s %d m of cable each end needs %lld bytes or more",
+		     pile_format("%s, so on %s %d m of cable each end needs %lld bytes or more",
 				 bound, is_assumed ? "an assumed" : "the configured", metres,
 				 headroom));
 	report_value(report, "reaction_quanta", quanta);

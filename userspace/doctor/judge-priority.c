@@ -14,25 +14,25 @@ static const char *describe_map(const struct marking *marking)
 	const char *interface = marking->flow->interface->name;
 	const char *tos = marking->is_assumed ?
 			  "the default ToS cannot be read, and is 0 unless it was changed" :
-			  pool_format("the ToS is %d", marking->tos);
+			  pile_format("the ToS is %d", marking->tos);
 
 	if (marking->map == BY_DSCP || marking->is_key_from_dscp)
-		tos = pool_format("%s; that is DSCP %d", tos, marking->tos >> DSCP_SHIFT);
+		tos = pile_format("%s; that is DSCP %d", tos, marking->tos >> DSCP_SHIFT);
 
 	switch (marking->map) {
 	case BY_DSCP:
-		return pool_format("%s, which the adapter trusts%s", tos,
+		return pile_format("%s, which the adapter trusts%s", tos,
 				   marking->priority == UNKNOWN ? ", but its map omits" : "");
 	case UNTAGGED:
-		return pool_format("%s; the priority is taken from the VLAN tag, and %s adds none",
+		return pile_format("%s; the priority is taken from the VLAN tag, and %s adds none",
 				   tos, interface);
 	case BY_TOS:
-		return pool_format("%s, which is socket priority %d, and the adapter takes that",
+		return pile_format("%s, which is socket priority %d, and the adapter takes that",
 				   tos, marking->key);
 	case ONE_CLASS:
-		return pool_format("%s; with one traffic class, the adapter adds no tag", tos);
+		return pile_format("%s; with one traffic class, the adapter adds no tag", tos);
 	default:
-		return pool_format("%s, which is socket priority %d in the %s of %s", tos,
+		return pile_format("%s, which is socket priority %d in the %s of %s", tos,
 				   marking->key, marking->map == BY_VLAN ?
 				   "egress map" : "mqprio map under the VLAN", interface);
 	}
@@ -143,7 +143,7 @@ static void explain_doubt(struct report *report, const struct marking *marking)
 		return;
 	}
 	report_explain(report,
-		       pool_format("older kernels, such as 5.15 and RHEL 8's, take priority %d",
+		       pile_format("older kernels, such as 5.15 and RHEL 8's, take priority %d",
 				   marking->old_priority),
 		       "on such a kernel, use PFC on priority 2, map that to itself, and attach with tos=8");
 	report_command(report, "uname -r");
@@ -152,10 +152,10 @@ static void explain_doubt(struct report *report, const struct marking *marking)
 static const char *describe_traffic(const struct flow *flow)
 {
 	if (flow->volume)
-		return pool_format("volume %s, to %s,", flow->volume, flow->host);
+		return pile_format("volume %s, to %s,", flow->volume, flow->host);
 	if (flow->host)
-		return pool_format("traffic to %s", flow->host);
-	return pool_format("a volume without tos= on %s", flow->interface->name);
+		return pile_format("traffic to %s", flow->host);
+	return pile_format("a volume without tos= on %s", flow->interface->name);
 }
 
 /* @mismatch is how bad it would be if the priority had no PFC. */

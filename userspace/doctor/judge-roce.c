@@ -11,10 +11,10 @@
 
 const char *suggest_roce_defaults(struct report *report, const struct port *port)
 {
-	const char *dir = shell_word(pool_format(CONFIGFS_DIR "/rdma_cm/%s", port->adapter->name));
+	const char *dir = shell_word(pile_format(CONFIGFS_DIR "/rdma_cm/%s", port->adapter->name));
 
 	report_command(report, "mkdir -p %s", dir);
-	return pool_format("%s/ports/%d", dir, port->number);
+	return pile_format("%s/ports/%d", dir, port->number);
 }
 
 int roce_version(const struct flow *flow)

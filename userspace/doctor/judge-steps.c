@@ -47,14 +47,14 @@ static void explain_adapter(struct report *report, const struct facts *facts)
 
 	if (flow->port) {
 		report_explain(report,
-			       pool_format("it leads to %s, which is down or lacks the address",
+			       pile_format("it leads to %s, which is down or lacks the address",
 					   flow->port->label),
 			       "mend what is reported for that port");
 		report_command(report, "rdma link show %s", shell_word(flow->port->label));
 	} else {
 		const char *interface = flow->interface ? flow->interface->name : "INTERFACE";
 
-		report_explain(report, pool_format("it leaves by %s, which has no RDMA device",
+		report_explain(report, pile_format("it leaves by %s, which has no RDMA device",
 						   flow->interface ? interface : "an interface"),
 			       "use the target's address on the RDMA network, or add Soft-RoCE");
 		report_command(report, "rdma link add NAME type rxe netdev %s",
@@ -82,7 +82,7 @@ static const char *or_port_mapper(const struct flow *flow, const char *cause)
 {
 	if (!flow->port || flow->port->transport != IWARP || flow->port->adapter->is_software)
 		return cause;
-	return pool_format("%s; or only one host runs iwpmd, or its UDP port 3935 is blocked",
+	return pile_format("%s; or only one host runs iwpmd, or its UDP port 3935 is blocked",
 			   cause);
 }
 
@@ -93,7 +93,7 @@ static const char *why_unanswered(const struct flow *flow)
 	if (flow->port->transport == IWARP)
 		return or_port_mapper(flow, "the target has gone, or a firewall drops TCP");
 	if (roce_version(flow) != 1)
-		return pool_format("a firewall drops UDP port 4791, or the target has %s",
+		return pile_format("a firewall drops UDP port 4791, or the target has %s",
 				   "no RoCE v2, or two ports in one subnet, or has gone");
 	if (flow->has_gateway)
 		return "this port has only RoCE v1, which cannot cross the router on the way";

@@ -19,7 +19,7 @@
 static int converse(struct mnl_socket *socket, struct nlmsghdr *request, mnl_cb_t parse,
 		    void *context)
 {
-	void *reply = pool_alloc(1, REPLY_SIZE);
+	void *reply = pile_alloc(1, REPLY_SIZE);
 	int result;
 
 	/* A dump ends with NLMSG_DONE, and anything else with the acknowledgment. */
@@ -101,7 +101,7 @@ const char *kernel_read_log(void)
 
 	if (size < 0)
 		return NULL;
-	log = pool_alloc(size + 1, 1);
+	log = pile_alloc(size + 1, 1);
 	return klogctl(SYSLOG_READ_ALL, log, size) < 0 ? NULL : log;
 }
 

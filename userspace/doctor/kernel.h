@@ -14,7 +14,7 @@ int kernel_ask_ethtool(const char *interface, void *command);
 /* Returns bytes, or UNKNOWN. */
 int kernel_active_mtu(const char *adapter, int port);
 
-/* Returns the pool's copy, or NULL with errno set. */
+/* Returns the pile's copy, or NULL with errno set. */
 const char *kernel_read_log(void);
 
 /* Would a file at @path be lost at a reboot? */

@@ -6,7 +6,7 @@
 
 struct nlmsghdr *netlink_request(u16 type, size_t header_size)
 {
-	struct nlmsghdr *request = mnl_nlmsg_put_header(pool_alloc(1, REQUEST_SIZE));
+	struct nlmsghdr *request = mnl_nlmsg_put_header(pile_alloc(1, REQUEST_SIZE));
 
 	request->nlmsg_type = type;
 	mnl_nlmsg_put_extra_header(request, header_size);
@@ -67,5 +67,5 @@ const char *netlink_string(struct attributes attributes, u16 type)
 {
 	struct attributes bytes = netlink_nested(attributes, type);
 
-	return pool_format("%.*s", (int)(bytes.end - bytes.start), bytes.start);
+	return pile_format("%.*s", (int)(bytes.end - bytes.start), bytes.start);
 }

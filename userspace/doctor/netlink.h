@@ -8,7 +8,7 @@
 #include "doctor/facts.h"
 #include "doctor/kernel.h"
 
-/* Returns a message in the pool, with a zeroed header as its payload and room for more. */
+/* Returns a message in the pile, with a zeroed header as its payload and room for more. */
 struct nlmsghdr *netlink_request(u16 type, size_t header_size);
 
 /* Some attributes, of a message or nested in another. */

@@ -24,7 +24,7 @@ static const char *printable(const char *text)
 
 	if (!text)
 		return NULL;
-	copy = pool_keep(format("%s", text));
+	copy = pile_keep(format("%s", text));
 	for (char *byte = copy; *byte; byte++)
 		if (*byte < ' ' || *byte > '~')
 			*byte = '?';
@@ -33,7 +33,7 @@ static const char *printable(const char *text)
 
 static __printf(1, 0) const char *format_printable(const char *fmt, va_list args)
 {
-	return printable(pool_keep(vformat(fmt, args)));
+	return printable(pile_keep(vformat(fmt, args)));
 }
 
 static struct finding *latest(const struct report *report)
@@ -88,7 +88,7 @@ void report_unreadable(struct report *report, const char *check, const char *sub
 
 const char *shell_word(const char *name)
 {
-	return pool_keep(shell_quote(name));
+	return pile_keep(shell_quote(name));
 }
 
 static enum status worst_status(const struct report *report)

@@ -3,7 +3,7 @@
 #ifndef RBLK_DOCTOR_REPORT_H
 #define RBLK_DOCTOR_REPORT_H
 
-#include "doctor/pool.h"
+#include "doctor/pile.h"
 #include "util/list.h"
 
 /* From best to worst. */
@@ -14,7 +14,7 @@ struct measurement {
 	long long value;
 };
 
-/* Its texts are printable ASCII. All but the commands and the values belong to the pool. */
+/* Its texts are printable ASCII. All but the commands and the values belong to the pile. */
 struct finding {
 	enum status status;
 	const char *check;

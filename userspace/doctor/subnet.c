@@ -32,7 +32,7 @@ bool subnet_is_shared(const struct facts *facts, const char *host, struct shared
 		if (!address || !interface->is_up)
 			continue;
 		count++;
-		subnet->sources = pool_join(subnet->sources, pool_format("%s on %s", address->text,
+		subnet->sources = pile_join(subnet->sources, pile_format("%s on %s", address->text,
 									 interface->name));
 		/* IPv6 answers only for an interface's own addresses. */
 		if (address->family == AF_INET &&
@@ -53,14 +53,14 @@ bool subnet_advise(const struct facts *facts, const char *path, struct subnet_ad
 	    (*ends.source.host && !subnet.needs_sysctl))
 		return false;
 
-	advice->cause = pool_format("this host has several ports in one subnet (%s), %s",
+	advice->cause = pile_format("this host has several ports in one subnet (%s), %s",
 				    subnet.sources, "so packets may take the wrong one");
 	if (*ends.source.host)
 		advice->remedy = "check that this @SOURCE is the port that faces it";
 	else
-		advice->remedy = pool_format("name the port that faces it, as in %s@SOURCE", path);
+		advice->remedy = pile_format("name the port that faces it, as in %s@SOURCE", path);
 	advice->command = subnet.needs_sysctl ? SUBNET_SYSCTL : NULL;
 	if (advice->command)
-		advice->remedy = pool_format("%s, and run this on both hosts", advice->remedy);
+		advice->remedy = pile_format("%s, and run this on both hosts", advice->remedy);
 	return true;
 }

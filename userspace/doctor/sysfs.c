@@ -8,7 +8,7 @@
 
 const char *sysfs_path(const char *dir, const char *name)
 {
-	return pool_format("%s/%s", dir, name);
+	return pile_format("%s/%s", dir, name);
 }
 
 bool sysfs_has(const char *dir, const char *name)
@@ -18,7 +18,7 @@ bool sysfs_has(const char *dir, const char *name)
 
 const char *sysfs_text(const char *dir, const char *name)
 {
-	return pool_keep(attr_read(dir, name));
+	return pile_keep(attr_read(dir, name));
 }
 
 bool sysfs_is(const char *dir, const char *name, const char *text)
@@ -39,11 +39,11 @@ const char **sysfs_list(const char *dir, const char *pattern)
 {
 	struct dirent **entries = NULL;
 	int count = scandir(dir, &entries, NULL, versionsort);
-	const char **names = pool_alloc(count < 0 ? 1 : count + 1, sizeof(*names));
+	const char **names = pile_alloc(count < 0 ? 1 : count + 1, sizeof(*names));
 	const char **name = names;
 
 	for (int i = 0; i < count; i++) {
-		pool_keep(entries[i]);
+		pile_keep(entries[i]);
 		if (!fnmatch(pattern, entries[i]->d_name, FNM_PERIOD))
 			*name++ = entries[i]->d_name;
 	}
@@ -53,7 +53,7 @@ const char **sysfs_list(const char *dir, const char *pattern)
 
 char *sysfs_resolve(const char *dir, const char *name)
 {
-	return pool_keep(realpath(sysfs_path(dir, name), NULL));
+	return pile_keep(realpath(sysfs_path(dir, name), NULL));
 }
 
 bool sysfs_go_up(char *path)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reading files that may be missing. What is returned is the pool's. */
+/* Reading files that may be missing. What is returned is the pile's. */
 #ifndef RBLK_DOCTOR_SYSFS_H
 #define RBLK_DOCTOR_SYSFS_H
 

@@ -66,7 +66,7 @@ static bool blame_subnet(const char *path)
 		note("%s", advice.cause);
 		note("%s%s%s", advice.remedy, advice.command ? ": " : "", advice.command ?: "");
 	}
-	pool_free_all();
+	pile_free_all();
 	return is_blamed;
 }
 

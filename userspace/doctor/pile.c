@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "doctor/pool.h"
+#include "doctor/pile.h"
 #include "util/message.h"
 
 struct kept {
@@ -9,7 +9,7 @@ struct kept {
 
 static struct kept *latest;
 
-void *pool_keep(void *allocation)
+void *pile_keep(void *allocation)
 {
 	int err = errno;
 	struct kept *kept = or_exit(malloc(sizeof(*kept)));
@@ -20,17 +20,17 @@ void *pool_keep(void *allocation)
 	return allocation;
 }
 
-void *pool_alloc(size_t count, size_t size)
+void *pile_alloc(size_t count, size_t size)
 {
-	return pool_keep(or_exit(calloc(count ?: 1, size)));
+	return pile_keep(or_exit(calloc(count ?: 1, size)));
 }
 
-const char *pool_join(const char *list, const char *item)
+const char *pile_join(const char *list, const char *item)
 {
-	return list ? pool_format("%s, %s", list, item) : item;
+	return list ? pile_format("%s, %s", list, item) : item;
 }
 
-void pool_free_all(void)
+void pile_free_all(void)
 {
 	while (latest) {
 		struct kept *kept = latest;

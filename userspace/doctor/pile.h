@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Facts and sentences are many and small, and all last until the report is printed. */
-#ifndef RBLK_DOCTOR_POOL_H
-#define RBLK_DOCTOR_POOL_H
+#ifndef RBLK_DOCTOR_PILE_H
+#define RBLK_DOCTOR_PILE_H
 
 #include "util/format.h"
 
 /* Takes over @allocation, which may be NULL, and returns it. */
-void *pool_keep(void *allocation);
+void *pile_keep(void *allocation);
 
 /* Returns zeroed memory. */
-void *pool_alloc(size_t count, size_t size);
+void *pile_alloc(size_t count, size_t size);
 
-#define pool_format(...)	((const char *)pool_keep(format(__VA_ARGS__)))
+#define pile_format(...)	((const char *)pile_keep(format(__VA_ARGS__)))
 
 /* Returns @list, which starts as NULL, with @item after a comma. */
-const char *pool_join(const char *list, const char *item);
+const char *pile_join(const char *list, const char *item);
 
-void pool_free_all(void);
+void pile_free_all(void);
 
 #endif

@@ -12,8 +12,8 @@
 #include "conn.h"
 #include "export.h"
 #include "io.h"
+#include "loans.h"
 #include "memory.h"
-#include "pool.h"
 
 static unsigned int pool_mib = 256;
 module_param(pool_mib, uint, 0644);
@@ -26,7 +26,7 @@ static atomic64_t rblkt_expecting_until;
  * A busy queue keeps its loans. So while hosts come back for which nothing is set aside,
  * new loans come only from the part of the cap that attachments were never given.
  */
-void rblkt_pool_expect_hosts(void)
+void rblkt_loans_expect_hosts(void)
 {
 	atomic64_set(&rblkt_expecting_until, (s64)(get_jiffies_64() + RBLKT_EXPECT_HOSTS));
 }
@@ -70,7 +70,7 @@ static struct rblkt_holdings rblkt_holdings(const struct rblkt_queue *queue, enu
 	};
 }
 
-static void rblkt_pool_record(struct rblkt_queue *queue, enum rblk_use use, long change)
+static void rblkt_loans_record(struct rblkt_queue *queue, enum rblk_use use, long change)
 {
 	long after = atomic_long_add_return(change, &queue->loans.bytes[use]);
 
@@ -80,7 +80,7 @@ static void rblkt_pool_record(struct rblkt_queue *queue, enum rblk_use use, long
 			&rblkt_pooled);
 }
 
-bool rblkt_pool_borrow(struct rblk_queue *fabric, enum rblk_use use, size_t bytes)
+bool rblkt_loans_borrow(struct rblk_queue *fabric, enum rblk_use use, size_t bytes)
 {
 	struct rblkt_queue *queue = to_rblkt_queue(fabric);
 	long after = atomic_long_read(&queue->loans.bytes[use]) + (long)bytes;
@@ -88,18 +88,18 @@ bool rblkt_pool_borrow(struct rblk_queue *fabric, enum rblk_use use, size_t byte
 
 	if (!rblkt_within_share(&now, bytes) || !rblkt_memory_charge(bytes, RBLKT_FOR_SPEED))
 		return false;
-	rblkt_pool_record(queue, use, (long)bytes);
+	rblkt_loans_record(queue, use, (long)bytes);
 	return true;
 }
 
-void rblkt_pool_repay(struct rblk_queue *fabric, enum rblk_use use, size_t bytes)
+void rblkt_loans_repay(struct rblk_queue *fabric, enum rblk_use use, size_t bytes)
 {
-	rblkt_pool_record(to_rblkt_queue(fabric), use, -(long)bytes);
+	rblkt_loans_record(to_rblkt_queue(fabric), use, -(long)bytes);
 	rblkt_memory_uncharge(bytes);
 }
 
 /* For a connection that gets no more queues. */
-size_t rblkt_pool_lent_to(const struct rblkt_conn *conn)
+size_t rblkt_loans_lent_to(const struct rblkt_conn *conn)
 {
 	unsigned int i, use;
 	size_t bytes = 0;
@@ -111,7 +111,7 @@ size_t rblkt_pool_lent_to(const struct rblkt_conn *conn)
 }
 
 /* Whether it has more for registered commands than is fair, now that others want some. */
-bool rblkt_pool_overdrawn(struct rblk_queue *fabric)
+bool rblkt_loans_overdrawn(struct rblk_queue *fabric)
 {
 	struct rblkt_queue *queue = to_rblkt_queue(fabric);
 	struct rblkt_holdings now;
