@@ -2,7 +2,7 @@
 #include <common/validate.h>
 
 #define RBLKT_ATTACH_FLAGS \
-	(RBLK_ATTACH_READ_ONLY | RBLK_ATTACH_RESUME | RBLK_ATTACH_TAKEOVER)
+	(RBLK_ATTACH_READ_ONLY | RBLK_ATTACH_RESUME | RBLK_ATTACH_TAKEOVER | RBLK_ATTACH_PATIENT)
 
 static const u8 rblkt_op_flags[] = {
 	[RBLK_OP_READ]		= RBLK_COMMAND_REGISTERED,
@@ -77,4 +77,15 @@ bool rblkt_attach_legal(const struct rblk_wire_attach *request)
 {
 	return !(le32_to_cpu(request->flags) & ~RBLKT_ATTACH_FLAGS) &&
 	       !request->export_name[RBLK_NAME_SIZE - 1] && !request->disk_id[RBLK_ID_SIZE - 1];
+}
+
+bool rblkt_petition_legal(const struct rblk_wire_petition *request)
+{
+	for (size_t i = 0; i < RBLK_PETITION_SIZE; i++) {
+		if (!request->text[i])
+			return i;
+		if (request->text[i] < ' ' || request->text[i] > '~')
+			break;
+	}
+	return false;
 }

@@ -36,6 +36,9 @@ static inline u32 rblkt_payload_length(const struct rblk_wire_command *wire)
 
 bool rblkt_attach_legal(const struct rblk_wire_attach *request);
 
+/* Whether its text is a line of printable ASCII, and not an empty one. */
+bool rblkt_petition_legal(const struct rblk_wire_petition *request);
+
 /* Returns the violation in a message, or NULL. */
 const char *rblkt_check_message(const struct rblkt_params *params,
 				const struct rblk_wire_command *wires, unsigned int count,

@@ -11,18 +11,24 @@
 #include "admission.h"
 #include "discover.h"
 #include "path-table.h"
+#include "petition.h"
 #include "volume.h"
 #include "watch.h"
 
 static int rblk_do_attach(struct rblk_admin_job *job)
 {
 	const char *spec = strsep(&job->text, " \t");
+	enum rblk_attach_mode mode = RBLK_ATTACH_NOW;
 	struct rblk_volume *volume;
 
-	if (job->text && strcmp(skip_spaces(job->text), "takeover"))
-		return rblk_explain(job->why, -EINVAL, "only 'takeover' may follow the SPEC");
-	volume = rblk_volume_connect(spec, job->text ? RBLK_ATTACH_BY_FORCE : RBLK_ATTACH_NOW,
-				     job->name, job->why);
+	if (job->text && !strcmp(skip_spaces(job->text), "takeover"))
+		mode = RBLK_ATTACH_BY_FORCE;
+	else if (job->text && !strcmp(skip_spaces(job->text), "patient"))
+		mode = RBLK_ATTACH_PATIENTLY;
+	else if (job->text)
+		return rblk_explain(job->why, -EINVAL,
+				    "only 'takeover' or 'patient' may follow the SPEC");
+	volume = rblk_volume_connect(spec, mode, job->name, job->why);
 	return PTR_ERR_OR_ZERO(volume) ?: rblk_volume_publish(volume, job->why);
 }
 
@@ -101,7 +107,17 @@ static int rblk_do_set(struct rblk_admin_job *job)
 
 static int rblk_do_discover(struct rblk_admin_job *job)
 {
-	return rblk_discover(job->text, job->answer, job->why);
+	return rblk_discover(job->text, RBLK_LIST_BRIEFLY, job->answer, job->why);
+}
+
+static int rblk_do_offers(struct rblk_admin_job *job)
+{
+	return rblk_discover(job->text, RBLK_LIST_HOLDERS, job->answer, job->why);
+}
+
+static int rblk_do_petition(struct rblk_admin_job *job)
+{
+	return rblk_petition(job->text, job->answer, job->why);
 }
 
 static const struct {
@@ -112,6 +128,8 @@ static const struct {
 	{ "detach",	rblk_do_detach },
 	{ "set",	rblk_do_set },
 	{ "discover",	rblk_do_discover },
+	{ "offers",	rblk_do_offers },
+	{ "petition",	rblk_do_petition },
 };
 
 /* Does what a write to @file asks for. The caller keeps the module loaded. */

@@ -7,7 +7,7 @@
 /* One request, on the stack of whoever asks. */
 struct rblk_admin_job {
 	char *text;			/* cut up as it is read */
-	char *answer;			/* for discover: RBLK_ADMIN_ANSWER_SIZE bytes, empty */
+	char *answer;			/* RBLK_ADMIN_ANSWER_SIZE zeroes, if it has one */
 	struct rblk_reason *why;
 	char name[RBLK_NAME_SIZE];	/* of the volume, as soon as that is known */
 };

@@ -13,6 +13,7 @@ struct rblk_wire_held;
 enum rblk_attach_mode {
 	RBLK_ATTACH_NOW,
 	RBLK_ATTACH_BY_FORCE,
+	RBLK_ATTACH_PATIENTLY,		/* takes no advantage of a lease */
 	RBLK_ATTACH_AT_BOOT,		/* waits for the fabric and the target */
 };
 

@@ -60,7 +60,7 @@ static inline bool rblk_conn_attached(const struct rblk_conn *conn)
 /* Once it has been greeted. */
 static inline bool rblk_conn_has(const struct rblk_conn *conn, enum rblk_feature feature)
 {
-	return le64_to_cpu(conn->control.greeting.answer.hello.features) & feature;
+	return rblk_control_has(&conn->control, feature);
 }
 
 struct rblk_conn *rblk_conn_alloc(struct rblk_path *path);

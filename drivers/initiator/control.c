@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The control queue, of a connection or of a discovery: its greeting, and then one
+ * The control queue, of a connection or of a query: its greeting, and then one
  * call at a time, with the heartbeat beside it. It knows nothing of volumes.
  *
  * Each message has its function here, as it has its handler in the target's control.c.
@@ -100,11 +100,12 @@ static int rblk_control_call(struct rblk_control *control, struct rblk_wire_cont
  * Whichever end has missed a packet then sees the gap and asks for it at once, where an
  * adapter's own timer can take a second.
  */
-bool rblk_control_ping(struct rblk_control *control)
+bool rblk_control_ping(struct rblk_control *control, const struct rblk_wire_ping *body)
 {
 	struct rblk_wire_control ping = { .op = cpu_to_le16(RBLK_CONTROL_PING) };
 	enum rblk_control_tag tag = RBLK_CONTROL_TAG_PING;
 
+	ping.ping = *body;
 	spin_lock_bh(&control->lock);
 	while (tag < RBLK_NR_CONTROL_TAGS && control->awaited[tag])
 		tag++;
@@ -260,12 +261,17 @@ bool rblk_control_fence(struct rblk_control *control, __le64 epoch, unsigned lon
 	return status == RBLK_CONTROL_OK;
 }
 
-/* Asks for the export that follows @after. An error fails the QP group. */
-int rblk_control_discover(struct rblk_control *control, const char *after,
-			  struct rblk_wire_control *answer, unsigned long deadline)
+/* These two are like rblk_control_attach(). */
+int rblk_control_discover(struct rblk_control *control, struct rblk_wire_control *entry,
+			  unsigned long deadline)
 {
-	memset(answer, 0, sizeof(*answer));
-	answer->op = cpu_to_le16(RBLK_CONTROL_DISCOVER);
-	strscpy((char *)answer->listing.export_name, after, RBLK_NAME_SIZE);
-	return rblk_signed_call(control, answer, deadline);
+	entry->op = cpu_to_le16(RBLK_CONTROL_DISCOVER);
+	return rblk_signed_call(control, entry, deadline);
+}
+
+int rblk_control_petition(struct rblk_control *control, struct rblk_wire_control *entry,
+			  unsigned long deadline)
+{
+	entry->op = cpu_to_le16(RBLK_CONTROL_PETITION);
+	return rblk_signed_call(control, entry, deadline);
 }

@@ -33,6 +33,12 @@ struct rblk_control {
 	struct rblk_wire_control answer;
 };
 
+/* Once it has been greeted. */
+static inline bool rblk_control_has(const struct rblk_control *control, enum rblk_feature feature)
+{
+	return le64_to_cpu(control->greeting.answer.hello.features) & feature;
+}
+
 void rblk_control_setup(struct rblk_control *control, struct rblk_qp_group *group,
 			const struct rblk_path_ends *ends, const struct rblk_key *key);
 int rblk_greet(struct rblk_control *control, u64 features, unsigned long connect_deadline,
@@ -41,8 +47,10 @@ int rblk_control_attach(struct rblk_control *control, struct rblk_wire_control *
 			unsigned long deadline);
 void rblk_control_detach(struct rblk_control *control, unsigned long deadline);
 bool rblk_control_fence(struct rblk_control *control, __le64 epoch, unsigned long deadline);
-int rblk_control_discover(struct rblk_control *control, const char *after,
-			  struct rblk_wire_control *answer, unsigned long deadline);
-bool rblk_control_ping(struct rblk_control *control);
+int rblk_control_discover(struct rblk_control *control, struct rblk_wire_control *entry,
+			  unsigned long deadline);
+int rblk_control_petition(struct rblk_control *control, struct rblk_wire_control *entry,
+			  unsigned long deadline);
+bool rblk_control_ping(struct rblk_control *control, const struct rblk_wire_ping *body);
 
 #endif

@@ -4,6 +4,11 @@
 
 struct rblk_reason;
 
-int rblk_discover(char *text, char *found, struct rblk_reason *why);
+enum rblk_listing_form {
+	RBLK_LIST_BRIEFLY,
+	RBLK_LIST_HOLDERS,
+};
+
+int rblk_discover(char *text, enum rblk_listing_form form, char *found, struct rblk_reason *why);
 
 #endif

@@ -48,7 +48,7 @@ int rblk_handshake_greet(struct rblk_conn *conn, unsigned long connect_deadline,
 			 unsigned long deadline)
 {
 	u64 features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_CREDITS | RBLK_FEATURE_GATHER |
-		       RBLK_FEATURE_LINEAGE;
+		       RBLK_FEATURE_LINEAGE | RBLK_FEATURE_POOLS;
 	int err;
 
 	if (conn->volume->spec.checksum)
@@ -105,6 +105,8 @@ static void rblk_fill_attach(struct rblk_wire_control *entry, struct rblk_conn *
 		id = volume->id;
 	} else if (volume->admission.mode == RBLK_ATTACH_BY_FORCE) {
 		flags |= RBLK_ATTACH_TAKEOVER;
+	} else if (volume->admission.mode == RBLK_ATTACH_PATIENTLY) {
+		flags |= RBLK_ATTACH_PATIENT;
 	}
 
 	memset(entry, 0, sizeof(*entry));
@@ -182,6 +184,10 @@ static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *
 		return rblk_qp_group_fail(group, -EACCES,
 					  "export '%s' lets this host (%pISc) only read, so it can neither write nor take over",
 					  export, self);
+	case RBLK_CONTROL_NOT_OWNER:
+		return rblk_qp_group_fail(group, -EACCES,
+					  "export '%s' is a temporary volume of another host",
+					  export);
 	case RBLK_CONTROL_MEMORY_CAP:
 		return rblk_qp_group_fail(group, -ENOBUFS,
 					  "%pISpc is at its cap on memory; raise its memory_mib, or attach with fewer queues=",
@@ -312,6 +318,11 @@ int rblk_handshake_attach(struct rblk_conn *conn, unsigned long deadline)
 	struct rblk_wire_control entry;
 	int err;
 
+	if (conn->volume->admission.mode == RBLK_ATTACH_PATIENTLY &&
+	    !rblk_volume_admitted(conn->volume) && !rblk_conn_has(conn, RBLK_FEATURE_POOLS))
+		return rblk_qp_group_fail(&conn->group, -EOPNOTSUPP,
+					  "the rblk of %pISpc is too old for --wait: it would evict a silent holder",
+					  &conn->path->ends.target);
 	if (time_after(last, deadline - HZ / 2))
 		last = deadline - HZ / 2;
 	for (;;) {

@@ -18,6 +18,7 @@
 #include "conn.h"
 #include "control.h"
 #include "disk.h"
+#include "freeze.h"
 #include "hctx.h"
 #include "heartbeat.h"
 #include "main.h"
@@ -56,6 +57,7 @@ static void rblk_check_ping_reply(struct rblk_conn *conn, const struct rblk_wire
 	WRITE_ONCE(conn->health, health < RBLK_NR_HEALTHS ? health : RBLK_HEALTH_UNKNOWN);
 	spin_lock(&conn->volume->lock);
 	rblk_disk_learn(conn->volume, &answer->ping_reply.disk);
+	rblk_freeze_hear(conn, &answer->ping_reply.freeze);
 	spin_unlock(&conn->volume->lock);
 }
 
@@ -138,10 +140,11 @@ static void rblk_judge_beat(struct rblk_conn *conn)
 static void rblk_beat(struct work_struct *work)
 {
 	struct rblk_conn *conn = container_of(work, struct rblk_conn, heartbeat.work.work);
+	struct rblk_wire_ping ping = rblk_freeze_report(conn);
 
 	rblk_hctxs_poll(conn->volume);
 	rblk_judge_beat(conn);
-	rblk_silence_note_ping(&conn->heartbeat.silence, rblk_control_ping(&conn->control));
+	rblk_silence_note_ping(&conn->heartbeat.silence, rblk_control_ping(&conn->control, &ping));
 	rblk_schedule_beat(conn);
 }
 

@@ -24,6 +24,7 @@
 #include "copy.h"
 #include "disk.h"
 #include "fence.h"
+#include "freeze.h"
 #include "hctx.h"
 #include "identity.h"
 #include "journal.h"
@@ -105,6 +106,7 @@ static struct rblk_volume *rblk_volume_alloc(void)
 	rblk_admission_init(&volume->admission);
 	rblk_disk_init(&volume->disk);
 	rblk_fences_init(&volume->fences);
+	rblk_freeze_init(&volume->freeze);
 	rblk_journal_init(&volume->journal);
 	rblk_reserve_init(&volume->reserve);
 	rblk_watch_init(&volume->watch);
@@ -117,6 +119,7 @@ static void rblk_volume_remove(struct rblk_volume *volume)
 	rblk_watch_stop(volume);
 	rblk_volume_fail(volume, -ESHUTDOWN, "it was detached");
 	rblk_paths_destroy(volume);
+	rblk_freeze_stop(volume);
 	rblk_reserve_stop(volume);
 	rblk_identity_destroy(&volume->identity);
 	rblk_cache_stop(&volume->cache);
@@ -136,6 +139,12 @@ static void rblk_volume_remove(struct rblk_volume *volume)
 	put_device(&volume->dev);
 }
 
+/* The parser zeroes a SPEC first, padding and all. */
+static bool rblk_volumes_alike(const struct rblk_volume *a, const struct rblk_volume *b)
+{
+	return !memcmp(&a->spec, &b->spec, sizeof(a->spec)) && rblk_key_same(a->key, b->key);
+}
+
 static int rblk_volume_enlist(struct rblk_volume *volume,
 			      struct rblk_reason *why)
 {
@@ -148,6 +157,13 @@ static int rblk_volume_enlist(struct rblk_volume *volume,
 		err = rblk_explain(why, -EEXIST,
 				   "the volume named '%s' has failed; unmount and detach it first",
 				   volume->spec.name);
+	else if (other && other->stage == RBLK_VOLUME_ATTACHED && rblk_volumes_alike(other, volume))
+		err = rblk_explain_as(why, RBLK_REASON_ATTACHED_ALREADY, -EEXIST,
+				      "a volume named '%s' is already attached, in just that way",
+				      volume->spec.name);
+	else if (other && rblk_volumes_alike(other, volume))
+		err = rblk_explain(why, -EBUSY, "'%s' is still being %s", volume->spec.name,
+				   other->stage == RBLK_VOLUME_ATTACHING ? "attached" : "detached");
 	else if (other)
 		err = rblk_explain(why, -EEXIST,
 				   "a volume named '%s' is already attached; give this one another name with as=",

@@ -33,6 +33,7 @@
 #include "cache.h"
 #include "disk.h"
 #include "fence.h"
+#include "freeze.h"
 #include "hctx.h"
 #include "heartbeat.h"
 #include "identity.h"
@@ -107,6 +108,7 @@ struct rblk_volume {
 
 	wait_queue_head_t wait;		/* for admission, failure, flushes and connections */
 	struct rblk_cache cache;
+	struct rblk_freeze freeze;
 	struct rblk_landmarks landmarks;
 	struct rblk_reserve reserve;
 	struct rblk_watch watch;

@@ -7,9 +7,9 @@
 #include "admin.h"
 #include "configfs.h"
 #include "export-attrs.h"
+#include "petition.h"
 
-static int rblkt_admin_serve(struct rblk_admin_request *request, char *answer,
-			     struct rblk_reason *why)
+static int rblkt_serve_export(struct rblk_admin_request *request, struct rblk_reason *why)
 {
 	struct rblkt_export *export = rblkt_export_get(request->export_name);
 	bool pins = rblkt_file_waits(request->file);
@@ -25,6 +25,16 @@ static int rblkt_admin_serve(struct rblk_admin_request *request, char *answer,
 	if (export)
 		rblkt_export_put(export);
 	return err;
+}
+
+static int rblkt_admin_serve(struct rblk_admin_request *request, char *answer,
+			     struct rblk_reason *why)
+{
+	if (!request->export_name[0] && !strcmp(request->file, "take_petition"))
+		return rblkt_petition_take(request->text, answer, why);
+	if (!request->export_name[0] && !strcmp(request->file, "rule"))
+		return rblkt_petition_rule(request->text, why);
+	return rblkt_serve_export(request, why);
 }
 
 static const struct file_operations rblkt_admin_fops = RBLK_ADMIN_FOPS;

@@ -56,6 +56,7 @@ rblkt_turn_away(const struct rblkt_conn *conn, const struct rblkt_export *export
 		[RBLK_CONTROL_WRONG_KEY]	= "has the wrong key",
 		[RBLK_CONTROL_MEMORY_CAP]	= "would take the target past memory_mib",
 		[RBLK_CONTROL_STALE]		= "has since used a later copy of the state file",
+		[RBLK_CONTROL_NOT_OWNER]	= "is not its owner",
 	};
 
 	pr_notice_ratelimited("%s: refused %pISc, which %s\n", rblkt_export_name(export),
@@ -96,6 +97,7 @@ rblkt_create(struct rblkt_conn *conn, struct rblkt_export *export,
 		.abandoned	= request->abandoned,
 		.read_only	= conn->params.read_only,
 		.takes_over	= rblkt_flag(request, RBLK_ATTACH_TAKEOVER),
+		.is_patient	= rblkt_flag(request, RBLK_ATTACH_PATIENT),
 	};
 	struct rblk_state_host host = {
 		.flags = cpu_to_le32(newcomer.read_only ? RBLK_STATE_HOST_READ_ONLY : 0),
@@ -232,7 +234,9 @@ rblkt_join(struct rblkt_conn *conn, const struct rblk_wire_control *entry,
 	export = rblkt_export_find(name, &conn->local);
 	if (!export)
 		return RBLK_CONTROL_NO_EXPORT;
-	status = rblkt_authenticate(export, conn, entry);
+	status = rblkt_authenticate(&export->settings.allow, &export->keys, conn, entry);
+	if (status == RBLK_CONTROL_OK && !rblkt_serves_host(export, conn, request->host_id))
+		status = RBLK_CONTROL_NOT_OWNER;
 	if (status != RBLK_CONTROL_OK)
 		return rblkt_turn_away(conn, export, status);
 	if (request->disk_id[0] && strcmp((const char *)request->disk_id, export->id)) {

@@ -8,6 +8,7 @@
 
 #include <linux/hashtable.h>
 #include <linux/idr.h>
+#include <linux/percpu.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
@@ -18,6 +19,7 @@
 #include "attachment.h"
 #include "conn.h"
 #include "export.h"
+#include "freeze.h"
 #include "locks.h"
 #include "main.h"
 #include "memory.h"
@@ -42,7 +44,10 @@ static u32 rblkt_uuid_hash(const uuid_t *uuid)
 
 static void rblkt_attachment_release(struct device *dev)
 {
-	kfree(container_of(dev, struct rblkt_attachment, dev));
+	struct rblkt_attachment *attachment = container_of(dev, struct rblkt_attachment, dev);
+
+	free_percpu(attachment->tally);
+	kfree(attachment);
 }
 
 struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
@@ -72,8 +77,9 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 	INIT_LIST_HEAD(&attachment->conns);
 	rblkt_flows_init(attachment->flows);
 
+	attachment->tally = alloc_percpu(struct rblkt_tally);
 	attachment->index = ida_alloc(&rblkt_indexes, GFP_KERNEL);
-	if (attachment->index < 0 ||
+	if (!attachment->tally || attachment->index < 0 ||
 	    dev_set_name(&attachment->dev, "attachment%d", attachment->index) ||
 	    device_add(&attachment->dev)) {
 		if (attachment->index >= 0)
@@ -86,6 +92,7 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 	rblkt_record_add(attachment);
 	export->nr_attachments++;
 	export->nr_writers += !attachment->read_only;
+	rblkt_freeze_note_change(attachment);
 	if (rblkt_index_add_attachment(attachment)) {
 		rblkt_attachment_destroy(attachment);
 		return NULL;
@@ -105,6 +112,8 @@ void rblkt_attachment_destroy(struct rblkt_attachment *attachment)
 	list_del(&attachment->entry);
 	hash_del(&attachment->uuid_entry);
 	export->nr_attachments--;
+	export->nr_departed += attachment->established;
+	rblkt_freeze_note_change(attachment);
 	export->nr_writers -= !attachment->read_only;
 	if (attachment->leaving) {
 		export->nr_leaving--;

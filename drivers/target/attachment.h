@@ -16,6 +16,14 @@ struct rblk_key;
 struct rblkt_conn;
 struct rblkt_export;
 
+/* A host's reads and writes that have succeeded. Only people see it. */
+struct rblkt_tally {
+	u64 reads;
+	u64 read_bytes;
+	u64 writes;
+	u64 written_bytes;
+};
+
 /* Under rblkt_lock. It stays for as long as it has a connection, and is freed with @dev. */
 struct rblkt_attachment {
 	struct device dev;
@@ -44,6 +52,7 @@ struct rblkt_attachment {
 	unsigned long contested_since;	/* rivals have kept asking from then */
 	unsigned long contested_until;	/* and the next is due by then */
 	atomic64_t checksum_errors;	/* a statistic; needs no lock */
+	struct rblkt_tally __percpu *tally;
 	unsigned int nr_conns;
 	unsigned int nr_connected;
 	struct rblkt_flow flows[RBLKT_NR_RANKS];	/* under the scheduler's lock */

@@ -18,6 +18,7 @@
 #include <compat/bvec.h>
 #include <rblk/fabric.h>
 
+#include "attachment.h"
 #include "conn.h"
 #include "disk.h"
 #include "export.h"
@@ -217,6 +218,20 @@ static void rblkt_part_with_data(struct rblkt_command *command)
 	command->rw = NULL;
 }
 
+static void rblkt_count(const struct rblkt_command *command)
+{
+	struct rblkt_tally __percpu *tally = command->queue->tally;
+	u32 length = le32_to_cpu(command->wire.length);
+
+	if (command->wire.op == RBLK_OP_READ) {
+		this_cpu_inc(tally->reads);
+		this_cpu_add(tally->read_bytes, length);
+	} else if (command->wire.op == RBLK_OP_WRITE) {
+		this_cpu_inc(tally->writes);
+		this_cpu_add(tally->written_bytes, length);
+	}
+}
+
 /* Returns false if the send side has no room until the next event. */
 static bool rblkt_reply(struct rblkt_command *command)
 {
@@ -239,6 +254,8 @@ static bool rblkt_reply(struct rblkt_command *command)
 		.queued_time_ns	= cpu_to_le64(command->queued_time_ns),
 	};
 	trace_rblk_target_reply(command);
+	if (likely(command->status == RBLK_STATUS_OK))
+		rblkt_count(command);
 	if (rblkt_registered(&command->wire)) {
 		rblk_send_invalidate(fabric, le32_to_cpu(command->wire.rkey));
 		if (!queue->gathers)

@@ -14,6 +14,7 @@
 #include "keys.h"
 #include "locks.h"
 #include "main.h"
+#include "pool.h"
 
 /* configfs holds up every other mkdir, rmdir and rblkt_export_pin() meanwhile. */
 #define RBLKT_RMDIR_PATIENCE	(5 * HZ)
@@ -164,6 +165,7 @@ int rblkt_configfs_init(void)
 	config_group_init_type_name(&rblkt_exports_group, "exports",
 				    &rblkt_exports_type);
 	configfs_add_default_group(&rblkt_exports_group, root);
+	rblkt_pools_init(root);
 	return configfs_register_subsystem(&rblkt_subsystem);
 }
 

@@ -21,9 +21,11 @@
 #include "control.h"
 #include "disk.h"
 #include "export.h"
+#include "freeze.h"
 #include "locks.h"
 #include "main.h"
 #include "ownership.h"
+#include "petition.h"
 #include "queue.h"
 #include "rights.h"
 
@@ -77,6 +79,7 @@ rblkt_discover(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 		listing->sectors = cpu_to_le64(rblkt_disk_sectors(export));
 		if (export->settings.read_only || rblkt_right(export, conn) != RBLK_MAY_WRITE)
 			listing->flags = cpu_to_le32(RBLK_DISK_READ_ONLY);
+		rblkt_list_holders(export, listing);
 	}
 	rblkt_drop_lock();
 	return export ? RBLK_CONTROL_OK : RBLK_CONTROL_NO_EXPORT;
@@ -149,6 +152,7 @@ rblkt_ping(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 	ping_reply->incarnation = cpu_to_le64(atomic64_read(&export->incarnation));
 	ping_reply->health = cpu_to_le32(rblkt_disk_health(export));
 	ping_reply->idle_queues = cpu_to_le64(rblkt_idle_queues(conn));
+	rblkt_freeze_converse(conn, &request->ping, &ping_reply->freeze);
 	return RBLK_CONTROL_OK;
 }
 
@@ -188,6 +192,7 @@ static const struct rblkt_message rblkt_messages[] = {
 	[RBLK_CONTROL_DETACH]	= { rblkt_detach, .is_unanswered = true },
 	[RBLK_CONTROL_FENCE]	= { rblkt_fence },
 	[RBLK_CONTROL_DISCOVER]	= { rblkt_discover, .is_signed = true },
+	[RBLK_CONTROL_PETITION]	= { rblkt_petition, .is_signed = true },
 };
 
 /* An op that this release does not know gets a row without a handler. */

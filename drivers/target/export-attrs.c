@@ -12,6 +12,7 @@
 #include "disk.h"
 #include "export.h"
 #include "export-attrs.h"
+#include "freeze.h"
 #include "keys.h"
 #include "listen.h"
 #include "locks.h"
@@ -39,6 +40,13 @@ static int rblkt_parse_bool(const char *text, bool *value,
 {
 	if (kstrtobool(text, value))
 		return rblk_explain(why, -EINVAL, "'%.32s' is not 0 or 1", text);
+	return 0;
+}
+
+static int rblkt_parse_uuid(const char *text, uuid_t *uuid, struct rblk_reason *why)
+{
+	if (strlen(text) != UUID_STRING_LEN || uuid_parse(text, uuid))
+		return rblk_explain(why, -EINVAL, "'%.40s' is not a uuid", text);
 	return 0;
 }
 
@@ -286,6 +294,35 @@ static int set_disk_group(struct rblkt_settings *settings, char *text,
 	return *text ? rblk_name_check(text, why) : 0;
 }
 
+static int show_pool(struct rblkt_export *export, char *page)
+{
+	return sysfs_emit(page, "%s\n", export->settings.pool);
+}
+
+static int set_pool(struct rblkt_settings *settings, char *text, struct rblk_reason *why)
+{
+	strscpy(settings->pool, text, sizeof(settings->pool));
+	return *text ? rblk_name_check(text, why) : 0;
+}
+
+static int show_owner(struct rblkt_export *export, char *page)
+{
+	const uuid_t *owner = &export->settings.owner;
+
+	return uuid_is_null(owner) ? sysfs_emit(page, "\n") : sysfs_emit(page, "%pUb\n", owner);
+}
+
+static int set_owner(struct rblkt_settings *settings, char *text, struct rblk_reason *why)
+{
+	settings->owner = uuid_null;
+	return *text ? rblkt_parse_uuid(text, &settings->owner, why) : 0;
+}
+
+static int show_departures(struct rblkt_export *export, char *page)
+{
+	return sysfs_emit(page, "%u\n", export->nr_departed);
+}
+
 static int show_cache(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%s\n", export->settings.power_safe ? "none" : "auto");
@@ -362,9 +399,17 @@ static int act_evict(struct rblkt_export *export, const char *text,
 {
 	uuid_t uuid;
 
-	if (strlen(text) != UUID_STRING_LEN || uuid_parse(text, &uuid))
-		return rblk_explain(why, -EINVAL, "'%.40s' is not a uuid", text);
-	return rblkt_evict(export, &uuid, why);
+	return rblkt_parse_uuid(text, &uuid, why) ?: rblkt_evict(export, &uuid, why);
+}
+
+static int act_freeze(struct rblkt_export *export, const char *text, struct rblk_reason *why)
+{
+	unsigned int seconds;
+
+	if (kstrtouint(text, 10, &seconds) || seconds > RBLK_MAX_FREEZE_MS / MSEC_PER_SEC)
+		return rblk_explain(why, -EINVAL, "'%.32s' is not from 0 to %ld seconds", text,
+				    RBLK_MAX_FREEZE_MS / MSEC_PER_SEC);
+	return seconds ? rblkt_freeze(export, seconds, why) : rblkt_thaw(export, why);
 }
 
 static int show_state(struct rblkt_export *export, char *page)
@@ -416,12 +461,16 @@ RBLKT_FILE(disk_id, 0644, .show = show_disk_id, .set = set_disk_id);
 RBLKT_FILE(shared, 0644, .show = show_shared, .set = set_shared);
 RBLKT_FILE(priority, 0644, .show = show_priority, .set = set_priority);
 RBLKT_FILE(disk_group, 0644, .show = show_disk_group, .set = set_disk_group);
+RBLKT_FILE(pool, 0644, .show = show_pool, .set = set_pool);
+RBLKT_FILE(owner, 0600, .show = show_owner, .set = set_owner);
 RBLKT_FILE(cache, 0644, .show = show_cache, .set = set_cache);
 RBLKT_FILE(lease, 0644, .show = show_lease, .set = set_lease, .live = true);
 RBLKT_FILE(enable, 0644, .show = show_enable, .act = act_enable, .waits = true);
 RBLKT_FILE(force_stop, 0200, .act = act_force_stop, .waits = true);
 RBLKT_FILE(suspend, 0200, .act = act_suspend, .waits = true);
 RBLKT_FILE(evict, 0200, .act = act_evict, .waits = true);
+RBLKT_FILE(freeze, 0200, .act = act_freeze);
+RBLKT_FILE(departures, 0444, .show = show_departures);
 RBLKT_FILE(state, 0444, .show = show_state);
 RBLKT_FILE(size, 0444, .show = show_size);
 RBLKT_FILE(health, 0644, .show = show_health, .act = act_health, .quiet = true);
@@ -438,12 +487,16 @@ struct configfs_attribute *rblkt_export_attrs[] = {
 	&shared_file.attr,
 	&priority_file.attr,
 	&disk_group_file.attr,
+	&pool_file.attr,
+	&owner_file.attr,
 	&cache_file.attr,
 	&lease_file.attr,
 	&enable_file.attr,
 	&force_stop_file.attr,
 	&suspend_file.attr,
 	&evict_file.attr,
+	&freeze_file.attr,
+	&departures_file.attr,
 	&state_file.attr,
 	&size_file.attr,
 	&health_file.attr,

@@ -103,7 +103,9 @@ struct rblkt_export *rblkt_export_next(const char *after, struct rblkt_conn *con
 		struct rblkt_export *export = rb_entry(node, struct rblkt_export, name_node);
 
 		if (rblkt_listen_covers(&export->settings.listen, &conn->local) &&
-		    rblkt_authenticate(export, conn, request) == RBLK_CONTROL_OK)
+		    rblkt_serves_host(export, conn, request->listing.host_id) &&
+		    rblkt_authenticate(&export->settings.allow, &export->keys, conn, request) ==
+		    RBLK_CONTROL_OK)
 			return export;
 	}
 	return NULL;
@@ -118,6 +120,7 @@ static int rblkt_export_enlist(struct rblkt_export *export, struct rblk_reason *
 
 	/* Zero stands for none, in a lineage. */
 	export->instance = cpu_to_le64(get_random_u64() | 1);
+	export->nr_departed = 0;
 	export->has_state_file = export->settings.id[0];
 	if (export->has_state_file)
 		strscpy(export->id, export->settings.id, sizeof(export->id));

@@ -14,6 +14,7 @@
 #include <uapi/rblk_state.h>
 
 #include "flush.h"
+#include "freeze.h"
 #include "index.h"
 #include "keys.h"
 #include "listen.h"
@@ -71,7 +72,7 @@ struct rblkt_export {
 	struct delayed_work lapse_work;
 	struct work_struct start_work;
 	struct work_struct close_work;
-	wait_queue_head_t changed;	/* an attachment went, a record ended, or @state changed */
+	wait_queue_head_t changed;	/* an attachment went, a record ended, a state changed */
 
 	/* Under rblkt_lock. */
 	struct rblkt_settings settings;
@@ -87,9 +88,11 @@ struct rblkt_export {
 	unsigned int nr_writers;	/* of those; some may be leaving */
 	unsigned int nr_leaving;
 	unsigned int nr_leaving_writers;
+	unsigned int nr_departed;	/* since the start, of those that were established */
 	unsigned int nr_conns;
 	u64 dead_charge;		/* bytes, of those that have failed */
 	struct rblkt_record record;
+	struct rblkt_freeze freeze;
 	int end_err;			/* of the start or the stop that left it stopped */
 	struct rblk_reason end_error;
 	struct rblk_reason error;

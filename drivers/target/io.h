@@ -98,6 +98,7 @@ struct rblkt_queue {
 	struct rblk_queue fabric;
 	const struct rblkt_params *params;
 	struct rblkt_flow *flows;	/* its attachment's */
+	struct rblkt_tally __percpu *tally;	/* likewise */
 	struct rblkt_command *commands;	/* by tag */
 	struct rblkt_loans loans;
 	bool gathers;			/* RBLK_FEATURE_GATHER was agreed */

@@ -2,10 +2,10 @@
 /*
  * The target's locks, in the order in which they are taken:
  *
- *   export->config_lock    its settings, start and stop
+ *   export->config_lock    its settings, start and stop; or a pool's, its grants
  *   rblkt_ports_lock       the listeners; see listen.c
  *   rdma_cm's handler mutex
- *   rblkt_lock             all exports, attachments and connections
+ *   rblkt_lock             all exports, pools, petitions, attachments and connections
  *   queue->lock            its commands, their memory and its sends
  *   sched->lock            the accounts of a disk group, and its throttled commands
  *   queue->ended_lock      what bios and the scheduler hand back to the queue

@@ -65,6 +65,22 @@ static void rblkt_name_holder(const struct rblkt_attachment *holder, struct rblk
 	held->silent_ms = cpu_to_le32(rblkt_silent_ms(holder));
 }
 
+void rblkt_list_holders(const struct rblkt_export *export, struct rblk_wire_listing *listing)
+{
+	bool has_writer = export->nr_writers > export->nr_leaving_writers;
+	const struct rblkt_attachment *each;
+
+	lockdep_assert_held(&rblkt_lock);
+
+	listing->nr_holders = cpu_to_le32(export->nr_attachments - export->nr_leaving);
+	list_for_each_entry(each, &export->attachments, entry) {
+		if (!each->leaving && each->read_only != has_writer) {
+			rblkt_name_holder(each, &listing->holder);
+			return;
+		}
+	}
+}
+
 /* Tells a host that was revoked who has the export now, if anyone. */
 void rblkt_name_successor(const struct rblkt_export *export, bool read_only,
 			  struct rblk_wire_held *held)
@@ -102,7 +118,8 @@ static bool rblkt_abandoned(const struct rblkt_attachment *holder,
 static bool rblkt_lease_applies(const struct rblkt_attachment *holder,
 				const struct rblkt_newcomer *newcomer)
 {
-	return rblkt_lease_ms(holder) && (holder->read_only || !newcomer->read_only);
+	return rblkt_lease_ms(holder) && !newcomer->is_patient &&
+	       (holder->read_only || !newcomer->read_only);
 }
 
 static unsigned int rblkt_ms_left(unsigned int allowed_ms, unsigned long since)

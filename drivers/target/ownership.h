@@ -17,9 +17,11 @@ struct rblkt_newcomer {
 	__le32 abandoned;
 	bool read_only;
 	bool takes_over;
+	bool is_patient;	/* so no lease gives way to it */
 };
 
 unsigned int rblkt_lease_ms(const struct rblkt_attachment *holder);
+void rblkt_list_holders(const struct rblkt_export *export, struct rblk_wire_listing *listing);
 void rblkt_name_successor(const struct rblkt_export *export, bool read_only,
 			  struct rblk_wire_held *held);
 enum rblk_control_status rblkt_make_room(struct rblkt_export *export, struct rblkt_conn *conn,

@@ -228,6 +228,7 @@ static void rblkt_queue_init(struct rblkt_queue *queue, struct rblkt_conn *conn,
 	rblk_queue_init(&queue->fabric, &conn->group, &config);
 	queue->params = &conn->params;
 	queue->flows = conn->attachment->flows;
+	queue->tally = conn->attachment->tally;
 	queue->gathers = conn->features & RBLK_FEATURE_GATHER;
 	spin_lock_init(&queue->lock);
 	INIT_LIST_HEAD(&queue->awaiting_send_buf);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What an export's grants give a host. Those that cover its address and demand
+ * What grants give a host. Those that cover its address and demand
  * just the key that it has proved, or none, are the ones that count.
  */
 #include <common/acl.h>
@@ -13,17 +13,16 @@
 #include "rights.h"
 
 /* On OK, the connection has the key that @request is signed with, or none. */
-enum rblk_control_status rblkt_authenticate(const struct rblkt_export *export,
-					    struct rblkt_conn *conn,
+enum rblk_control_status rblkt_authenticate(const struct rblk_acl *allow,
+					    const struct rblkt_keys *keys, struct rblkt_conn *conn,
 					    const struct rblk_wire_control *request)
 {
-	const struct rblk_acl *allow = &export->settings.allow;
 	unsigned int i;
 
 	lockdep_assert_held(&rblkt_lock);
 
 	for (i = 0; i < allow->count; i++) {
-		struct rblk_key *key = export->keys.of[i];
+		struct rblk_key *key = keys->of[i];
 
 		if (rblk_range_covers(&allow->grants[i].range, &conn->peer) &&
 		    rblk_signed_by(key, &conn->greeting, request, NULL)) {
@@ -38,17 +37,32 @@ enum rblk_control_status rblkt_authenticate(const struct rblkt_export *export,
 	       RBLK_CONTROL_WRONG_KEY : RBLK_CONTROL_NEEDS_KEY;
 }
 
-enum rblk_right rblkt_right(const struct rblkt_export *export, const struct rblkt_conn *conn)
+enum rblk_right rblkt_granted(const struct rblk_acl *allow, const struct rblkt_keys *keys,
+			      const struct sockaddr_storage *peer, const struct rblk_key *key)
 {
-	const struct rblk_acl *allow = &export->settings.allow;
 	bool key_matches[RBLK_MAX_GRANTS];
 	unsigned int i;
 
 	lockdep_assert_held(&rblkt_lock);
 
 	for (i = 0; i < allow->count; i++)
-		key_matches[i] = rblk_key_same(export->keys.of[i], conn->key);
-	return rblk_acl_right(allow, &conn->peer, key_matches);
+		key_matches[i] = rblk_key_same(keys->of[i], key);
+	return rblk_acl_right(allow, peer, key_matches);
+}
+
+enum rblk_right rblkt_right(const struct rblkt_export *export, const struct rblkt_conn *conn)
+{
+	return rblkt_granted(&export->settings.allow, &export->keys, &conn->peer, conn->key);
+}
+
+/* Whatever its grants say, an export that has an owner is for that host alone. */
+bool rblkt_serves_host(const struct rblkt_export *export, const struct rblkt_conn *conn,
+		       const u8 host_id[RBLK_UUID_SIZE])
+{
+	const uuid_t *owner = &export->settings.owner;
+
+	return uuid_is_null(owner) ||
+	       ((conn->features & RBLK_FEATURE_HOST_ID) && !memcmp(owner, host_id, sizeof(*owner)));
 }
 
 /* Their attachments stay, so hosts resume if the grant is given back. */

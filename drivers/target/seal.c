@@ -36,7 +36,7 @@ struct rblkt_unrecorded {
 
 static LIST_HEAD(rblkt_unrecorded);
 
-static u64 rblkt_sectors_written(struct block_device *bdev)
+u64 rblkt_sectors_written(struct block_device *bdev)
 {
 	return (u64)rblk_bdev_stat(bdev, sectors[STAT_WRITE]) +
 	       rblk_bdev_stat(bdev, sectors[STAT_DISCARD]);

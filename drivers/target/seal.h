@@ -5,10 +5,12 @@
 
 #include <linux/types.h>
 
+struct block_device;
 struct rblk_reason;
 struct rblk_state;
 struct rblkt_export;
 
+u64 rblkt_sectors_written(struct block_device *bdev);
 void rblkt_seal_describe(struct rblkt_export *export);
 bool rblkt_seal_close(struct rblkt_export *export);
 void rblkt_seal_remember(struct rblkt_export *export);

@@ -3,6 +3,8 @@
 #ifndef RBLKT_SETTINGS_H
 #define RBLKT_SETTINGS_H
 
+#include <linux/uuid.h>
+
 #include <common/acl.h>
 #include <common/text.h>
 
@@ -19,6 +21,8 @@ struct rblkt_settings {
 	char id[RBLK_ID_SIZE];		/* empty for a random one */
 	char disk_id[RBLK_ID_SIZE];	/* the disk's own, or empty */
 	char disk_group[RBLK_NAME_SIZE]; /* empty for the name of the whole disk */
+	char pool[RBLK_NAME_SIZE];	/* only for the tool; or empty */
+	uuid_t owner;			/* the id of the only host that may attach; or null */
 	struct rblk_acl allow;
 	struct rblkt_listen listen;
 	unsigned int lease;		/* seconds, or RBLK_NO_LEASE */

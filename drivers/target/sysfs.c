@@ -5,6 +5,7 @@
  * An attachment's files are removed under rblkt_lock, so they must not take that.
  */
 #include <linux/device.h>
+#include <linux/percpu.h>
 
 #include <compat/sysfs.h>
 #include <core/uevent.h>
@@ -91,6 +92,22 @@ static ssize_t host_id_show(struct device *dev, struct device_attribute *attr, c
 }
 static DEVICE_ATTR_ADMIN_RO(host_id);
 
+static struct rblkt_tally rblkt_sum(const struct rblkt_attachment *attachment)
+{
+	struct rblkt_tally sum = {};
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		const struct rblkt_tally *part = per_cpu_ptr(attachment->tally, cpu);
+
+		sum.reads += READ_ONCE(part->reads);
+		sum.read_bytes += READ_ONCE(part->read_bytes);
+		sum.writes += READ_ONCE(part->writes);
+		sum.written_bytes += READ_ONCE(part->written_bytes);
+	}
+	return sum;
+}
+
 /* @_value is an expression of "attachment". */
 #define RBLKT_ATTR(_name, _format, _value)				\
 static ssize_t _name##_show(struct device *dev,				\
@@ -110,6 +127,10 @@ RBLKT_ATTR(read_only, "%d", attachment->read_only);
 RBLKT_ATTR(outdated, "%d", attachment->outdated);
 RBLKT_ATTR(queues, "%u", READ_ONCE(attachment->queues));
 RBLKT_ATTR(checksum_errors, "%lld", atomic64_read(&attachment->checksum_errors));
+RBLKT_ATTR(reads, "%llu", rblkt_sum(attachment).reads);
+RBLKT_ATTR(read_bytes, "%llu", rblkt_sum(attachment).read_bytes);
+RBLKT_ATTR(writes, "%llu", rblkt_sum(attachment).writes);
+RBLKT_ATTR(written_bytes, "%llu", rblkt_sum(attachment).written_bytes);
 
 static struct attribute *rblkt_attachment_attrs[] = {
 	&dev_attr_export.attr,
@@ -124,6 +145,10 @@ static struct attribute *rblkt_attachment_attrs[] = {
 	&dev_attr_queues.attr,
 	&dev_attr_release.attr,
 	&dev_attr_checksum_errors.attr,
+	&dev_attr_reads.attr,
+	&dev_attr_read_bytes.attr,
+	&dev_attr_writes.attr,
+	&dev_attr_written_bytes.attr,
 	NULL,
 };
 ATTRIBUTE_GROUPS(rblkt_attachment);

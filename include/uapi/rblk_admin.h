@@ -33,11 +33,12 @@ enum rblk_reason_code {
 	RBLK_REASON_EXPORT_HELD		= 8,	/* by another host */
 	RBLK_REASON_VOLUME_OPEN		= 9,
 	RBLK_REASON_STALE_QP		= 10,	/* the target remembers one of that number */
+	RBLK_REASON_ATTACHED_ALREADY	= 11,	/* with the very same SPEC */
 };
 
 /* A write to one of the files in sysfs or configfs. Each string ends in a NUL. */
 struct rblk_admin_request {
-	char	export_name[RBLK_NAME_SIZE];	/* empty for the initiator */
+	char	export_name[RBLK_NAME_SIZE];	/* empty unless it is for an export */
 	char	file[RBLK_ADMIN_FILE_SIZE];
 	char	text[RBLK_ADMIN_TEXT_SIZE];
 };
@@ -45,7 +46,7 @@ struct rblk_admin_request {
 struct rblk_admin_reply {
 	__u32	code;				/* of a failure: enum rblk_reason_code */
 	char	reason[RBLK_REASON_SIZE];	/* of a failure, for a person; may be empty */
-	char	text[RBLK_ADMIN_ANSWER_SIZE];	/* of a success: what discover has found */
+	char	text[RBLK_ADMIN_ANSWER_SIZE];	/* of a success, if it has an answer */
 };
 
 struct rblk_admin_call {

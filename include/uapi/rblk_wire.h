@@ -18,6 +18,8 @@
 #define RBLK_NAME_SIZE		64	/* padded with at least one NUL */
 #define RBLK_ID_SIZE		192	/* likewise */
 #define RBLK_RELEASE_SIZE	16	/* likewise */
+#define RBLK_PETITION_SIZE	368	/* likewise */
+#define RBLK_RULING_SIZE	448	/* likewise */
 #define RBLK_UUID_SIZE		16
 #define RBLK_PROOF_SIZE		32
 #define RBLK_NONCE_SIZE		32
@@ -32,6 +34,7 @@
 #define RBLK_MIN_SILENCE_MS	100
 #define RBLK_MAX_SILENCE_MS	600000
 #define RBLK_MAX_LEASE_MS	3600000
+#define RBLK_MAX_FREEZE_MS	60000U
 
 /* rdma_cm private data */
 
@@ -100,6 +103,7 @@ enum rblk_control_op {
 	RBLK_CONTROL_DETACH	= 4,
 	RBLK_CONTROL_FENCE	= 5,
 	RBLK_CONTROL_DISCOVER	= 6,
+	RBLK_CONTROL_PETITION	= 7,
 };
 
 enum rblk_control_flag {
@@ -131,6 +135,8 @@ enum rblk_control_status {
 	RBLK_CONTROL_MEMORY_CAP		= 14,
 	RBLK_CONTROL_DISK_GONE		= 15,
 	RBLK_CONTROL_STALE		= 16,
+	RBLK_CONTROL_NOT_OWNER		= 17,
+	RBLK_CONTROL_UNATTENDED		= 18,
 };
 
 enum rblk_feature {
@@ -140,6 +146,7 @@ enum rblk_feature {
 	RBLK_FEATURE_CREDITS	= 1 << 3,
 	RBLK_FEATURE_GATHER	= 1 << 4,
 	RBLK_FEATURE_LINEAGE	= 1 << 5,
+	RBLK_FEATURE_POOLS	= 1 << 6,
 };
 
 struct rblk_wire_hello {
@@ -160,6 +167,7 @@ enum rblk_attach_flag {
 	RBLK_ATTACH_READ_ONLY	= 1 << 0,
 	RBLK_ATTACH_RESUME	= 1 << 1,
 	RBLK_ATTACH_TAKEOVER	= 1 << 2,
+	RBLK_ATTACH_PATIENT	= 1 << 3,	/* with RBLK_FEATURE_POOLS */
 };
 
 struct rblk_wire_attach {
@@ -245,6 +253,29 @@ enum rblk_health {
 	RBLK_HEALTH_GONE	= 4,
 };
 
+/* What a target wants of its writer's file system. */
+struct rblk_wire_freeze {
+	__le64	number;		/* rises with each freeze of one instance; 0 for none */
+	__le32	left_ms;	/* for which to keep it frozen, or 0 to thaw it */
+	__le32	reserved;
+};
+
+enum rblk_freeze_stage {
+	RBLK_FREEZE_BEGUN	= 0,
+	RBLK_FREEZE_HOLDS	= 1,
+	RBLK_FREEZE_THAWED	= 2,	/* not before the target asked for that */
+	RBLK_FREEZE_LAPSED	= 3,
+	RBLK_FREEZE_NO_FS	= 4,	/* something else has the disk open */
+	RBLK_FREEZE_FAILED	= 5,
+};
+
+/* With RBLK_FEATURE_POOLS: how far the latest freeze has come. */
+struct rblk_wire_ping {
+	__le64	freeze_number;
+	__le32	freeze_stage;
+	__le32	reserved;
+};
+
 /* The answer to a PING, once attached. */
 struct rblk_wire_ping_reply {
 	__le64	sectors;
@@ -253,18 +284,31 @@ struct rblk_wire_ping_reply {
 	__le32	reserved;
 	__le64	idle_queues;	/* a bit for each that has given the disk nothing to do */
 	struct rblk_wire_disk disk;	/* as it is now, or all zero */
+	struct rblk_wire_freeze freeze;
 };
 
 struct rblk_wire_fence {
 	__le64	epoch;
 };
 
-/* A request gives only the name, and is answered with the export after it. */
+/* A request gives the name and the host's id, and is answered with the export after that. */
 struct rblk_wire_listing {
 	__u8	export_name[RBLK_NAME_SIZE];
 	__le64	sectors;
 	__le32	flags;		/* RBLK_DISK_READ_ONLY, or 0 */
+	/* With RBLK_FEATURE_POOLS. */
+	__le32	nr_holders;
+	struct rblk_wire_held holder;	/* a writer, if there is one */
 	__le32	reserved;
+	__u8	host_id[RBLK_UUID_SIZE];	/* zero for none */
+};
+
+/* Text for a program on the target. Neither kernel knows what it means. */
+struct rblk_wire_petition {
+	__le64	ticket;		/* the same each time that the host asks after it */
+	__u8	host_id[RBLK_UUID_SIZE];
+	__u8	host_name[RBLK_NAME_SIZE];
+	__u8	text[RBLK_PETITION_SIZE];
 };
 
 struct rblk_wire_control {
@@ -278,9 +322,12 @@ struct rblk_wire_control {
 		struct rblk_wire_attach		attach;
 		struct rblk_wire_attached	attached;
 		struct rblk_wire_held		held;
+		struct rblk_wire_ping		ping;
 		struct rblk_wire_ping_reply	ping_reply;
 		struct rblk_wire_fence		fence;
 		struct rblk_wire_listing	listing;
+		struct rblk_wire_petition	petition;
+		__u8				ruling[RBLK_RULING_SIZE];
 	};
 	__u8	signature[RBLK_PROOF_SIZE];
 };

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Talking to a target about no volume, over a control queue made for that. */
+#include <linux/jiffies.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include <common/reason.h>
+#include <core/auth.h>
+
+#include "key-file.h"
+#include "query.h"
+
+/* The failure ends the wait of whoever asked, who then tears the queue down. */
+static void rblk_query_failed(struct rblk_qp_group *group)
+{
+}
+
+static int rblk_query_run(struct rblk_query *query, rblk_query_fn converse, void *context,
+			  struct rblk_reason *why)
+{
+	/* Connecting allocates under locks that a reconnect needs. */
+	unsigned int noio = memalloc_noio_save();
+	int err;
+
+	query->deadline = jiffies + (unsigned long)query->spec.connect_timeout * HZ;
+	rblk_qp_group_init(&query->group, rblk_query_failed);
+	query->group.tos = query->spec.tos;
+	rblk_control_setup(&query->control, &query->group, &query->ends, query->key);
+	err = rblk_greet(&query->control, RBLK_FEATURE_HOST_ID | RBLK_FEATURE_POOLS,
+			 query->deadline, query->deadline);
+	if (!err) {
+		rblk_identify_host(&query->identity, query->spec.host_id);
+		err = converse(query, context);
+	}
+
+	rblk_qp_group_fail(&query->group, -ESHUTDOWN, "done");
+	*why = query->group.reason;
+	rblk_queue_stop(&query->control.fabric);
+	rblk_queue_close(&query->control.fabric);
+	rblk_queue_free(&query->control.fabric);
+	rblk_qp_group_release(&query->group);
+	memalloc_noio_restore(noio);
+	return err;
+}
+
+static int rblk_query_find_key(struct rblk_query *query, struct rblk_reason *why)
+{
+	struct rblk_key *key = query->spec.key[0] ? rblk_key_find(query->spec.key, why) : NULL;
+
+	if (IS_ERR(key))
+		return PTR_ERR(key);
+	query->key = key;
+	return 0;
+}
+
+/* @target is PATH[,OPTION...]. */
+int rblk_query(const char *target, rblk_query_fn converse, void *context, struct rblk_reason *why)
+{
+	struct rblk_query *query = kzalloc(sizeof(*query), GFP_KERNEL);
+	int err;
+
+	if (!query)
+		return rblk_explain(why, -ENOMEM, "out of memory");
+	err = rblk_spec_parse_target(target, &query->spec, why) ?:
+	      rblk_path_resolve(&query->ends, &query->spec.paths[0], why) ?:
+	      rblk_query_find_key(query, why) ?:
+	      rblk_query_run(query, converse, context, why);
+	rblk_key_put(query->key);
+	kfree(query);
+	return err;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RBLK_QUERY_H
+#define RBLK_QUERY_H
+
+#include <common/spec.h>
+#include <rblk/fabric.h>
+
+#include "control.h"
+#include "identity.h"
+#include "path-ends.h"
+
+/* Freed by rblk_query(). */
+struct rblk_query {
+	struct rblk_spec spec;
+	struct rblk_path_ends ends;
+	struct rblk_key *key;
+	struct rblk_identity identity;	/* has only the host's id */
+	struct rblk_qp_group group;
+	struct rblk_control control;
+	unsigned long deadline;
+};
+
+/* Has its say on a queue that has been greeted. It explains an error by failing the QP group. */
+typedef int (*rblk_query_fn)(struct rblk_query *query, void *context);
+
+int rblk_query(const char *target, rblk_query_fn converse, void *context, struct rblk_reason *why);
+
+#endif
