@@ -70,7 +70,11 @@ install-support: $(if $(is-system),install-system)
 	install -D -m 644 -t "$(root)/lib/systemd/system" userspace/dist/systemd/*.service
 	install -D -m 644 userspace/dist/systemd/mount.conf "$(root)/lib/systemd/system/mount.d/rblk.conf"
 	install -D -m 755 -t "$(root)/lib/rblk" userspace/dist/systemd/await-stops
-	$(fill-in-paths) "$(root)"/lib/systemd/system/rblk-*.service "$(root)"/lib/udev/rules.d/*-rblk*.rules
+	install -D -m 755 -t "$(root)/lib/rblk/slurm" userspace/dist/slurm/*
+	install -d "$(root)/lib/systemd/system/multi-user.target.wants"
+	ln -sf ../rblk-leftovers.service "$(root)/lib/systemd/system/multi-user.target.wants"
+	$(fill-in-paths) "$(root)"/lib/systemd/system/rblk-*.service "$(root)"/lib/udev/rules.d/*-rblk*.rules \
+		"$(root)"/lib/rblk/slurm/*
 
 # What has no place under PREFIX, and so is left out of a user's own installation
 install-system:
@@ -89,6 +93,7 @@ uninstall: $(if $(is-system),uninstall-system) ## remove those, but keep /etc/rb
 		$(rules:%="$(root)/lib/udev/rules.d/%") \
 		"$(root)/lib/systemd/system-generators/rblk-generator" \
 		"$(root)/lib/systemd/system/mount.d/rblk.conf" \
+		"$(root)/lib/systemd/system/multi-user.target.wants/rblk-leftovers.service" \
 		$(patsubst userspace/dist/systemd/%,"$(root)/lib/systemd/system/%", \
 			$(wildcard userspace/dist/systemd/*.service))
 	rm -rf "$(root)/share/rblk" "$(root)/lib/rblk"

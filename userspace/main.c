@@ -6,6 +6,7 @@
 #include "cmd/command.h"
 #include "host/key.h"
 #include "util/folders.h"
+#include "util/format.h"
 #include "util/message.h"
 #include "util/slip.h"
 
@@ -16,6 +17,13 @@ static const struct command *const commands[] = {
 	&attach_command,
 	&detach_command,
 	&set_command,
+	&pool_add_command,
+	&pool_remove_command,
+	&create_command,
+	&snapshot_command,
+	&resize_command,
+	&destroy_command,
+	&scratch_command,
 	&apply_command,
 	&reload_command,
 	&shutdown_command,
@@ -86,6 +94,38 @@ static int refuse_command(const char *typed)
 		      *typed == '-' ? "options follow the command; " : "");
 }
 
+/* Returns the second word of its name if the first is @word, or else NULL. */
+static const char *second_word(const struct command *command, const char *word)
+{
+	return skip_prefix(skip_prefix(command->name, word) ?: "", " ");
+}
+
+static int dispatch_in_family(int argc, char **argv)
+{
+	bool wants_help = argc > 1 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"));
+	char *known = NULL;
+	int status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		const char *word = second_word(commands[i], argv[0]);
+
+		if (!word)
+			continue;
+		if (argc > 1 && !strcmp(argv[1], word)) {
+			free(known);
+			return command_run(commands[i], argc - 1, argv + 1);
+		}
+		if (wants_help)
+			command_print_summary(commands[i]);
+		append(&known, " or ", word);
+	}
+	if (!known)
+		return refuse_command(argv[0]);
+	status = wants_help ? EXIT_SUCCESS : misuse("%s must be followed by %s", argv[0], known);
+	free(known);
+	return status;
+}
+
 static int dispatch(int argc, char **argv)
 {
 	if (argc < 1)
@@ -98,7 +138,7 @@ static int dispatch(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(argv[0], commands[i]->name))
 			return command_run(commands[i], argc, argv);
-	return refuse_command(argv[0]);
+	return dispatch_in_family(argc, argv);
 }
 
 int main(int argc, char **argv)

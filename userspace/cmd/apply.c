@@ -8,6 +8,7 @@
 #include "config/origin.h"
 #include "config/pending.h"
 #include "config/plan.h"
+#include "config/pool-file.h"
 #include "config/running.h"
 #include "config/stray.h"
 #include "host/key.h"
@@ -23,6 +24,7 @@
 #include "ops/resume.h"
 #include "ops/survey.h"
 #include "ops/unexport.h"
+#include "pool/upkeep.h"
 #include "settings/export.h"
 #include "util/folders.h"
 #include "util/format.h"
@@ -37,6 +39,7 @@ static struct {
 	bool wait;
 	const char *export;
 	const char *volume;
+	const char *pool;
 	const char *config;
 } options;
 
@@ -271,16 +274,11 @@ static int check_names(const struct config *config, const struct running *runnin
 	       check_named(config, KIND_VOLUME, running);
 }
 
-static void run_round(struct round *round, struct config *config)
+static void apply_files(struct round *round, struct config *config)
 {
 	struct running running;
 	struct plan plan = {};
 
-	if (config_read(config)) {
-		note("nothing was changed");
-		round->failed = true;
-		return;
-	}
 	running = survey_host(config);
 	plan_make(&plan, config, &running);
 	for (enum kind kind = 0; kind < NR_KINDS && round->is_first; kind++)
@@ -296,13 +294,44 @@ static void run_round(struct round *round, struct config *config)
 	running_free(&running);
 }
 
+static void apply_pools(struct round *round)
+{
+	struct upkeep upkeep = { options.pool, options.dry_run, round->is_first };
+
+	if (pools_apply(&upkeep))
+		round->failed = true;
+	round->worth_repeating |= upkeep.worth_repeating;
+}
+
+/* The monitor knows only the pools of CONFIG_DIR. They come last, and may be on a volume. */
+static void run_round(struct round *round, struct config *config)
+{
+	bool has_pools = !options.config && config_covers_all(config);
+	int status = options.pool ? EXIT_SUCCESS : config_read(config);
+
+	if (has_pools)
+		status = pool_files_check(options.pool) ?: status;
+	if (status) {
+		note("nothing was changed");
+		round->failed = true;
+		return;
+	}
+	if (!options.pool)
+		apply_files(round, config);
+	if (has_pools)
+		apply_pools(round);
+}
+
 static int check_options(void)
 {
 	struct rblk_reason why;
 
 	if ((options.export && rblk_name_check(options.export, &why)) ||
-	    (options.volume && rblk_name_check(options.volume, &why)))
+	    (options.volume && rblk_name_check(options.volume, &why)) ||
+	    (options.pool && rblk_name_check(options.pool, &why)))
 		return misuse("%s", why.text);
+	if (options.pool && (options.export || options.volume || options.config))
+		return misuse("--pool excludes --export, --volume and --config");
 	if (options.dry_run && options.wait)
 		return misuse("--dry-run and --wait exclude each other");
 	return options.dry_run ? EXIT_SUCCESS : require_root("apply");
@@ -337,10 +366,10 @@ static int run_apply(const struct arguments *args)
 
 const struct command apply_command = {
 	.name = "apply",
-	.summary = "make exports and volumes match " CONFIG_DIR,
-	.details = "Make this host's exports and volumes match the files in " CONFIG_DIR ", which\n"
-		   "rblk.conf(5) describes, and print each change. Those whose file has gone are\n"
-		   "removed, and those that never had one are left alone. One that is in use is\n"
+	.summary = "make this host match " CONFIG_DIR,
+	.details = "Make the exports, volumes and pools here match the files in " CONFIG_DIR ",\n"
+		   "which rblk.conf(5) describes, and print each change. Those whose file has gone\n"
+		   "are removed, and those that never had one are left alone. One that is in use is\n"
 		   "never removed or restarted. If any file is bad, nothing changes.",
 	.options = {
 		{ "dry-run", .flag = &options.dry_run, .help = "print the changes, but make none" },
@@ -348,6 +377,7 @@ const struct command apply_command = {
 		{ "wait", .flag = &options.wait, .help = "wait for disks, addresses and targets" },
 		{ "export", "NAME", .value = &options.export, .help = "only this export" },
 		{ "volume", "NAME", .value = &options.volume, .help = "only this volume" },
+		{ "pool", "NAME", .value = &options.pool, .help = "only this pool, with exports" },
 		{ "config", "DIR", .value = &options.config, .help = "read this folder instead" },
 	},
 	.run = run_apply,

@@ -17,56 +17,45 @@
 #include "util/lock.h"
 #include "util/message.h"
 #include "util/slip.h"
+#include "util/uptime.h"
 
-#define NODE_POLL_US	20000
-#define NODE_POLLS	250
+#define RETRY_SECONDS	1
 
 static struct {
 	const char *key;
+	const char *wait;
 	bool read_only;
 	bool takeover;
 	bool persist;
 } options;
 
-/* Without devtmpfs, a device manager makes the node a little later. */
-static int wait_for_node(const char *name, const char *device)
-{
-	for (int i = 0; i < NODE_POLLS; i++) {
-		if (!access(device, F_OK))
-			return EXIT_SUCCESS;
-		usleep(NODE_POLL_US);
-	}
-	return fail("%s is attached, but %s has not appeared; is devtmpfs mounted on /dev?",
-		    name, device);
-}
-
 /* Takes over @text, which lacks only the id that the target has now told. */
-static int persist_volume(const struct volume_state *volume, char *text)
+static int persist_volume(const struct volume_state *volume, char *text, bool was_there)
 {
 	const char *name = volume->name;
 	int status;
 
 	status = persist_add(&text, "id", volume->settings.id) ?:
 		 persist_write(KIND_VOLUME, name, text);
-	if (status)
+	if (status && !was_there)
 		detach_unless_used(name, volume->device);
 	free(text);
 	return status;
 }
 
 /* @file_text is NULL unless the volume is to persist. */
-static int announce_volume(const struct rblk_spec *spec, const char *file_text)
+static int announce_volume(const struct rblk_spec *spec, const char *file_text, bool was_there)
 {
 	struct volumes volumes = volumes_read_named(spec->name);
 	const struct volume_state *volume = volumes_find(&volumes, spec->name);
 	int status;
 
 	if (volume)
-		status = wait_for_node(spec->name, volume->device);
+		status = attach_await_device(spec->name, volume->device);
 	else
 		status = fail("%s was detached as soon as it was attached", spec->name);
 	if (!status && file_text)
-		status = persist_volume(volume, format("%s", file_text));
+		status = persist_volume(volume, format("%s", file_text), was_there);
 	if (!status) {
 		if (volume->settings.read_only && !spec->read_only)
 			note("the export %s is read-only for this host, so %s is too",
@@ -116,7 +105,11 @@ static void explain_extra(const char *operand, const char *extra)
 	struct rblk_reason why;
 	struct rblk_spec spec;
 
-	if (*extra == '/')
+	if (options.wait && !*options.wait && !operand[strspn(operand, "0123456789")])
+		note("a limit goes after an equals sign: --wait=%s", operand);
+	else if (options.wait && !*options.wait && !extra[strspn(extra, "0123456789")])
+		note("a limit goes after an equals sign: --wait=%s", extra);
+	else if (*extra == '/')
 		note("attach prints a device, for mount: mount \"$(rblk attach SPEC)\" FOLDER");
 	else if (!rblk_spec_parse(mended ?: joined, &spec, &why))
 		suggest_spec(mended ?: joined);
@@ -124,9 +117,47 @@ static void explain_extra(const char *operand, const char *extra)
 	free(joined);
 }
 
-static int attach(struct request *request, const char *spec)
+/* @file_text is NULL unless the volume is to persist. */
+static int attach_once(struct request *request, const char *file_text)
 {
 	struct lock lock = {};
+	bool was_there;
+	int status;
+
+	status = (file_text ? lock_take(&lock, "volume", request->spec.name) : 0) ?:
+		 attach_send(request, &was_there) ?:
+		 announce_volume(&request->spec, file_text, was_there);
+	lock_release(&lock);
+	return status;
+}
+
+/* For @seconds, or with 0 for ever. It says why it waits, but not again at every try. */
+static int attach_patiently(struct request *request, const char *file_text, unsigned int seconds)
+{
+	double deadline = uptime() + seconds;
+	int status, last_err = 0;
+
+	for (;; sleep(RETRY_SECONDS)) {
+		bool is_late, repeats;
+		char *notes;
+
+		notes_keep();
+		status = attach_once(request, file_text);
+		notes = notes_take();
+		repeats = status && attach_is_worth_repeating(request);
+		is_late = seconds && uptime() + RETRY_SECONDS > deadline;
+		if (notes && (!repeats || is_late || request->err != last_err))
+			note("%s%s", repeats && !is_late ? "waiting: " : "", notes);
+		free(notes);
+		if (!repeats || is_late)
+			return repeats ? EXIT_BUSY : status;
+		last_err = request->err;
+		request->err = 0;
+	}
+}
+
+static int attach(struct request *request, const char *spec, unsigned int seconds)
+{
 	int status = EXIT_SUCCESS;
 	char *file_text = NULL;
 
@@ -135,11 +166,9 @@ static int attach(struct request *request, const char *spec)
 						 &file_text);
 	status = status ?:
 		 require_root("attach") ?:
-		 (options.persist ? lock_take(&lock, "volume", request->spec.name) : 0) ?:
 		 request_prepare(request, strchr(spec, '/')) ?:
-		 attach_send(request) ?:
-		 announce_volume(&request->spec, file_text);
-	lock_release(&lock);
+		 (options.wait ? attach_patiently(request, file_text, seconds) :
+				 attach_once(request, file_text));
 	if (!status && request->spec.nr_paths > 1)
 		refusal_name_down_paths(request->spec.name);
 	if (!status && !options.persist)
@@ -150,11 +179,16 @@ static int attach(struct request *request, const char *spec)
 
 static int run_attach(const struct arguments *args)
 {
-	struct request request = { .takes_over = options.takeover };
+	struct request request = { .takes_over = options.takeover, .is_patient = options.wait };
 	const char *operand = args->operands[0];
+	unsigned int seconds = 0;
 	char *spec;
 	int status;
 
+	if (options.wait && options.takeover)
+		return misuse("--wait and --takeover exclude each other");
+	if (options.wait && *options.wait && !command_parse_count(options.wait, INT_MAX, &seconds))
+		return misuse("--wait takes a number of seconds above 0, not '%s'", options.wait);
 	status = parse_spec(operand, &request.spec) ?: request_choose_key(&request, options.key);
 	if (status)
 		return status;
@@ -162,7 +196,7 @@ static int run_attach(const struct arguments *args)
 	spec = format("%.*s%s", (int)trimmed_length(operand), operand,
 		      options.read_only && !request.spec.read_only ? ",ro" : "");
 	request.spec.read_only |= options.read_only;
-	status = attach(&request, spec);
+	status = attach(&request, spec, seconds);
 	request_free(&request);
 	free(spec);
 	return status;
@@ -173,7 +207,8 @@ static char *make_details(void)
 	static const char opening[] =
 		"Attach an export as a local disk, and print the path of its device. A silent\n"
 		"writer keeps the export, unless that was this host before a crash, or the\n"
-		"export has a lease; this then waits until it can be replaced.\n\n"
+		"export has a lease; this then waits until it can be replaced. The exit status\n"
+		"is 75 if another host has it. To repeat the same command changes nothing.\n\n"
 		"A host that has " CLUSTER_KEY_FILE " proves that key, and has the target\n"
 		"prove it. An export that has no key then needs '--key none'.\n\n"
 		"SPEC is PATH[+PATH...]/NAME[,OPTION...], with up to "
@@ -199,6 +234,8 @@ const struct command attach_command = {
 		{ "read-only", .flag = &options.read_only, .help = "the same as the option ro" },
 		{ "takeover", .flag = &options.takeover,
 		  .help = "evict the hosts that would keep this one out" },
+		{ "wait", "SECONDS", .value = &options.wait, .may_be_bare = true,
+		  .help = "wait for the target, the export and its holder" },
 		{ "persist", .flag = &options.persist,
 		  .help = "attach it at every boot too, but never take over" },
 	},

@@ -43,6 +43,10 @@ static int print_synopsis(const char *prefix, const struct command *command)
 
 static void print_second_column(int width_so_far, const char *text)
 {
+	if (width_so_far >= HELP_COLUMN) {
+		putchar('\n');
+		width_so_far = 0;
+	}
 	printf("%*s%s\n", HELP_COLUMN - width_so_far, "", text);
 }
 
@@ -79,8 +83,8 @@ static void print_help(const struct command *command)
 	for (int i = 0; i < count_options(command); i++) {
 		const struct command_option *option = &command->options[i];
 
-		print_second_column(printf("  --%s %s", option->name, option->value_name ?: ""),
-				    option->help);
+		print_second_column(printf(option->may_be_bare ? "  --%s[=%s]" : "  --%s %s",
+					   option->name, option->value_name ?: ""), option->help);
 	}
 	print_second_column(printf("  -h, --help"), "show this help");
 }
@@ -96,7 +100,7 @@ static int store_option(const struct command_option *option)
 	if (option->flag)
 		*option->flag = true;
 	if (option->value)
-		*option->value = optarg;
+		*option->value = optarg ?: "";
 	if (option->values)
 		strings_add(option->values, option->value_name ? optarg : "yes");
 	return EXIT_SUCCESS;
@@ -170,6 +174,13 @@ static void explain_bad_option(const struct command *command, const char *word)
 	}
 }
 
+static int argument_kind(const struct command_option *option)
+{
+	if (!option->value_name)
+		return no_argument;
+	return option->may_be_bare ? optional_argument : required_argument;
+}
+
 static enum parse_result parse_options(const struct command *command, int argc, char **argv)
 {
 	struct option table[MAX_OPTIONS + 2] = { { "help", no_argument, NULL, 'h' } };
@@ -178,7 +189,7 @@ static enum parse_result parse_options(const struct command *command, int argc, 
 	for (int i = 0; i < count_options(command); i++)
 		table[i + 1] = (struct option) {
 			.name = command->options[i].name,
-			.has_arg = command->options[i].value_name ? required_argument : no_argument,
+			.has_arg = argument_kind(&command->options[i]),
 			.val = FIRST_OPTION + i,
 		};
 
@@ -196,13 +207,18 @@ static enum parse_result parse_options(const struct command *command, int argc, 
 	return PARSED;
 }
 
+static bool is_optional(const char *operand)
+{
+	return *operand == '[' && operand[strlen(operand) - 1] == ']';
+}
+
 static enum parse_result parse_operands(const struct command *command, int given, char **words,
 					struct arguments *args)
 {
 	int wanted = count_operands(command);
 	bool repeats = wanted && strstr(command->operands[wanted - 1], "...");
 
-	if (given < wanted && *command->operands[given] != '[') {
+	if (given < wanted && !is_optional(command->operands[given])) {
 		note("%s needs %s", command->name, command->operands[given]);
 		return MISUSED;
 	}
@@ -260,6 +276,21 @@ int command_run(const struct command *command, int argc, char **argv)
 	status = parse_and_run(&whole, argc, argv);
 	free(details);
 	return status;
+}
+
+int command_add_settings(struct command_option *rows, struct typed_settings *typed,
+			 enum setting_place place)
+{
+	int count = 0;
+
+	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
+		if (setting->places & place)
+			rows[count++] = (struct command_option) {
+				setting->name, setting->value_name, setting->help,
+				.values = typed_values(typed, setting),
+				.is_repeatable = export_setting_is_list(setting),
+			};
+	return count;
 }
 
 bool command_parse_count(const char *text, unsigned int most, unsigned int *count)

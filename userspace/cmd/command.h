@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "settings/typed.h"
 #include "util/list.h"
 
 #define MAX_OPERANDS	2
@@ -25,11 +26,12 @@ struct command_option {
 	const char **value;		/* which points into argv */
 	struct strings *values;		/* which get "yes" if it takes no value */
 	bool is_repeatable;		/* for @values */
+	bool may_be_bare;		/* for @value, which is then "" */
 };
 
 /* Unused operands and options are zero. An operand in brackets may be left out. */
 struct command {
-	const char *name;
+	const char *name;		/* one word, or two */
 	const char *operands[MAX_OPERANDS];
 	const char *summary;
 	const char *details;
@@ -49,6 +51,13 @@ extern const struct command evict_command;
 extern const struct command attach_command;
 extern const struct command detach_command;
 extern const struct command set_command;
+extern const struct command pool_add_command;
+extern const struct command pool_remove_command;
+extern const struct command create_command;
+extern const struct command snapshot_command;
+extern const struct command resize_command;
+extern const struct command destroy_command;
+extern const struct command scratch_command;
 extern const struct command apply_command;
 extern const struct command reload_command;
 extern const struct command shutdown_command;
@@ -60,8 +69,12 @@ extern const struct command doctor_command;
 extern const struct command check_command;
 extern const struct command keygen_command;
 
-/* @argv starts at the command's name. Returns the exit status. */
+/* @argv starts at the last word of the command's name. Returns the exit status. */
 int command_run(const struct command *command, int argc, char **argv);
+
+/* For make_options(): a row for each of an export's settings that has that place */
+int command_add_settings(struct command_option *rows, struct typed_settings *typed,
+			 enum setting_place place);
 
 /* Whether @text is from 1 to @most, or is NULL, which leaves *@count alone. */
 bool command_parse_count(const char *text, unsigned int most, unsigned int *count);

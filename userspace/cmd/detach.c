@@ -14,6 +14,7 @@
 static struct {
 	bool force;
 	bool forget;
+	bool if_exists;
 } options;
 
 static int force_detach(const struct volume_state *volume)
@@ -78,6 +79,8 @@ static int run_detach(const struct arguments *args)
 		if (status || !is_running(KIND_VOLUME, name))
 			return status;
 	}
+	if (options.if_exists && volume_is_absent(name))
+		return EXIT_SUCCESS;
 	return find_and_detach(args);
 }
 
@@ -93,6 +96,7 @@ const struct command detach_command = {
 		  .help = "detach it even so; I/O fails, writes may be lost" },
 		{ "forget", .flag = &options.forget,
 		  .help = "undo --persist: remove its file too" },
+		{ "if-exists", .flag = &options.if_exists, .help = "succeed if there is none" },
 	},
 	.run = run_detach,
 };

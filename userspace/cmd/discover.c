@@ -8,7 +8,9 @@
 #include "out/json.h"
 #include "out/table.h"
 #include "util/field.h"
+#include "util/format.h"
 #include "util/message.h"
+#include "util/size.h"
 
 static struct {
 	const char *key;
@@ -19,6 +21,7 @@ static const struct column columns[] = {
 	{ "EXPORT" },
 	{ "SIZE", SCOLS_FL_RIGHT },
 	{ "MODE" },
+	{ "HOLDER", SCOLS_FL_HIDDEN },
 	{}
 };
 
@@ -26,6 +29,9 @@ static const struct field offer_fields[] = {
 	{ "name", TEXT_FIELD(struct offer, name) },
 	{ "size", NUMBER_FIELD(struct offer, size) },
 	{ "read_only", FLAG_FIELD(struct offer, read_only) },
+	{ "holders", OPTIONAL_NUMBER_FIELD(struct offer, holders) },
+	{ "holder", OPTIONAL_TEXT_FIELD(struct offer, holder) },
+	{ "holder_writes", FLAG_FIELD(struct offer, holder_writes) },
 	{}
 };
 
@@ -61,6 +67,17 @@ static void print_json(const struct offers *offers)
 	json_out_print(root);
 }
 
+/* Returns a string for the caller to free, or NULL. */
+static char *format_holders(const struct offer *offer)
+{
+	const char *mode = mode_name(!offer->holder_writes);
+	unsigned long long count = offer->holders.value;
+
+	if (count > 1)
+		return format("%s (%s) and %llu more", offer->holder, mode, count - 1);
+	return count ? format("%s (%s)", offer->holder, mode) : NULL;
+}
+
 static void print_table(const struct offers *offers)
 {
 	struct libscols_table *table = table_new(columns);
@@ -71,6 +88,7 @@ static void print_table(const struct offers *offers)
 		row_add(&row, offers->items[i].name);
 		row_take(&row, format_size(offers->items[i].size));
 		row_add(&row, mode_name(offers->items[i].read_only));
+		row_take(&row, format_holders(&offers->items[i]));
 	}
 	table_print(table);
 }
@@ -112,7 +130,7 @@ const struct command discover_command = {
 	.operands = { "ADDR" },
 	.summary = "list the exports that this host may attach",
 	.details = "List the exports at ADDR that this host may attach: those that take its key,\n"
-		   "or with no key, those that need none.\n\n"
+		   "or with no key, those that need none. It names the host that has each.\n\n"
 		   "In full, ADDR is ADDR[:PORT][@SOURCE][,OPTION...], with the options key=,\n"
 		   "connect_timeout= and tos= of 'rblk attach --help'.",
 	.options = {

@@ -3,14 +3,16 @@
 #include "config/drift.h"
 #include "config/entry.h"
 #include "config/persist.h"
+#include "config/plan.h"
 #include "host/blockdev.h"
 #include "host/diskid.h"
 #include "host/key.h"
 #include "host/system.h"
+#include "kernel/exports.h"
 #include "ops/export.h"
 #include "ops/unexport.h"
 #include "settings/export.h"
-#include "settings/input.h"
+#include "settings/typed.h"
 #include "util/format.h"
 #include "util/list.h"
 #include "util/lock.h"
@@ -23,11 +25,6 @@ static struct {
 	bool persist;
 } options;
 
-static struct strings *typed_for(const struct export_setting *setting)
-{
-	return &options.typed.values[export_setting_index(setting)];
-}
-
 static int check_name(const char *name, const char *device)
 {
 	struct rblk_reason why, unused;
@@ -39,68 +36,47 @@ static int check_name(const char *name, const char *device)
 	return misuse("%s", why.text);
 }
 
-static int require_access(void)
+/* Sets *@is_there if an earlier command has made this very export. Any other is refused. */
+static int look_for_namesake(const char *name, const struct export_settings *settings,
+			     bool *is_there)
 {
-	const struct strings *key = typed_for(EXPORT_SETTING(key));
-
-	if (typed_for(EXPORT_SETTING(allow))->count)
-		return EXIT_SUCCESS;
-	if (!key->count)
-		return misuse("say which hosts may attach, with --key FILE or --allow any|CIDR");
-	if (key_is_none(key->items[0]))
-		return misuse("with --key none, say which hosts may attach: --allow any|CIDR");
-	return EXIT_SUCCESS;
-}
-
-static int parse_setting(const struct export_setting *setting, struct export_settings *settings)
-{
-	const struct strings *values = typed_for(setting);
-	char *label = format("--%s", setting->name);
+	struct exports exports = exports_read_named(name);
+	const struct export_state *export = exports.items;
+	struct entry wanted = { KIND_EXPORT, .export = *settings };
 	int status = EXIT_SUCCESS;
+	char *differences;
 
-	for (size_t i = 0; i < values->count && !status; i++)
-		status = export_setting_parse(setting, &(struct setting_input) { label },
-					      values->items[i], settings);
-	free(label);
+	if (export && export_is(export, EXPORT_RUNNING) && !*export->settings.pool &&
+	    !export_has_health(export, RBLK_HEALTH_GONE)) {
+		wanted.found.device = settings->device;
+		differences = plan_name_differences(&wanted, &(struct instance) {
+			KIND_EXPORT, name, export,
+		});
+		if (differences)
+			status = fail("an export named %s already exists, and differs in %s", name,
+				      differences);
+		*is_there = !differences;
+		free(differences);
+	}
+	exports_free(&exports);
 	return status;
 }
 
-static int parse_settings(struct export_settings *settings, bool may_ask_host)
+static int create_unless_there(const char *name, const char *device,
+			       const struct export_settings *settings)
 {
-	const struct export_setting *setting;
-	int status = EXIT_SUCCESS;
-
-	for (setting = export_setting_table; setting->name && !status; setting++)
-		if (setting->form != FORM_KEY && setting->asks_host == may_ask_host)
-			status = parse_setting(setting, settings);
-	return status;
-}
-
-/* From here on, it is as if the key that is chosen had been typed. */
-static int choose_key(struct export_settings *settings)
-{
-	struct strings *key = typed_for(EXPORT_SETTING(key));
-	const char *path;
-	int status = key_choose_or_make(key->count ? key->items[0] : NULL, &path);
-
-	if (!path)
-		strings_free(key);
-	else if (!key->count)
-		strings_add(key, path);
-	return status ?: parse_setting(EXPORT_SETTING(key), settings);
-}
-
-static int create_and_persist(const char *name, const char *device,
-			      const struct export_settings *settings)
-{
+	bool is_there = false;
 	char *text = NULL;
-	int status;
+	int status = EXIT_SUCCESS;
 
-	status = persist_describe_export(name, device, settings, &options.typed, &text) ?:
-		 export_create(name, settings, NULL);
-	if (!status) {
+	if (options.persist)
+		status = persist_describe_export(name, device, settings, &options.typed, &text);
+	status = status ?: look_for_namesake(name, settings, &is_there);
+	if (!status && !is_there)
+		status = export_create(name, settings, NULL);
+	if (!status && text) {
 		status = persist_write(KIND_EXPORT, name, text);
-		if (status)
+		if (status && !is_there)
 			unexport(name, STOP_IF_UNUSED);
 	}
 	free(text);
@@ -114,10 +90,8 @@ static int create_in_turn(const char *name, const char *device, struct export_se
 
 	if (status)
 		return status;
-	settings->allow = settings->allow ?: format("any");
 	settings->id = settings->id ?: diskid_derive(settings->device);
-	status = options.persist ? create_and_persist(name, device, settings) :
-				   export_create(name, settings, NULL);
+	status = create_unless_there(name, device, settings);
 	if (!status && !options.persist)
 		drift_warn(KIND_EXPORT, name);
 	lock_release(&lock);
@@ -132,12 +106,10 @@ static int run_export(const struct arguments *args)
 
 	/* The key comes last, so that a mistyped command makes none. */
 	status = check_name(name, device) ?:
-		 require_access() ?:
-		 parse_settings(&settings, false) ?:
-		 parse_settings(&settings, true) ?:
+		 typed_parse(&options.typed, &settings) ?:
 		 blockdev_resolve(device, &settings.device) ?:
 		 require_root("export") ?:
-		 choose_key(&settings) ?:
+		 typed_choose_key(&options.typed, &settings) ?:
 		 create_in_turn(name, device, &settings);
 	export_settings_free(&settings);
 	return status;
@@ -145,21 +117,12 @@ static int run_export(const struct arguments *args)
 
 static int make_options(struct command_option *rows)
 {
-	int count = 0;
-
-	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
-		if (setting->places & AS_FLAG)
-			rows[count++] = (struct command_option) {
-				setting->name, setting->value_name, setting->help,
-				.values = typed_for(setting),
-				.is_repeatable = export_setting_is_list(setting),
-			};
-	return count;
+	return command_add_settings(rows, &options.typed, AS_FLAG);
 }
 
 static void explain_extra(const char *operand, const char *extra)
 {
-	if (typed_for(EXPORT_SETTING(allow))->count)
+	if (typed_values(&options.typed, EXPORT_SETTING(allow))->count)
 		note("the values of one --allow are separated by commas, not spaces");
 }
 
@@ -176,8 +139,9 @@ const struct command export_command = {
 		   "has that host's access to the disk.\n\n"
 		   "A silent writer keeps the export, unless --lease lets another writer in.\n\n"
 		   "Give --allow, --key FILE or both; a key alone admits any address. A GRANT is\n"
-		   "RANGE[+key=FILE][+ro], where RANGE is 'any', an address or ADDR/PREFIX. Of the\n"
-		   "grants that fit a host's address and key, the longest prefix decides.",
+		   "RANGE[+key=FILE][+ro], where RANGE is 'any', a host name, an address or\n"
+		   "ADDR/PREFIX. Of the grants that fit a host's address and key, the longest\n"
+		   "prefix decides. To repeat the same command changes nothing.",
 	.make_options = make_options,
 	.options = {
 		{ "persist", .flag = &options.persist, .help = "export it at every boot too" },

@@ -2,6 +2,7 @@
 /*
  * What the target cannot find out for itself. Only user space hears that an md
  * array has lost a member, or can tell that a new disk is one that was pulled.
+ * And only user space runs LVM.
  */
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,6 +20,8 @@
 #include "kernel/gone-disk.h"
 #include "kernel/index.h"
 #include "ops/resume.h"
+#include "pool/serve.h"
+#include "pool/temporary.h"
 #include "util/attr.h"
 #include "util/format.h"
 #include "util/lock.h"
@@ -31,7 +34,7 @@ struct watched {
 	char *name;
 	/* As of when it last had its disk. One no newer is at best a stale copy of that. */
 	struct arrival newest_disk;
-	pid_t child;	/* that is trying to resume it, if positive */
+	pid_t child;	/* that is trying to resume or destroy it, if positive */
 };
 
 static enum rblk_health own_health(const char *dir)
@@ -133,6 +136,15 @@ static void start_resuming(struct watched *watched)
 		_exit(resume_in_turn(watched->name, watched->newest_disk));
 }
 
+static void start_destroying(struct watched *watched)
+{
+	if (watched->child > 0)
+		return;
+	watched->child = fork();
+	if (!watched->child)
+		exit(temporary_destroy_if_over(watched->name));
+}
+
 static void tend(struct watched *watched, const struct export_state *export,
 		 struct arrival newest)
 {
@@ -145,6 +157,8 @@ static void tend(struct watched *watched, const struct export_state *export,
 		/* An attempt may have been killed just as it succeeded. */
 		gone_disk_forget(watched->name);
 		report_health(export);
+		if (temporary_is_over(export))
+			start_destroying(watched);
 	}
 }
 
@@ -190,12 +204,13 @@ static void tidy(struct watchlist *list, const struct exports *exports)
 static int run_monitor(const struct arguments *args)
 {
 	struct watchlist list = {};
+	struct server server = {};
 
 	if (require_root("monitor"))
 		return EXIT_FAILURE;
 	/* The processes' lines must not mix. */
 	setlinebuf(stderr);
-	for (;; sleep(INTERVAL_SECONDS)) {
+	for (;; serve_petitions(&server, INTERVAL_SECONDS)) {
 		struct arrival newest = locate_newest();
 		struct exports exports = exports_read_bare(index_all_exports());
 
@@ -212,10 +227,11 @@ static int run_monitor(const struct arguments *args)
 
 const struct command monitor_command = {
 	.name = "monitor",
-	.summary = "watch over the disks of exports",
+	.summary = "watch over exports, and serve pools",
 	.details = "Keep telling each export, and so its nodes, whether the md arrays under it\n"
 		   "are clean, rebuilding or degraded. Resume an export whose disk was pulled\n"
-		   "once that is back, under whatever name, if the disk has an id of its own. It\n"
-		   "runs until it is killed. Under systemd, rblk-monitor.service starts by itself.",
+		   "once that is back, under whatever name, if the disk has an id of its own.\n"
+		   "Carry out what nodes ask of pools, and destroy temporary volumes. It runs\n"
+		   "until it is killed. Under systemd, rblk-monitor.service starts by itself.",
 	.run = run_monitor,
 };

@@ -10,11 +10,14 @@
 #include "host/module.h"
 #include "host/system.h"
 #include "kernel/exports.h"
+#include "kernel/gates.h"
 #include "kernel/index.h"
 #include "kernel/saved.h"
 #include "kernel/volumes.h"
 #include "ops/export.h"
 #include "ops/unexport.h"
+#include "pool/catalog.h"
+#include "pool/upkeep.h"
 #include "util/attr.h"
 #include "util/format.h"
 #include "util/lock.h"
@@ -129,7 +132,7 @@ static int require_no_volumes(void)
 
 static int foresee(const struct exports *exports)
 {
-	int status = module_require_installed(TARGET);
+	int status = module_require_installed(TARGET) ?: pools_require_good_files();
 
 	if (!status && initiator_is_in_the_way())
 		status = require_no_volumes();
@@ -220,6 +223,8 @@ static int put_all_back(void)
 
 	for (size_t i = 0; i < names.count && !load_status; i++)
 		status = put_back(names.items[i]) ?: status;
+	if (!load_status)
+		status = pools_reopen() ?: status;
 	strings_free(&names);
 	free(parameters);
 	if (status)
@@ -231,7 +236,7 @@ static int put_all_back(void)
 static int swap(struct exports *exports)
 {
 	int status = saved_add_options() ?: side_by_side(exports->count, take_out, exports) ?:
-		     unload_modules();
+		     gates_close_all() ?: unload_modules();
 
 	if (status)
 		note("the module stays as it was");
@@ -278,13 +283,14 @@ static int finish_or_swap(void)
 
 static int run_reload(const struct arguments *args)
 {
-	struct lock lock = {};
+	struct lock lock = {}, pools = {};
 	int status;
 
 	/* The processes' lines must not mix. */
 	setlinebuf(stderr);
-	status = require_root("reload") ?: lock_take(&lock, "module", TARGET) ?: load_keys() ?:
-		 finish_or_swap();
+	status = require_root("reload") ?: lock_take(&lock, "module", TARGET) ?:
+		 pools_lock(&pools) ?: load_keys() ?: finish_or_swap();
+	lock_release(&pools);
 	lock_release(&lock);
 	return status;
 }

@@ -4,6 +4,7 @@
 #include "config/drift.h"
 #include "config/entry.h"
 #include "config/origin.h"
+#include "config/pool-file.h"
 #include "config/running.h"
 #include "host/system.h"
 #include "kernel/admin.h"
@@ -119,6 +120,10 @@ static int parse_changes(struct job *job)
 		if (!status)
 			job->touches[job->changes[i].kind] = true;
 	}
+	/* A snapshot or the next boot would undo a narrower grant. */
+	if (!status && job->touches[KIND_EXPORT] && export && *export->settings.pool)
+		status = fail("%s has its pool's settings; edit " POOLS_CONFIG_DIR "/%s.conf, %s",
+			      job->name, export->settings.pool, "and run 'rblk apply'");
 	exports_free(&exports);
 	return status;
 }

@@ -7,12 +7,15 @@
 #include "host/blockdev.h"
 #include "host/diskid.h"
 #include "host/locate.h"
+#include "host/lvm.h"
 #include "host/system.h"
 #include "kernel/exports.h"
 #include "kernel/gone-disk.h"
 #include "kernel/index.h"
 #include "kernel/suspended.h"
+#include "pool/catalog.h"
 #include "stack/unstack.h"
+#include "util/attr.h"
 #include "util/folders.h"
 #include "util/format.h"
 #include "util/ini-file.h"
@@ -170,6 +173,20 @@ static bool find_export(const struct disk *disk, struct claim *claim)
 	return found;
 }
 
+/* LVM activates it before its export starts. */
+static bool find_pool_volume(const struct disk *disk, struct claim *claim)
+{
+	char *dir = blockdev_sysfs_dir(disk->node);
+	char *mapper_name = dir ? attr_read(dir, "dm/name") : NULL;
+	char *volume = mapper_name ? lvm_volume_of_mapping(mapper_name) : NULL;
+
+	claim->name = volume ? catalog_export_name(volume) : NULL;
+	free(volume);
+	free(mapper_name);
+	free(dir);
+	return claim->name;
+}
+
 /* @device may be NULL. */
 static bool find_claim(struct udev_device *device, const char *links, struct claim *claim)
 {
@@ -180,7 +197,8 @@ static bool find_claim(struct udev_device *device, const char *links, struct cla
 	if (!node)
 		return false;
 	disk.id = diskid_derive(node);
-	found = find_file(&disk, claim) || find_export(&disk, claim);
+	found = find_pool_volume(&disk, claim) || find_file(&disk, claim) ||
+		find_export(&disk, claim);
 	free(disk.id);
 	return found;
 }

@@ -7,6 +7,7 @@
 #include "cmd/command.h"
 #include "host/system.h"
 #include "kernel/admin.h"
+#include "kernel/gates.h"
 #include "kernel/volumes.h"
 #include "ops/drain.h"
 #include "ops/unexport.h"
@@ -76,8 +77,10 @@ static int stop_volumes(const struct limits *limits)
 /* Readers are served meanwhile: a node may need one volume in order to finish with another. */
 static int stop_exports(const struct limits *limits)
 {
+	int status = gates_close_all();
+
 	drain_exports(limits->patience.hosts);
-	return unexport_all();
+	return unexport_all() ?: status;
 }
 
 static const struct {

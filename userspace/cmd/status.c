@@ -3,6 +3,7 @@
 #include "config/config.h"
 #include "config/drift.h"
 #include "config/pending.h"
+#include "config/pool-state.h"
 #include "config/running.h"
 #include "host/blockdev.h"
 #include "kernel/exports.h"
@@ -23,6 +24,7 @@ static struct {
 	bool json;
 	bool prometheus;
 	bool watch;
+	bool check;
 	const char *interval;
 	const char *count;
 } options;
@@ -57,6 +59,7 @@ static struct host_status read_status(const char *name)
 	running.volumes = (struct volumes) {};
 	running_free(&running);
 	add_stored(&status.exports, name);
+	status.pools = pool_states_read(name, name ? NULL : &status.exports);
 	return status;
 }
 
@@ -66,12 +69,13 @@ static void free_status(struct host_status *status)
 	volumes_free(&status->volumes);
 	pendings_free(&status->pendings);
 	drifts_free(&status->drifts);
+	pool_states_free(&status->pools);
 }
 
 static bool is_empty(const struct host_status *status)
 {
 	return !status->exports.count && !status->volumes.count && !status->pendings.count &&
-	       !status->drifts.count;
+	       !status->drifts.count && !status->pools.count;
 }
 
 /* A volume may be given by its disk, too. Returns a string for the caller to free. */
@@ -97,6 +101,8 @@ static int show(const char *given, unsigned int seconds, unsigned int count)
 		status = fail("no export or volume is named %s", name);
 	else if (options.watch)
 		status = watch(name, seconds, count);
+	else if (options.check)
+		status = status_print_faults(&shown) ? EXIT_FAILURE : EXIT_SUCCESS;
 	else if (options.json)
 		status_print_json(&shown);
 	else if (options.prometheus)
@@ -114,6 +120,8 @@ static int run_status(const struct arguments *args)
 
 	if (options.json + options.prometheus + options.watch > 1)
 		return misuse("--json, --prometheus and --watch exclude each other");
+	if (options.check && (options.json || options.prometheus || options.watch))
+		return misuse("--check excludes --json, --prometheus and --watch");
 	if (!options.watch && (options.interval || options.count))
 		return misuse("--interval and --count are for --watch");
 	if (!command_parse_count(options.interval, MAX_INTERVAL, &seconds))
@@ -126,15 +134,18 @@ static int run_status(const struct arguments *args)
 const struct command status_command = {
 	.name = "status",
 	.operands = { "[NAME]" },
-	.summary = "show exports and volumes",
+	.summary = "show exports, volumes and pools",
 	.details = "Show this host's exports with the hosts attached to them, and its volumes\n"
 		   "with their paths and whatever is amiss; or only the one called NAME. Any user\n"
-		   "may run this, but only root sees uuids, host ids and suspended exports.",
+		   "may run this, but only root sees uuids, host ids, suspended exports and how\n"
+		   "full a pool is.",
 	.options = {
 		{ "json", .flag = &options.json,
 		  .help = "print JSON, whose keys rblk(8) describes" },
 		{ "prometheus", .flag = &options.prometheus,
 		  .help = "print metrics for node_exporter's textfile collector" },
+		{ "check", .flag = &options.check,
+		  .help = "print only what is amiss, and exit 1 if any is" },
 		{ "watch", .flag = &options.watch,
 		  .help = "keep showing rates, and latency on disk and fabric" },
 		{ "interval", "SECONDS", .value = &options.interval,

@@ -20,6 +20,7 @@ static struct {
 	bool suspend;
 	bool force;
 	bool forget;
+	bool if_exists;
 } options;
 
 static int withdraw_running(const char *name)
@@ -59,7 +60,7 @@ static int withdraw_stored(const char *name)
 	else if (export && !forgets)
 		status = fail("%s is suspended, and hosts wait for it; %s", name,
 			      "export it again, or give them up with --force");
-	else if (!forgets && !(gives_up && saved_has_export(name)))
+	else if (!forgets && !options.if_exists && !(gives_up && saved_has_export(name)))
 		status = fail("no export is named %s", name);
 	exports_free(&suspended);
 	if (!status && gives_up)
@@ -138,6 +139,7 @@ const struct command unexport_command = {
 		  .help = "evict attached hosts; their volumes fail" },
 		{ "forget", .flag = &options.forget,
 		  .help = "undo --persist: remove its file too" },
+		{ "if-exists", .flag = &options.if_exists, .help = "succeed if there is none" },
 	},
 	.run = run_unexport,
 };

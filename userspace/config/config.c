@@ -33,6 +33,11 @@ static int list_folder(const char *folder, struct strings *names, struct strings
 	return err == -ENOENT ? 0 : err;
 }
 
+int config_list_folder(const char *folder, struct strings *names)
+{
+	return list_folder(folder, names, NULL);
+}
+
 static int list_kind(const char *dir, enum kind kind, struct strings *names,
 		     struct strings *others)
 {

@@ -51,6 +51,9 @@ const char *config_find_clash(const struct entry *a, const struct entry *b);
 /* Returns a string for the caller to free. */
 char *config_path(const char *dir, enum kind kind, const char *name);
 
+/* Adds NAME for each NAME.conf in @folder, if there is one. Returns 0 or a negative errno. */
+int config_list_folder(const char *folder, struct strings *names);
+
 /* Adds the name of each file of that kind to @names. Returns 0 or a negative errno. */
 int config_list(const char *dir, enum kind kind, struct strings *names);
 

@@ -3,7 +3,6 @@
  * Any user may run status, and it must answer while a disk or a name server hangs.
  * So what only those could tell, or a key that is not this user's, is taken to match.
  */
-#include <ctype.h>
 #include <unistd.h>
 
 #include "config/drift.h"
@@ -40,17 +39,6 @@ const struct field drift_fields[] = {
 	{ "message", TEXT_FIELD(struct drift, message) },
 	{}
 };
-
-/* A bad file, or its name, may be in any encoding, and JSON must be UTF-8. */
-static char *copy_ascii(const char *text)
-{
-	char *copy = text ? make_printable(format("%s", text)) : NULL;
-
-	for (char *c = copy; c && *c; c++)
-		if (!isascii(*c))
-			*c = '?';
-	return copy;
-}
 
 /* Takes over @message, and adds nothing if that is NULL. */
 static void add(struct drifts *drifts, const struct about *about, enum drift_cause cause,

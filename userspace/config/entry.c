@@ -105,33 +105,6 @@ static const struct {
 	{ "key",	parse_volume_key },
 };
 
-/* Commas part the items, and so does white space, unless it is in the name of a key file. */
-static char *next_item(char **list)
-{
-	char *item = *list + strspn(*list, WHITE_SPACE);
-	size_t length = strcspn(item, "," WHITE_SPACE);
-	char *after;
-
-	if (memchr(item, '=', length))
-		length = strcspn(item, ",");
-	after = item + length + strspn(item + length, WHITE_SPACE);
-	after += *after == ',';
-	*list = *after ? after : NULL;
-	item[length] = '\0';
-	return trim(item);
-}
-
-static int check_line(struct draft *draft, const struct ini_setting *line, size_t row,
-		      bool may_repeat)
-{
-	if (!*line->value)
-		return fail("%s needs a value", line->name);
-	if ((draft->seen & 1UL << row) && !may_repeat)
-		return fail("%s is given twice", line->name);
-	draft->seen |= 1UL << row;
-	return EXIT_SUCCESS;
-}
-
 /* Takes over @known. */
 static int explain_unknown(const struct ini_setting *line, char *known)
 {
@@ -145,13 +118,9 @@ static int parse_export_line(struct draft *draft, const struct ini_setting *line
 {
 	struct setting_input input = input_for(draft, setting->name);
 	bool is_list = export_setting_is_list(setting);
-	int status = check_line(draft, line, export_setting_index(setting), is_list);
 
-	for (char *rest = line->value; rest && !status;)
-		status = export_setting_parse(setting, &input,
-					      is_list ? next_item(&rest) : strsep(&rest, ""),
-					      &draft->entry->export);
-	return status;
+	return ini_setting_check(line, &draft->seen, export_setting_index(setting), is_list) ?:
+	       export_setting_parse_line(setting, &input, line->value, &draft->entry->export);
 }
 
 static int take_export_line(struct draft *draft, const struct ini_setting *line)
@@ -174,7 +143,7 @@ static int take_volume_line(struct draft *draft, const struct ini_setting *line)
 
 	for (size_t i = 0; i < ARRAY_SIZE(volume_lines); i++)
 		if (!strcmp(volume_lines[i].name, line->name))
-			return check_line(draft, line, i, false) ?:
+			return ini_setting_check(line, &draft->seen, i, false) ?:
 			       volume_lines[i].parse(draft, line->value);
 	for (size_t i = 0; i < ARRAY_SIZE(volume_lines); i++)
 		append(&known, ", ", volume_lines[i].name);

@@ -162,6 +162,11 @@ static int add_settings(char **text, const struct typed_settings *typed, bool ar
 	return status;
 }
 
+int persist_add_typed(char **text, const struct typed_settings *typed)
+{
+	return add_settings(text, typed, true) ?: add_settings(text, typed, false);
+}
+
 static bool is_unique(const char *disk_id)
 {
 	char *device = NULL;
@@ -268,8 +273,7 @@ int persist_describe_export(const char *name, const char *device,
 {
 	*text = format("[export]");
 	return add_disk(text, device, settings) ?:
-	       add_settings(text, typed, true) ?:
-	       add_settings(text, typed, false) ?:
+	       persist_add_typed(text, typed) ?:
 	       check_no_clash(name, *text);
 }
 

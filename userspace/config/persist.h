@@ -4,6 +4,7 @@
 #define RBLK_TOOL_PERSIST_H
 
 #include "config/entry.h"
+#include "settings/typed.h"
 #include "util/list.h"
 
 /*
@@ -15,6 +16,9 @@ int persist_describe_export(const char *name, const char *device,
 			    const struct typed_settings *typed, char **text);
 int persist_describe_volume(const char *spec_text, const struct rblk_spec *spec,
 			    const char *key_file, char **text);
+
+/* A line for each value, but for those that name the disk */
+int persist_add_typed(char **text, const struct typed_settings *typed);
 
 /* Adds nothing for a NULL @value. */
 int persist_add(char **text, const char *name, const char *value);

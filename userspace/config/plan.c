@@ -261,6 +261,9 @@ static void plan_without_file(const struct subject *subject, const struct config
 
 	if (!config->prune && !subject->running->had_file)
 		return;
+	/* Its pool's file stands for it. */
+	if (subject->kind == KIND_EXPORT && *subject->running->export->settings.pool)
+		return;
 	if (stray)
 		add_step(subject, ACTION_KEEP, NULL, stray_explain(config, subject->kind, stray));
 	else

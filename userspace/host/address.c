@@ -110,6 +110,26 @@ int address_resolve(const struct rblk_endpoint *endpoint, struct addrinfo **addr
 	return EXIT_SUCCESS;
 }
 
+struct strings address_list(const char *host)
+{
+	const struct addrinfo hints = { .ai_socktype = SOCK_STREAM };
+	struct strings list = {};
+	struct addrinfo *found;
+
+	if (getaddrinfo(host, NULL, &hints, &found))
+		return list;
+	for (const struct addrinfo *each = found; each; each = each->ai_next) {
+		char *text = address_format_host(each), *bare = text + (*text == '[');
+
+		bare[strcspn(bare, "%]")] = '\0';
+		if (strings_find(&list, bare) < 0)
+			strings_add(&list, bare);
+		free(text);
+	}
+	freeaddrinfo(found);
+	return list;
+}
+
 char *address_format_host(const struct addrinfo *address)
 {
 	char host[NI_MAXHOST] = "";

@@ -7,6 +7,8 @@
 
 #include <common/text.h>
 
+#include "util/list.h"
+
 /* Is it an IPv4 address in dotted quads, or an IPv6 address? */
 bool address_is_numeric(const char *host);
 
@@ -24,6 +26,9 @@ int address_check(const char *host);
  * success the caller passes *@addresses to freeaddrinfo().
  */
 int address_resolve(const struct rblk_endpoint *endpoint, struct addrinfo **addresses);
+
+/* Every address of that host, with no brackets or scope; none if it cannot be resolved */
+struct strings address_list(const char *host);
 
 /* Returns the numeric ADDR:PORT that the modules take, for the caller to free. */
 char *address_format(const struct addrinfo *address, unsigned int port);

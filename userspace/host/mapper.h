@@ -11,6 +11,20 @@
 /* Does its table start with a target of that type? False for any other device. */
 bool mapper_has_target(const char *dir, const char *type);
 
+/* In bytes */
+struct thin_use {
+	unsigned long long data_size, data_used;
+	unsigned long long metadata_size, metadata_used;
+	bool is_out_of_data;
+	bool is_damaged;	/* it has failed, is read-only or needs a check */
+};
+
+/*
+ * For root. Returns false unless the device that is called @name is a thin pool. This
+ * waits while the pool's disk hangs.
+ */
+bool mapper_read_thin_use(const char *name, struct thin_use *use);
+
 /* Returns whether it has gone. */
 bool mapper_remove(const char *dir);
 

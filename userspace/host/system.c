@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "host/system.h"
+#include "util/attr.h"
 #include "util/format.h"
 #include "util/message.h"
 
@@ -30,6 +31,15 @@ int require_rdma_device(void)
 	udev_enumerate_unref(devices);
 	udev_unref(udev);
 	return status;
+}
+
+char *boot_id(void)
+{
+	char *id = attr_read("/proc/sys/kernel/random", "boot_id");
+
+	if (!id)
+		exit(fail("cannot read this boot's id: %s", strerror(errno)));
+	return id;
 }
 
 bool is_volatile(const char *path)

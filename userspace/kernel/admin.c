@@ -114,6 +114,13 @@ int ask_initiator(const char *file, const char *text, struct rblk_admin_reply *r
 	return ask(&initiator, file, text, reply);
 }
 
+int ask_target(const char *file, const char *text, struct rblk_admin_reply *reply)
+{
+	static const struct recipient target = { "/dev/" RBLK_TARGET_DEVICE, "", TARGET_DIR };
+
+	return ask(&target, file, text, reply);
+}
+
 int ask_export(const char *name, const char *file, const char *text,
 	       struct rblk_admin_reply *reply)
 {

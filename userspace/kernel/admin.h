@@ -8,6 +8,7 @@
 #include "util/attr.h"
 
 #define EXPORTS_DIR	CONFIGFS_DIR "/rblk/exports"
+#define POOLS_DIR	CONFIGFS_DIR "/rblk/pools"
 #define INITIATOR_DIR	"/sys/class/rblk"
 #define TARGET_DIR	"/sys/class/rblk_target"
 #define TARGET_PARAMS	"/sys/module/rblk_target/parameters"
@@ -20,6 +21,7 @@
  * A failure always leaves a reason in @reply.
  */
 int ask_initiator(const char *file, const char *text, struct rblk_admin_reply *reply);
+int ask_target(const char *file, const char *text, struct rblk_admin_reply *reply);
 int ask_export(const char *name, const char *file, const char *text,
 	       struct rblk_admin_reply *reply);
 

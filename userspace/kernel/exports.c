@@ -154,6 +154,7 @@ static void read_host(struct exports *exports, const char *dir)
 	struct export_state *export = name ? exports_find(exports, name) : NULL;
 	struct host_state host = { .attachment = format("%s", basename(dir)) };
 
+	host.has_stats = export && scan_fields(dir, disk_stats_fields, &host.stats);
 	if (export && scan_fields(dir, host_fields, &host))
 		hosts_add(&export->hosts, &host);
 	else

@@ -46,6 +46,8 @@ struct host_state {
 	bool outdated;
 	char *release;
 	char *attachment;		/* the name of its folder in sysfs */
+	bool has_stats;			/* not if the module is older than the tool */
+	struct disk_stats stats;
 };
 
 struct hosts {

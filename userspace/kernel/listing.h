@@ -8,13 +8,18 @@
 
 #include <uapi/rblk_admin.h>
 
+#include "util/field.h"
+
 struct offer {
 	char *name;
 	unsigned long long size;
 	bool read_only;
+	struct optional_number holders;	/* not set if either end is too old to tell */
+	char *holder;			/* one of those, and a writer if any is; or "" */
+	bool holder_writes;
 };
 
-/* It starts zeroed, and owns its names. */
+/* It starts zeroed, and owns its strings. */
 struct offers {
 	struct offer *items;
 	size_t count;

@@ -5,7 +5,7 @@
 
 #include "util/field.h"
 
-/* The block layer's */
+/* The block layer's of a disk, or the target's of a host */
 struct disk_stats {
 	unsigned long long reads;
 	unsigned long long read_bytes;

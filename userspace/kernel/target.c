@@ -26,7 +26,7 @@ bool target_read(struct target_state *target)
 	return scan_fields(TARGET_DIR, target_fields, target);
 }
 
-int require_configfs(void)
+static int require_configfs(void)
 {
 	struct libmnt_context *mount;
 	int status = EXIT_SUCCESS;
@@ -43,6 +43,21 @@ int require_configfs(void)
 		status = fail("cannot mount configfs on " CONFIGFS_DIR ": %s", reason);
 	mnt_free_context(mount);
 	return status;
+}
+
+/* A reload that was left unfinished has the parameters that its hosts wait for. */
+static int load_target(void)
+{
+	char *options = saved_read_options();
+	int status = module_load("rblk_target", options);
+
+	free(options);
+	return status;
+}
+
+int require_target(void)
+{
+	return require_rdma_device() ?: load_target() ?: require_configfs();
 }
 
 char *state_dir_path(void)

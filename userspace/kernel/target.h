@@ -15,8 +15,8 @@ extern const struct field target_fields[];
 /* Returns false if the module is not loaded. */
 bool target_read(struct target_state *target);
 
-/* Mounts it at CONFIGFS_DIR, unless it is there. */
-int require_configfs(void);
+/* Loads the module and mounts configfs, if they are not there. */
+int require_target(void);
 
 /* Creates the directory of the loaded target's state files, unless it is there. */
 int require_state_dir(void);

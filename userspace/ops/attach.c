@@ -1,38 +1,89 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "config/compare.h"
 #include "host/module.h"
 #include "host/system.h"
 #include "kernel/admin.h"
+#include "kernel/volumes.h"
 #include "ops/attach.h"
 #include "ops/refusal.h"
 #include "util/format.h"
 #include "util/message.h"
 
-static int attach_at(const struct request *request, const char *text, void *unused)
+#define NODE_POLL_US	20000
+#define NODE_POLLS	250
+
+static int attach_at(const struct request *request, const char *text, void *context)
 {
-	char *line = format("%s%s", text, request->takes_over ? " takeover" : "");
+	const char *manner = request->takes_over ? " takeover" :
+			     request->is_patient ? " patient" : "";
+	char *line = format("%s%s", text, manner);
 	struct rblk_admin_reply reply;
 	int err = ask_initiator("attach", line, &reply);
+	bool *was_there = context;
 
-	if (err)
-		refusal_explain(request, text, err, &reply);
 	free(line);
+	*was_there = err && reply.code == RBLK_REASON_ATTACHED_ALREADY;
+	if (!err || *was_there)
+		return 0;
+	refusal_explain(request, text, err, &reply);
 	return err;
 }
 
-int attach_send(struct request *request)
+/* An earlier attach may have settled on any of a name's addresses. */
+static void prefer_path_in_use(struct request *request)
 {
-	return module_load("rblk", NULL) ?: request_send(request, attach_at, NULL);
+	struct paths paths = paths_read(request->spec.name);
+	char *label = paths.count == 1 ? path_label(paths.items) : NULL;
+
+	if (label && strchr(request->choices, ' ') && compare_has_path(request->choices, &paths))
+		replace(&request->choices, label);
+	free(label);
+	paths_free(&paths);
+}
+
+int attach_send(struct request *request, bool *was_there)
+{
+	int status = module_load("rblk", NULL);
+
+	if (status)
+		return status;
+	prefer_path_in_use(request);
+	status = request_send(request, attach_at, was_there);
+	return request->err == -EBUSY ? EXIT_BUSY : status;
+}
+
+bool attach_is_worth_repeating(const struct request *request)
+{
+	int err = request->err;
+
+	return request_is_unreachable(err) || err == -ECONNRESET || err == -ENOENT ||
+	       err == -ENOMEDIUM || err == -EBUSY || err == -ENOBUFS;
+}
+
+/* Without devtmpfs, a device manager makes the node a little later. */
+int attach_await_device(const char *name, const char *device)
+{
+	for (int i = 0; i < NODE_POLLS; i++) {
+		if (!access(device, F_OK))
+			return EXIT_SUCCESS;
+		usleep(NODE_POLL_US);
+	}
+	return fail("%s is attached, but %s has not appeared; is devtmpfs mounted on /dev?",
+		    name, device);
 }
 
 int attach_stored(const char *spec, int *err)
 {
 	struct request request = {};
 	struct rblk_reason why;
+	bool was_there;
 	int status;
 
 	if (rblk_spec_parse(spec, &request.spec, &why))
 		return misuse("%s", why.text);
-	status = request_prepare(&request, strchr(spec, '/')) ?: attach_send(&request);
+	status = request_prepare(&request, strchr(spec, '/')) ?: attach_send(&request, &was_there);
 	*err = request.err;
 	request_free(&request);
 	return status;

@@ -47,7 +47,7 @@ int detach_unless_used(const char *name, const char *device)
 		err = detach_once_closed(name, &reply);
 	if (err)
 		explain_refusal(name, device, err, &reply, is_claimed);
-	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+	return err == -EBUSY ? EXIT_BUSY : err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int detach_by_force(const char *name, struct rblk_admin_reply *reply)

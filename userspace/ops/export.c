@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include "host/diskid.h"
-#include "host/module.h"
-#include "host/system.h"
 #include "kernel/admin.h"
 #include "kernel/enable.h"
 #include "kernel/exports.h"
@@ -38,9 +36,11 @@ static int configure(const char *name, const struct export_settings *settings,
 {
 	const struct export_setting *setting;
 	struct export_settings whole = *settings;
-	int err = 0;
+	int err;
 
 	whole.disk_group = diskgroup_choose(settings->device);
+	/* First, so that a pool knows one that was left half made for its own. */
+	err = write_setting(name, &EXPORT_SETTING(pool)->field, &whole, reply);
 	for (setting = export_setting_table; setting->name && !err; setting++)
 		err = write_setting(name, &setting->field, &whole, reply);
 	free(whole.disk_group);
@@ -157,16 +157,6 @@ static void name_stranded_hosts(const char *name, const char *device, const stru
 			device, "unless they have moved with it to another host");
 }
 
-/* A reload that was left unfinished has the parameters that its hosts wait for. */
-static int load_target(void)
-{
-	char *options = saved_read_options();
-	int status = module_load("rblk_target", options);
-
-	free(options);
-	return status;
-}
-
 int export_create(const char *name, const struct export_settings *settings,
 		  const struct exports *lately)
 {
@@ -174,7 +164,7 @@ int export_create(const char *name, const struct export_settings *settings,
 	struct lock lock = {};
 	int status;
 
-	status = require_rdma_device() ?: load_target() ?: require_configfs();
+	status = require_target();
 	/* Only an export with an id keeps a state file, which nobody may remove meanwhile. */
 	if (!status && settings->id)
 		status = require_state_dir() ?: lock_take(&lock, "disk", settings->id);

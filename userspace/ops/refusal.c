@@ -83,7 +83,7 @@ void refusal_explain(const struct request *request, const char *text, int err,
 		     const struct rblk_admin_reply *reply)
 {
 	explain_reply(request->spec.name, reply);
-	if (reply->code == RBLK_REASON_EXPORT_HELD && !request->takes_over)
+	if (reply->code == RBLK_REASON_EXPORT_HELD && !request->takes_over && !request->is_patient)
 		note("detach it there first, or use --takeover to evict that host");
 	else if (err == -ENOKEY && !*request->spec.key)
 		advise_missing_key(request);

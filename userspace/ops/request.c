@@ -67,8 +67,7 @@ int request_prepare(struct request *request, const char *tail)
 	return add_key_option(request) ?: resolve_paths(&request->spec, &request->choices);
 }
 
-/* Might another address of the same host do better? */
-static bool is_unreachable(int err)
+bool request_is_unreachable(int err)
 {
 	return err == -ENODEV || err == -ENETUNREACH || err == -EHOSTUNREACH ||
 	       err == -ETIMEDOUT || err == -ECONNREFUSED;
@@ -83,7 +82,7 @@ int request_send(struct request *request, request_fn ask, void *context)
 		free(text);
 		if (!request->err)
 			return EXIT_SUCCESS;
-		if (!is_unreachable(request->err))
+		if (!request_is_unreachable(request->err))
 			break;
 		if (rest)
 			note("trying the next address of %s", request->spec.paths[0].target.host);

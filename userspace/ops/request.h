@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What attach and discover share: asking a target, with a key, at any of its addresses. */
+/* What attach, discover and petitions share: asking a target, with a key, at any address. */
 #ifndef RBLK_TOOL_REQUEST_H
 #define RBLK_TOOL_REQUEST_H
 
@@ -19,6 +19,7 @@ struct request {
 	enum key_origin key_origin;
 	const char *key_file;	/* or NULL; its key's name is put in spec.key */
 	bool takes_over;	/* for an attach */
+	bool is_patient;	/* likewise: it displaces nobody */
 	char *choices;		/* numeric paths, separated by spaces */
 	char *tail;		/* what the kernel gets after the paths */
 	int err;		/* of the last attempt, as a negative errno */
@@ -41,6 +42,9 @@ int request_prepare(struct request *request, const char *tail);
 
 /* Calls @ask for each choice, until one reaches a target. Returns an exit status. */
 int request_send(struct request *request, request_fn ask, void *context);
+
+/* Might another address of the same host do better, or a later try? */
+bool request_is_unreachable(int err);
 
 void request_free(struct request *request);
 

@@ -9,6 +9,7 @@
 #include "kernel/gone-disk.h"
 #include "ops/holders.h"
 #include "ops/survey.h"
+#include "settings/access.h"
 #include "util/format.h"
 #include "util/message.h"
 
@@ -113,7 +114,8 @@ static void survey_entry(const char *dir, struct entry *entry)
 	entry->found.is_removable = blockdev_is_removable(entry->export.device);
 	notes_keep();
 	if (entry->kind == KIND_EXPORT)
-		status = survey_export(&entry->export, &entry->found);
+		status = survey_export(&entry->export, &entry->found) ?:
+			 access_require_resolved(&entry->key_gaps);
 	else
 		status = survey_volume(&entry->spec, &entry->found);
 	notes = notes_take();

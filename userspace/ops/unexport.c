@@ -68,7 +68,7 @@ static int explain_stop_error(const char *name, enum stop_mode mode, int err,
 	if (err != -EBUSY || mode == STOP_FORCE || !name_hosts(name))
 		return explain_reply(name, reply);
 	if (mode == STOP_IF_UNUSED)
-		return fail("detach it there first, or use --suspend to make it wait %s, %s",
+		return busy("detach it there first, or use --suspend to make it wait %s, %s",
 			    "(the disk must not be written meanwhile)",
 			    "or --force to evict it and fail its I/O");
 	note("%s has no lasting id, so after --suspend no host could ever resume", name);

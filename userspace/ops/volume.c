@@ -103,3 +103,17 @@ int volume_find(const char *given, struct volumes *found)
 {
 	return strchr(given, '/') ? find_by_device(given, found) : find_by_name(given, found);
 }
+
+bool volume_is_absent(const char *given)
+{
+	struct volumes found = {};
+	bool is_absent;
+
+	if (strchr(given, '/'))
+		return access(given, F_OK) && errno == ENOENT;
+	notes_keep();
+	is_absent = find_by_name(given, &found) == EXIT_FAILURE;
+	free(notes_take());
+	volumes_free(&found);
+	return is_absent;
+}

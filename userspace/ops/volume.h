@@ -11,4 +11,7 @@
  */
 int volume_find(const char *given, struct volumes *found);
 
+/* Whether @given could name a volume, and names nothing */
+bool volume_is_absent(const char *given);
+
 #endif

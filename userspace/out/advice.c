@@ -4,8 +4,11 @@
 #include "out/advice.h"
 #include "out/table.h"
 #include "util/format.h"
+#include "util/size.h"
 
 #define SLOW_DISK_MS	2000
+#define HUNG_DISK_MS	30000
+#define FULL_PERCENT	90
 
 /* Each about_*() returns a line for the caller to free, or NULL. */
 
@@ -185,4 +188,72 @@ void advice_print_export(const struct export_state *export)
 	add_line(&lines, about_health(name, "its", export->health));
 	add_line(&lines, about_lost_disk(name, export));
 	print_lines(lines);
+}
+
+char *advice_about_volume(const struct volume_state *volume)
+{
+	const char *name = volume->name;
+	char *lines = NULL;
+
+	for (size_t i = 0; !volume_is(volume, VOLUME_FAILED) && i < volume->paths.count; i++) {
+		const struct path_state *path = &volume->paths.items[i];
+
+		if (!path_is(path, PATH_UP))
+			add_line(&lines, about_path(name, path) ?:
+				 format("%s, path %s: %s", name, path->address, path->state));
+	}
+	add_line(&lines, about_health(name, "the target's", volume->health));
+	/* A busy disk makes requests wait too. */
+	if (!volume_is(volume, VOLUME_LIVE) || volume->waiting_ms >= HUNG_DISK_MS)
+		add_line(&lines, about_volume(name, volume) ?:
+			 format("%s is %s", name, volume->state));
+	return lines;
+}
+
+char *advice_about_export(const struct export_state *export)
+{
+	const char *name = export->name;
+	char *lines = NULL;
+
+	if (!export_is(export, EXPORT_RUNNING))
+		add_line(&lines, format("%s is %s", name, export->state));
+	for (size_t i = 0; i < export->hosts.count; i++) {
+		const struct host_state *host = &export->hosts.items[i];
+
+		if (host_is(host, HOST_AWAY))
+			add_line(&lines, format("%s: %s is away", name, host->name));
+	}
+	add_line(&lines, about_health(name, "its", export->health));
+	add_line(&lines, about_lost_disk(name, export));
+	return lines;
+}
+
+static bool is_nearly_full(struct optional_number used, struct optional_number size)
+{
+	return size.value && used.value >= size.value / 100 * FULL_PERCENT;
+}
+
+char *advice_about_pool(const struct pool_state *pool)
+{
+	const char *name = pool->name, *thin = pool->thin_pool;
+
+	if (*pool->error)
+		return format("pool %s is %s: %s", name, pool->state, pool->error);
+	if (pool_is(pool, POOL_DOWN))
+		return format("pool %s is down: 'rblk apply' brings it up, or says why not", name);
+	if (pool_is(pool, POOL_DAMAGED))
+		return format("pool %s cannot change its metadata; see the kernel log and %s", name,
+			      "lvmthin(7)");
+	if (is_nearly_full(pool->metadata_used, pool->metadata_size))
+		return format("pool %s is short of metadata: lvextend --poolmetadatasize +1G %s",
+			      name, thin);
+	/* One that keeps its promises may well fill up. */
+	if (pool->promised <= pool->data_size.value)
+		return NULL;
+	if (pool_is(pool, POOL_FULL) || is_nearly_full(pool->data_used, pool->data_size))
+		return format("pool %s is %s, and writes to new blocks %s; %s %s", name,
+			      pool_is(pool, POOL_FULL) ? "full" : "nearly full",
+			      pool_is(pool, POOL_FULL) ? "fail" : "may soon fail",
+			      "destroy a volume, or lvextend", thin);
+	return NULL;
 }

@@ -3,6 +3,7 @@
 #include "config/drift.h"
 #include "config/entry.h"
 #include "config/pending.h"
+#include "config/pool-state.h"
 #include "kernel/exports.h"
 #include "kernel/stats.h"
 #include "kernel/target.h"
@@ -50,6 +51,10 @@ static void add_hosts(struct json_object *array, const struct export_state *expo
 
 		json_out_fields(object, host_fields, host);
 		json_out_text(object, "attachment", *host->attachment ? host->attachment : NULL);
+		json_out_null(object, "stats");
+		if (host->has_stats)
+			json_out_fields(json_out_object(object, "stats"), disk_stats_fields,
+					&host->stats);
 	}
 }
 
@@ -117,5 +122,9 @@ void status_print_json(const struct host_status *status)
 	for (size_t i = 0; i < status->drifts.count; i++)
 		json_out_fields(json_out_object(array, NULL), drift_fields,
 				&status->drifts.items[i]);
+	array = json_out_array(root, "pools");
+	for (size_t i = 0; i < status->pools.count; i++)
+		json_out_fields(json_out_object(array, NULL), pool_state_fields,
+				&status->pools.items[i]);
 	json_out_print(root);
 }

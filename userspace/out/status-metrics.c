@@ -4,6 +4,7 @@
  * names and labels: add to the tables, but never change or remove a row.
  */
 #include "config/drift.h"
+#include "config/pool-state.h"
 #include "kernel/exports.h"
 #include "kernel/target.h"
 #include "kernel/volumes.h"
@@ -48,6 +49,11 @@ static bool has_stats(const void *export)
 	return ((const struct export_state *)export)->has_stats;
 }
 
+static bool host_has_stats(const void *host)
+{
+	return ((const struct host_state *)host)->has_stats;
+}
+
 static const struct metric target_metrics[] = {
 	{ "memory_used_bytes", GAUGE, "Memory in use for hosts",
 	  { NUMBER_FIELD(struct target_state, memory_used) } },
@@ -81,6 +87,14 @@ static const struct metric host_metrics[] = {
 	  { NUMBER_FIELD(struct host_state, silent_ms) } },
 	{ "checksum_errors_total", COUNTER, "Damage in what it has sent",
 	  { NUMBER_FIELD(struct host_state, checksum_errors) } },
+	{ "reads_total", COUNTER, "Its reads",
+	  { NUMBER_FIELD(struct host_state, stats.reads) }, .is_known = host_has_stats },
+	{ "writes_total", COUNTER, "Its writes",
+	  { NUMBER_FIELD(struct host_state, stats.writes) }, .is_known = host_has_stats },
+	{ "read_bytes_total", COUNTER, "Bytes that it has read",
+	  { NUMBER_FIELD(struct host_state, stats.read_bytes) }, .is_known = host_has_stats },
+	{ "written_bytes_total", COUNTER, "Bytes that it has written",
+	  { NUMBER_FIELD(struct host_state, stats.written_bytes) }, .is_known = host_has_stats },
 	{}
 };
 
@@ -136,6 +150,24 @@ static const struct metric path_metrics[] = {
 	  { NUMBER_FIELD(struct path_state, connects) } },
 	{ "commands_total", COUNTER, "Commands sent on it",
 	  { NUMBER_FIELD(struct path_state, commands) } },
+	{}
+};
+
+static const struct metric pool_metrics[] = {
+	{ "state", ONE_OF, "State of the pool",
+	  { TEXT_FIELD(struct pool_state, state) }, CHOICES(pool_phase_names) },
+	{ "data_size_bytes", GAUGE, "Its space for data",
+	  { OPTIONAL_NUMBER_FIELD(struct pool_state, data_size) } },
+	{ "data_used_bytes", GAUGE, "The part of that in use",
+	  { OPTIONAL_NUMBER_FIELD(struct pool_state, data_used) } },
+	{ "metadata_size_bytes", GAUGE, "Its space for metadata",
+	  { OPTIONAL_NUMBER_FIELD(struct pool_state, metadata_size) } },
+	{ "metadata_used_bytes", GAUGE, "The part of that in use",
+	  { OPTIONAL_NUMBER_FIELD(struct pool_state, metadata_used) } },
+	{ "promised_bytes", GAUGE, "Sum of the sizes of its exports",
+	  { NUMBER_FIELD(struct pool_state, promised) } },
+	{ "exports", GAUGE, "Number of its exports",
+	  { NUMBER_FIELD(struct pool_state, exports) } },
 	{}
 };
 
@@ -282,13 +314,16 @@ static void print_volumes(const struct volumes *all)
 
 void status_print_metrics(const struct host_status *status)
 {
-	struct population targets = {}, files = {};
+	struct population targets = {}, pools = {}, files = {};
 
 	if (status->has_target)
 		enrol(&targets, &status->target, LABELS(NULL));
 	print_metrics("target", target_metrics, &targets);
 	print_exports(&status->exports);
 	print_volumes(&status->volumes);
+	for (size_t i = 0; i < status->pools.count; i++)
+		enrol(&pools, &status->pools.items[i], LABELS("pool", status->pools.items[i].name));
+	print_metrics("pool", pool_metrics, &pools);
 	for (size_t i = 0; i < status->drifts.count; i++)
 		enrol(&files, &status->drifts.items[i],
 		      LABELS("path", status->drifts.items[i].path));

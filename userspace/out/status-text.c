@@ -2,6 +2,7 @@
 /* status, for people. */
 #include "config/entry.h"
 #include "config/pending.h"
+#include "config/pool-state.h"
 #include "kernel/exports.h"
 #include "kernel/target.h"
 #include "kernel/volumes.h"
@@ -12,6 +13,7 @@
 #include "settings/volume.h"
 #include "util/field.h"
 #include "util/format.h"
+#include "util/size.h"
 
 /* The settings that have a heading follow. */
 static const struct column export_columns[] = {
@@ -36,6 +38,19 @@ static const struct column volume_columns[] = {
 	{ "RELEASE", SCOLS_FL_HIDDEN },
 	{ "UNFLUSHED", SCOLS_FL_HIDDEN | SCOLS_FL_RIGHT },
 	{ "KEY", SCOLS_FL_HIDDEN },
+	{ "OPTIONS", SCOLS_FL_HIDDEN },
+	{}
+};
+
+static const struct column pool_columns[] = {
+	{ "POOL" },
+	{ "THIN-POOL" },
+	{ "SIZE", SCOLS_FL_RIGHT },
+	{ "DATA", SCOLS_FL_RIGHT },
+	{ "METADATA", SCOLS_FL_RIGHT },
+	{ "PROMISED", SCOLS_FL_RIGHT },
+	{ "EXPORTS", SCOLS_FL_RIGHT },
+	{ "STATE" },
 	{ "OPTIONS", SCOLS_FL_HIDDEN },
 	{}
 };
@@ -247,6 +262,45 @@ static void print_volumes(const struct volumes *volumes)
 		advice_print_volume(&volumes->items[i]);
 }
 
+static char *format_use(struct optional_number used, struct optional_number size)
+{
+	if (!size.value)
+		return NULL;
+	return format("%.0f%%", 100.0 * (double)used.value / (double)size.value);
+}
+
+static void add_pool(struct libscols_table *table, const struct pool_state *pool)
+{
+	struct row row = table_add_row(table, NULL);
+
+	row_add(&row, pool->name);
+	row_add(&row, pool->thin_pool);
+	row_take(&row, pool->data_size.is_set ? format_size(pool->data_size.value) : NULL);
+	row_take(&row, format_use(pool->data_used, pool->data_size));
+	row_take(&row, format_use(pool->metadata_used, pool->metadata_size));
+	row_take(&row, format_size(pool->promised));
+	row_take(&row, format("%llu", pool->exports));
+	row_add(&row, pool->state);
+	row_add(&row, pool->overcommit ? "overcommit" : NULL);
+}
+
+static void print_pools(const struct pool_states *pools)
+{
+	struct libscols_table *table = table_new(pool_columns);
+
+	for (size_t i = 0; i < pools->count; i++)
+		add_pool(table, &pools->items[i]);
+	table_print(table);
+	for (size_t i = 0; i < pools->count; i++) {
+		char *line = advice_about_pool(&pools->items[i]);
+
+		if (line)
+			printf("\n%s\n", line);
+		free(line);
+	}
+	putchar('\n');
+}
+
 static void print_pendings(const struct pendings *pendings)
 {
 	for (size_t i = 0; i < pendings->count; i++) {
@@ -260,6 +314,8 @@ static void print_pendings(const struct pendings *pendings)
 
 void status_print_text(const struct host_status *status)
 {
+	if (status->pools.count)
+		print_pools(&status->pools);
 	if (!status->exports.count && !status->volumes.count)
 		puts("No exports and no volumes.");
 	if (status->exports.count)

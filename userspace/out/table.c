@@ -47,13 +47,3 @@ void table_print(struct libscols_table *table)
 	scols_print_table(table);
 	scols_unref_table(table);
 }
-
-char *format_size(unsigned long long bytes)
-{
-	const char *unit = "BKMGTPE";
-	double size = bytes;
-
-	for (; size >= 1024 && unit[1]; unit++)
-		size /= 1024;
-	return format("%.*f%c", size == (int)size ? 0 : 1, size, *unit);
-}

@@ -32,9 +32,6 @@ void row_take(struct row *row, char *text);
 /* Frees it too. */
 void table_print(struct libscols_table *table);
 
-/* Returns a string for the caller to free. */
-char *format_size(unsigned long long bytes);
-
 static inline const char *mode_name(bool read_only)
 {
 	return read_only ? "ro" : "rw";

@@ -20,7 +20,7 @@ struct sample {
 };
 
 static const struct column export_columns[] = {
-	{ "EXPORT" },
+	{ "EXPORT", SCOLS_FL_TREE },
 	{ "DEVICE" },
 	{ "READS/s", SCOLS_FL_RIGHT },
 	{ "WRITES/s", SCOLS_FL_RIGHT },
@@ -107,6 +107,37 @@ static void add_latencies(struct row *row, const struct volume_stats *before,
 			     100 * (disk >= fabric ? disk : fabric) / (disk + fabric)));
 }
 
+/* The name of an attachment's folder passes to later ones. */
+static const struct host_state *find_host(const struct hosts *hosts, const struct host_state *host)
+{
+	for (size_t i = 0; i < hosts->count; i++) {
+		const struct host_state *each = &hosts->items[i];
+
+		if (!strcmp(each->attachment, host->attachment) &&
+		    !strcmp(each->uuid, host->uuid) && !strcmp(each->name, host->name))
+			return each;
+	}
+	return NULL;
+}
+
+/* Only those that did I/O, since a thousand may be idle */
+static void add_hosts(const struct row *parent, const struct hosts *earlier,
+		      const struct hosts *hosts, double seconds)
+{
+	for (size_t i = 0; i < hosts->count; i++) {
+		const struct host_state *host = &hosts->items[i];
+		const struct host_state *before = find_host(earlier, host);
+		struct row row;
+
+		if (!before || !memcmp(&before->stats, &host->stats, sizeof(host->stats)))
+			continue;
+		row = table_add_row(parent->table, parent);
+		row_add(&row, host->name);
+		row_add(&row, "");
+		add_rates(&row, &before->stats, &host->stats, seconds);
+	}
+}
+
 /* The id tells an export from an earlier one of the same name. */
 static void print_exports(const struct exports *earlier, const struct exports *exports,
 			  double seconds)
@@ -123,6 +154,8 @@ static void print_exports(const struct exports *earlier, const struct exports *e
 		if (before && before->has_stats && export->has_stats &&
 		    !strcmp(before->settings.id, export->settings.id))
 			add_rates(&row, &before->stats, &export->stats, seconds);
+		if (before)
+			add_hosts(&row, &before->hosts, &export->hosts, seconds);
 	}
 	table_print(table);
 }

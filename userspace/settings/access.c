@@ -5,6 +5,7 @@
 
 #include <common/acl.h>
 
+#include "host/address.h"
 #include "host/key.h"
 #include "settings/access.h"
 #include "util/format.h"
@@ -13,6 +14,8 @@
 
 #define KEY_OPTION	"+key="
 #define RO_OPTION	"+ro"
+#define NOBODY		"0.0.0.0"
+#define RANGE_FORMS	"takes 'any', a host name, an IP address or ADDR/PREFIX"
 
 /* @text is in the kernel's spelling. */
 static bool parse_grant(const char *text, struct rblk_grant *grant)
@@ -145,28 +148,75 @@ static bool parse_numeric_range(const char *text, struct rblk_range *range)
 	return rblk_range_parse(range, text) && range->family != AF_UNSPEC;
 }
 
-static int add_range(const char *label, const char *range, char **text)
+static int add_range(const char *label, const char *range, const char *options, char **text)
 {
-	struct rblk_range parsed;
-
-	if (strcmp(range, "any") && !parse_numeric_range(range, &parsed))
-		return misuse("%s takes 'any', an IP address or ADDR/PREFIX, not '%s'",
-			      label, range);
 	append_word(text, range);
+	append(text, "", options);
 	if (words_count(*text) > RBLK_MAX_GRANTS)
 		return misuse("%s takes at most %d items", label, RBLK_MAX_GRANTS);
 	return EXIT_SUCCESS;
 }
 
+static bool is_host_name(const char *text)
+{
+	struct rblk_reason why;
+
+	return !rblk_name_check(text, &why) && text[strspn(text, "0123456789.")];
+}
+
+/* To leave the grant out could give its host the wider rights of another. */
+static int add_gap(const struct setting_input *input, const char *host, char **text)
+{
+	input->gaps->of_grant = true;
+	if (!input->gaps->are_allowed)
+		snprintf(input->gaps->unresolved, sizeof(input->gaps->unresolved), "%s", host);
+	return add_range(input->label, NOBODY, "", text);
+}
+
+/* A grant for each of its addresses, as they are now */
+static int add_host(const struct setting_input *input, const char *host, const char *options,
+		    char **text)
+{
+	struct strings addresses = {};
+	int status = EXIT_SUCCESS;
+
+	if (!input->is_stored || !input->gaps->are_allowed)
+		addresses = address_list(host);
+	if (!addresses.count && input->is_stored)
+		return add_gap(input, host, text);
+	if (!addresses.count)
+		return fail("%s " RANGE_FORMS ", and no host is called '%s'", input->label, host);
+	for (size_t i = 0; i < addresses.count && !status; i++)
+		status = add_range(input->label, addresses.items[i], options, text);
+	strings_free(&addresses);
+	return status;
+}
+
 static int add_grant(const struct setting_input *input, char *grant, char **text)
 {
 	size_t length = strcspn(grant, "+");
-	char *range = or_exit(strndup(grant, length));
+	char *range = or_exit(strndup(grant, length)), *options = NULL;
+	struct rblk_range parsed;
+	bool is_range = rblk_range_parse(&parsed, range);
 	int status;
 
-	status = add_range(input->label, range, text) ?: add_options(input, grant + length, text);
+	if (is_range || is_host_name(range))
+		status = add_options(input, grant + length, &options);
+	else
+		status = misuse("%s " RANGE_FORMS ", not '%s'", input->label, range);
+	if (!status)
+		status = is_range ? add_range(input->label, range, options ?: "", text) :
+				    add_host(input, range, options ?: "", text);
+	free(options);
 	free(range);
 	return status;
+}
+
+int access_require_resolved(const struct key_gaps *gaps)
+{
+	if (*gaps->unresolved)
+		return fail("cannot resolve '%s', which it allows", gaps->unresolved);
+	return EXIT_SUCCESS;
 }
 
 /*

@@ -15,6 +15,9 @@
 int access_parse_key(const struct setting_input *input, const char *given, char **text);
 int access_parse_grants(const struct setting_input *input, const char *given, char **text);
 
+/* For after a file has been read. Returns an exit status. */
+int access_require_resolved(const struct key_gaps *gaps);
+
 /* Finds the FILE of a grant's +key=FILE, and its *@length. Returns NULL if it has none. */
 const char *access_find_key_file(const char *grant, size_t *length);
 

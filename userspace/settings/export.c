@@ -19,7 +19,7 @@ static int refuse(const struct setting_input *input, const struct rblk_reason *w
 	return misuse("%s: %s", input->label, why->text);
 }
 
-static int parse_flag(const struct setting_input *input, const char *given, char **text)
+int setting_parse_flag(const struct setting_input *input, const char *given, char **text)
 {
 	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
 
@@ -130,7 +130,7 @@ const struct export_setting export_setting_table[] = {
 	}, {
 		.name = "allow",
 		.field = { "allow", WORDS_FIELD(struct export_settings, allow) },
-		.places = AS_FLAG | IN_FILE | WHILE_RUNNING,
+		.places = AS_FLAG | IN_FILE | WHILE_RUNNING | OF_POOL,
 		.form = FORM_GRANTS,
 		.parse = access_parse_grants,
 		.words_match = access_grants_match,
@@ -143,7 +143,7 @@ const struct export_setting export_setting_table[] = {
 	}, {
 		.name = "key",
 		.field = { "key", OPTIONAL_TEXT_FIELD(struct export_settings, key) },
-		.places = AS_FLAG | IN_FILE | WHILE_RUNNING,
+		.places = AS_FLAG | IN_FILE | WHILE_RUNNING | OF_POOL,
 		.form = FORM_KEY,
 		.parse = access_parse_key,
 		.value_name = "FILE|none",
@@ -173,7 +173,7 @@ const struct export_setting export_setting_table[] = {
 	}, {
 		.name = "priority",
 		.field = { "priority", FLAG_FIELD(struct export_settings, priority) },
-		.places = AS_FLAG | IN_FILE,
+		.places = AS_FLAG | IN_FILE | OF_POOL,
 		.help = "let 'ionice -c1' hold back other I/O to its disks",
 		.is_mode = true,
 	}, {
@@ -214,6 +214,15 @@ const struct export_setting export_setting_table[] = {
 		.set_help = "after how long a writer may replace a silent one",
 		.heading = "LEASE",
 		.unit = " s",
+	}, {
+		.name = "pool",
+		.field = { "pool", OPTIONAL_TEXT_FIELD(struct export_settings, pool),
+			   .may_be_absent = true },
+		.heading = "POOL",
+	}, {
+		.name = "owner",
+		.field = { "owner", OPTIONAL_TEXT_FIELD(struct export_settings, owner),
+			   .may_be_absent = true },
 	},
 	{}
 };
@@ -243,11 +252,40 @@ int export_setting_parse(const struct export_setting *setting, const struct sett
 {
 	const struct field *field = &setting->field;
 	char *text = export_setting_is_list(setting) ? field_format(field, settings) : NULL;
-	int status = (setting->parse ?: parse_flag)(input, given, &text);
+	int status = (setting->parse ?: setting_parse_flag)(input, given, &text);
 
 	if (text)
 		field_parse(field, settings, text);
 	free(text);
+	return status;
+}
+
+/* Commas part the items, and so does white space, unless it is in the name of a key file. */
+static char *next_item(char **list)
+{
+	char *item = *list + strspn(*list, WHITE_SPACE);
+	size_t length = strcspn(item, "," WHITE_SPACE);
+	char *after;
+
+	if (memchr(item, '=', length))
+		length = strcspn(item, ",");
+	after = item + length + strspn(item + length, WHITE_SPACE);
+	after += *after == ',';
+	*list = *after ? after : NULL;
+	item[length] = '\0';
+	return trim(item);
+}
+
+int export_setting_parse_line(const struct export_setting *setting,
+			      const struct setting_input *input, char *value,
+			      struct export_settings *settings)
+{
+	int status = EXIT_SUCCESS;
+
+	if (!export_setting_is_list(setting))
+		return export_setting_parse(setting, input, value, settings);
+	while (value && !status)
+		status = export_setting_parse(setting, input, next_item(&value), settings);
 	return status;
 }
 

@@ -33,6 +33,8 @@ struct export_settings {
 	char *disk_id;		/* that the device has of its own */
 	char *disk_group;
 	struct optional_number lease;
+	char *pool;		/* that it is a volume of */
+	char *owner;		/* if it is temporary, the id of its host; only root sees it */
 };
 
 /* Where a setting can be given */
@@ -40,6 +42,7 @@ enum setting_place {
 	AS_FLAG		= 1 << 0,	/* of "rblk export" */
 	IN_FILE		= 1 << 1,
 	WHILE_RUNNING	= 1 << 2,	/* by "rblk set"; a change to any other restarts it */
+	OF_POOL		= 1 << 3,	/* as a flag and in a file, for its exports to inherit */
 };
 
 /* A file must give each key by an absolute path. */
@@ -75,11 +78,6 @@ struct export_setting {
 /* In the order of the help. It ends with an empty row. */
 extern const struct export_setting export_setting_table[];
 
-/* The flags of "rblk export" as they were typed, by row. One that takes no value has "yes". */
-struct typed_settings {
-	struct strings values[MAX_EXPORT_SETTINGS];
-};
-
 static inline size_t export_setting_index(const struct export_setting *setting)
 {
 	return setting - export_setting_table;
@@ -100,6 +98,14 @@ const struct export_setting *export_setting_find_live(const char *word);
 /* Sets it in @settings, or adds to it if it is a list. Returns an exit status. */
 int export_setting_parse(const struct export_setting *setting, const struct setting_input *input,
 			 const char *given, struct export_settings *settings);
+
+/* Likewise for the @value of a line in a file, which may be a whole list, and is cut up. */
+int export_setting_parse_line(const struct export_setting *setting,
+			      const struct setting_input *input, char *value,
+			      struct export_settings *settings);
+
+/* A row's parse() for "yes" or "no" */
+int setting_parse_flag(const struct setting_input *input, const char *given, char **text);
 
 /* Returns the kernel's spelling, of the default if it is not set, for the caller to free. */
 char *export_setting_format(const struct export_setting *setting,

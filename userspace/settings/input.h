@@ -5,11 +5,17 @@
 
 #include <stdbool.h>
 
-/* For a user who only looks, a key that is not theirs to read is left out. */
+#include <uapi/rblk_wire.h>
+
+/*
+ * For a user who only looks, a key that is not theirs to read is left out, and so are
+ * the addresses of a host name. For any user, so are those that cannot be found.
+ */
 struct key_gaps {
 	bool are_allowed;
 	bool own;		/* the key setting has been left out */
 	bool of_grant;
+	char unresolved[RBLK_NAME_SIZE];	/* such a name, or empty */
 };
 
 struct setting_input {

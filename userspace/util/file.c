@@ -21,7 +21,7 @@ int file_sync_name(const char *path)
 	return result;
 }
 
-static int make_folders_of(const char *path)
+int file_make_folders_of(const char *path)
 {
 	mode_t mask = umask(022);
 	int result = 0;
@@ -73,7 +73,8 @@ static int store(const char *path, const char *text)
 	char *draft = format("%.*s.%s.XXXXXX", (int)(name - path), path, name);
 	int status = EXIT_SUCCESS;
 
-	if (make_folders_of(path) || write_and_rename(draft, path, text) || file_sync_name(path))
+	if (file_make_folders_of(path) || write_and_rename(draft, path, text) ||
+	    file_sync_name(path))
 		status = fail("cannot write %s: %s", path, strerror(errno));
 	free(draft);
 	return status;

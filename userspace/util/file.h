@@ -15,7 +15,12 @@ int file_replace(const char *path, const char *text);
 /* It need not exist. */
 int file_remove(const char *path);
 
-/* Syncs the folder that holds the absolute @path. This one returns 0, or -1 with errno set. */
+/* These two return 0, or -1 with errno set. @path is absolute. */
+
+/* Syncs the folder that holds it. */
 int file_sync_name(const char *path);
+
+/* Makes those that lead to it, for everybody to read. */
+int file_make_folders_of(const char *path);
 
 #endif

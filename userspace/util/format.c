@@ -62,6 +62,16 @@ char *make_printable(char *text)
 	return text;
 }
 
+char *copy_ascii(const char *text)
+{
+	char *copy = text ? make_printable(format("%s", text)) : NULL;
+
+	for (char *c = copy; c && *c; c++)
+		if (!isascii(*c))
+			*c = '?';
+	return copy;
+}
+
 char *trim(char *text)
 {
 	text[trimmed_length(text)] = '\0';

@@ -35,6 +35,12 @@ char *shell_quote(const char *text);
 /* Puts '?' for each control character of a name that another user chose. Returns @text. */
 char *make_printable(char *text);
 
+/*
+ * Likewise in a copy, for the caller to free, and for all but ASCII: a bad file or its name
+ * may be in any encoding, and JSON must be UTF-8. Returns NULL for NULL.
+ */
+char *copy_ascii(const char *text);
+
 /* Cuts the white space off both ends, in place. */
 char *trim(char *text);
 

@@ -201,3 +201,14 @@ unsigned int ini_file_parse(const char *text, ini_setting_fn take_setting, void 
 	}
 	return parse_text(text, take_nothing, NULL) ?: parse_text(text, take_setting, context);
 }
+
+int ini_setting_check(const struct ini_setting *line, unsigned long *seen, size_t row,
+		      bool may_repeat)
+{
+	if (!*line->value)
+		return fail("%s needs a value", line->name);
+	if ((*seen & 1UL << row) && !may_repeat)
+		return fail("%s is given twice", line->name);
+	*seen |= 1UL << row;
+	return EXIT_SUCCESS;
+}

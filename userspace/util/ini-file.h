@@ -27,6 +27,10 @@ static inline bool ini_setting_is_foreign(const struct ini_setting *setting)
 	return !strncmp(setting->name, "x-", strlen("x-"));
 }
 
+/* Refuses an empty value, or a second one. *@seen has a bit for each row of a table. */
+int ini_setting_check(const struct ini_setting *line, unsigned long *seen, size_t row,
+		      bool may_repeat);
+
 /* Returns an exit status. */
 typedef int (*ini_setting_fn)(void *context, const struct ini_setting *setting);
 

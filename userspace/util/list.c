@@ -24,6 +24,22 @@ void strings_add(struct strings *strings, const char *text)
 	strings_add_part(strings, text, strlen(text));
 }
 
+void strings_add_format(struct strings *strings, const char *fmt, ...)
+{
+	va_list args;
+
+	strings->items = grow(strings->items, strings->count, sizeof(*strings->items));
+	va_start(args, fmt);
+	strings->items[strings->count++] = vformat(fmt, args);
+	va_end(args);
+}
+
+void strings_add_array(struct strings *strings, const char *const *texts)
+{
+	for (; *texts; texts++)
+		strings_add(strings, *texts);
+}
+
 ssize_t strings_find(const struct strings *strings, const char *text)
 {
 	for (size_t i = 0; i < strings->count; i++)
@@ -66,6 +82,11 @@ size_t words_count(const char *words)
 	for (; *words; words++)
 		count += *words == ' ';
 	return count;
+}
+
+bool words_equal(const char *a, const char *b)
+{
+	return !strcmp(a, b);
 }
 
 bool words_have(const char *words, const char *word, word_match_fn match)

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include <common/shim.h>
+
 /* Returns @items, which starts as NULL, with room for one more than @count. */
 void *grow(void *items, size_t count, size_t item_size);
 
@@ -18,6 +20,13 @@ struct strings {
 /* Both add a copy. */
 void strings_add(struct strings *strings, const char *text);
 void strings_add_part(struct strings *strings, const char *text, size_t length);
+
+__printf(2, 3) void strings_add_format(struct strings *strings, const char *fmt, ...);
+
+/* Each of the arguments after the first */
+#define strings_add_all(strings, ...) \
+	strings_add_array(strings, (const char *const[]) { __VA_ARGS__, NULL })
+void strings_add_array(struct strings *strings, const char *const *texts);
 
 /* Returns the first index of @text, or -1. */
 ssize_t strings_find(const struct strings *strings, const char *text);
@@ -33,6 +42,8 @@ void strings_free(struct strings *strings);
 size_t words_count(const char *words);
 
 typedef bool (*word_match_fn)(const char *a, const char *b);
+
+bool words_equal(const char *a, const char *b);
 
 bool words_have(const char *words, const char *word, word_match_fn match);
 

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "util/message.h"
 
-static FILE *kept;
-static char *kept_text;
-static size_t kept_length;
+struct keeper {
+	FILE *stream;
+	char *text;
+	size_t length;
+	struct keeper *outer;
+};
+
+static struct keeper *kept;
 
 static __printf(1, 0) void print_line(const char *fmt, va_list args)
 {
@@ -27,8 +32,8 @@ void note(const char *fmt, ...)
 
 	va_start(args, fmt);
 	if (kept) {
-		fputs(ftell(kept) ? "; " : "", kept);
-		vfprintf(kept, fmt, args);
+		fputs(ftell(kept->stream) ? "; " : "", kept->stream);
+		vfprintf(kept->stream, fmt, args);
 	} else {
 		print_line(fmt, args);
 	}
@@ -37,27 +42,38 @@ void note(const char *fmt, ...)
 
 void notes_keep(void)
 {
-	kept = or_exit(open_memstream(&kept_text, &kept_length));
+	struct keeper *keeper = or_exit(calloc(1, sizeof(*keeper)));
+
+	keeper->stream = or_exit(open_memstream(&keeper->text, &keeper->length));
+	keeper->outer = kept;
+	kept = keeper;
 }
 
 char *notes_take(void)
 {
-	fclose(kept);
-	kept = NULL;
-	if (kept_length)
-		return kept_text;
-	free(kept_text);
-	return NULL;
+	struct keeper *keeper = kept;
+	char *text = NULL;
+
+	kept = keeper->outer;
+	fclose(keeper->stream);
+	if (keeper->length)
+		text = keeper->text;
+	else
+		free(keeper->text);
+	free(keeper);
+	return text;
 }
 
 /* A fatal error must not take its own message with it. */
 static void __attribute__((destructor)) print_kept_notes(void)
 {
-	char *text = kept ? notes_take() : NULL;
+	while (kept) {
+		char *text = notes_take();
 
-	if (text)
-		note("%s", text);
-	free(text);
+		if (text)
+			note("%s", text);
+		free(text);
+	}
 }
 
 void *or_exit(void *allocation)

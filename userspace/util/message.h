@@ -6,6 +6,7 @@
 #include <common/shim.h>
 
 #define EXIT_MISUSE	2
+#define EXIT_BUSY	75	/* try again; as EX_TEMPFAIL */
 
 __printf(1, 2) void note(const char *fmt, ...);
 
@@ -15,9 +16,10 @@ __printf(1, 2) void warning(const char *fmt, ...);
 /* As note(), but their values are the exit status. */
 #define fail(...)	(note(__VA_ARGS__), EXIT_FAILURE)
 #define misuse(...)	(note(__VA_ARGS__), EXIT_MISUSE)
+#define busy(...)	(note(__VA_ARGS__), EXIT_BUSY)
 
 /*
- * Between these two, which do not nest, notes are kept instead of printed. The
+ * Between these two, which may nest, notes are kept instead of printed. The
  * second returns them as one line for the caller to free, or NULL for none.
  */
 void notes_keep(void);

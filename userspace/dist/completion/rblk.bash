@@ -3,7 +3,7 @@
 #
 # Completion for rblk(8). Commands and options come from the tool's own help.
 
-# _rblk_names exports|volumes: those that are up, and those that have a file
+# _rblk_names exports|volumes|pools: those that are up, and those that have a file
 _rblk_names()
 {
 	local path
@@ -11,8 +11,8 @@ _rblk_names()
 	for path in "/etc/rblk/$1"/*.conf; do
 		[[ ! -e $path ]] || basename "$path" .conf
 	done
-	if [[ $1 == exports ]]; then
-		ls /sys/kernel/config/rblk/exports
+	if [[ $1 != volumes ]]; then
+		ls "/sys/kernel/config/rblk/$1"
 	else
 		cat /sys/class/rblk/volume*/name
 	fi 2>/dev/null
@@ -53,11 +53,14 @@ _rblk_value()
 		_rblk_words none
 		;;
 	*:FILE | *:DIR)		_rblk_files ;;
-	--export:* | --volume:*) _rblk_lines _rblk_names "${1#--}s" ;;
+	--export:* | --volume:* | --pool:*)
+				_rblk_lines _rblk_names "${1#--}s" ;;
 	--allow:*)		_rblk_words any ;;
 	--lease:*)		_rblk_words none ;;
 	--tape:*)		_rblk_words lto{5..10} ;;
 	--cache:*)		_rblk_words auto none ;;
+	--type:*)		_rblk_words ext4 xfs ;;
+	--destroy:*)		_rblk_words own any ;;
 	esac
 }
 
@@ -65,12 +68,21 @@ _rblk_value()
 _rblk_operand()
 {
 	case $1:$2 in
-	export:2 | shield:1)
+	export:2 | shield:1 | "pool add:3")
 		current=${current:-/dev/}
 		_rblk_files
 		;;
-	unexport:1 | evict:1)
+	unexport:1 | evict:1 | snapshot:1 | resize:1 | destroy:1)
 		_rblk_lines _rblk_names exports
+		;;
+	pool:1)
+		_rblk_words add remove
+		;;
+	"pool remove:2")
+		_rblk_lines _rblk_names pools
+		;;
+	scratch:*)
+		_rblk_files
 		;;
 	detach:1 | check:1)
 		if [[ $current == */* ]]; then
@@ -111,7 +123,9 @@ _rblk()
 		return
 	fi
 
-	help=$("$1" "$command" --help 2>/dev/null)
+	[[ $command != pool ]] || ((COMP_CWORD == 2)) || command+=" ${COMP_WORDS[2]}"
+	# shellcheck disable=SC2086 # one word, or two
+	help=$("$1" $command --help 2>/dev/null)
 	if value_name=$(_rblk_value_name "$previous"); then
 		_rblk_value "$previous" "$value_name"
 	elif [[ $current == -* ]]; then

@@ -19,6 +19,7 @@ over InfiniBand, RoCE or iWARP.
 %package tools
 Summary:	RDMA block device: administration tool
 Recommends:	rblk-dkms
+Suggests:	lvm2 e2fsprogs
 
 %description tools
 The rblk command, which exports, attaches, watches and diagnoses disks over
@@ -82,6 +83,7 @@ exit $status
 %doc README.md CHANGELOG.md COPYING Documentation
 %{_prefix}/sbin/rblk
 %{_prefix}/lib/systemd/system/rblk-*.service
+%{_prefix}/lib/systemd/system/multi-user.target.wants/rblk-leftovers.service
 %{_prefix}/lib/systemd/system-generators/rblk-generator
 %dir %{_prefix}/lib/systemd/system/mount.d
 %{_prefix}/lib/systemd/system/mount.d/rblk.conf

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <blkid.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "host/blank.h"
+#include "util/format.h"
+#include "util/message.h"
+
+/* Data need have no signature, as that of a tar or of plain dm-crypt has not. */
+#define HEAD_SIZE	SZ_1M
+
+static int refuse_contents(const char *device, const char *what, const char *remedy)
+{
+	char *word = shell_quote(device);
+
+	note("%s holds %s", device, what);
+	note("if nobody needs that, erase it: %s%s", remedy, word);
+	free(word);
+	return EXIT_FAILURE;
+}
+
+static int require_no_signature(int fd, const char *device)
+{
+	blkid_probe probe = or_exit(blkid_new_probe());
+	const char *type = "several kinds";
+	int found, status = EXIT_SUCCESS;
+	char *what;
+
+	blkid_probe_enable_partitions(probe, true);
+	found = blkid_probe_set_device(probe, fd, 0, 0) ?: blkid_do_safeprobe(probe);
+	if (blkid_probe_lookup_value(probe, "TYPE", &type, NULL))
+		blkid_probe_lookup_value(probe, "PTTYPE", &type, NULL);
+	what = format("a signature of %s", type);
+	if (found == -1)
+		status = fail("cannot read %s", device);
+	else if (found != 1)
+		status = refuse_contents(device, what, "wipefs --all ");
+	free(what);
+	blkid_free_probe(probe);
+	return status;
+}
+
+static int require_zero_head(int fd, const char *device)
+{
+	char *head = or_exit(calloc(HEAD_SIZE + 1, 1));
+	int status = EXIT_SUCCESS;
+
+	if (pread(fd, head, HEAD_SIZE, 0) < 0)
+		status = fail("cannot read %s: %s", device, strerror(errno));
+	else if (memcmp(head, head + 1, HEAD_SIZE))
+		status = refuse_contents(device, "data of some kind in its first MiB",
+					 "dd if=/dev/zero bs=1M count=1 conv=fsync of=");
+	free(head);
+	return status;
+}
+
+int blank_require(const char *device)
+{
+	int fd = open(device, O_RDONLY | O_EXCL | O_CLOEXEC);
+	int status;
+
+	if (fd < 0 && errno == EBUSY)
+		return fail("%s is in use", device);
+	if (fd < 0)
+		return fail("cannot open %s: %s", device, strerror(errno));
+	/* What a node wrote through an export has passed this host's cache by. */
+	ioctl(fd, BLKFLSBUF);
+	status = require_no_signature(fd, device) ?: require_zero_head(fd, device);
+	close(fd);
+	return status;
+}
+
+int blank_make(const char *device)
+{
+	int fd = open(device, O_WRONLY | O_EXCL | O_CLOEXEC);
+	u64 range[] = { 0, HEAD_SIZE };
+	int status = EXIT_SUCCESS;
+
+	if (fd < 0 || ioctl(fd, BLKZEROOUT, range) || fsync(fd))
+		status = fail("cannot erase the start of %s: %s", device, strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	return status;
+}
