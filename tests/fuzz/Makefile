@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# Builds the modules' parsers in user space, under ASan and UBSan. A relative O
-# is taken from this directory.
+# Builds the modules' parsers in user space, and the monitor's, under ASan and UBSan.
+# A relative O is taken from this directory.
 
 O ?= ../../build
 CFLAGS ?= -O1 -g
@@ -8,12 +8,14 @@ RUNS ?= 10000000
 SEED ?= 1
 
 drivers := ../../drivers
-fuzz_cflags := -std=gnu11 -D_GNU_SOURCE -I../../include -I$(drivers) -Wall -Wextra -Wshadow \
-	-Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
+tool := ../../userspace
+fuzz_cflags := -std=gnu11 -D_GNU_SOURCE -I../../include -I$(drivers) -I$(tool) -Wall -Wextra \
+	-Wshadow -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 
 common := state-properties.c text-properties.c wire-properties.c \
-	$(wildcard *.h ../../include/*/*.h $(drivers)/common/*.[ch]) Makefile
+	$(wildcard *.h ../../include/*/*.h $(drivers)/common/*.[ch] $(tool)/pool/petition.[ch]) \
+	Makefile
 
 $(O)/rblk-properties: seeded.c $(common)
 	@mkdir -p $(@D)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What must hold of each of the modules' parsers, whatever it is given. */
+/* What must hold of each parser of a peer's input, whatever it is given. */
 #ifndef RBLK_PROPERTIES_H
 #define RBLK_PROPERTIES_H
 
@@ -50,5 +50,6 @@ bool check_attached(const u8 *data, size_t size);
 bool check_commands(const u8 *data, size_t size);
 bool check_acl(const u8 *data, size_t size);
 bool check_state(const u8 *data, size_t size);
+bool check_petition(const u8 *data, size_t size);
 
 #endif

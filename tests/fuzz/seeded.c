@@ -98,7 +98,7 @@ static size_t make_attach(union input *input)
 {
 	make_name((char *)input->attach.export_name);
 	make_name((char *)input->attach.host_name);
-	input->attach.flags = htole32(between(0, 7));
+	input->attach.flags = htole32(between(0, 15));
 	return sizeof(input->attach);
 }
 
@@ -181,6 +181,30 @@ static size_t make_state(union input *input)
 	return between(sizeof(state->head), sizeof(*state));
 }
 
+static size_t make_petition(union input *input)
+{
+	unsigned long long size = (unsigned long long)between(1, 1 << 30) << between(20, 30);
+	char name[RBLK_NAME_SIZE], other[RBLK_NAME_SIZE], *text = input->text;
+	size_t room = sizeof(input->text);
+
+	make_name(name);
+	make_name(other);
+	switch (between(0, 4)) {
+	case 0:
+		return snprintf(text, room, "create size=%llu name=%s pool=%s", size, name, other);
+	case 1:
+		return snprintf(text, room, "create name=%s from=%s temporary boot=%s", name, other,
+				other);
+	case 2:
+		return snprintf(text, room, "snapshot name=%s to=copy freeze=%u", name,
+				between(0, 60));
+	case 3:
+		return snprintf(text, room, "resize name=%s size=%llu", name, size);
+	default:
+		return snprintf(text, room, "destroy if-exists name=%s abandoned", name);
+	}
+}
+
 /* Returns the new size. */
 static size_t spoil(union input *input, size_t size)
 {
@@ -220,6 +244,7 @@ static const struct parser {
 	{ "commands", make_commands, check_commands },
 	{ "acl", make_acl, check_acl },
 	{ "state", make_state, check_state },
+	{ "petition", make_petition, check_petition },
 };
 
 static void run(const struct parser *parser, unsigned long rounds)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The properties of the parsers of text: SPECs and allow lists. */
+/* The properties of the parsers of text: SPECs, allow lists and petitions. */
 #include <ctype.h>
 
+#include "pool/petition.h"
 #include "properties.h"
 
 static void require_reason(const struct rblk_reason *why)
@@ -161,5 +162,55 @@ bool check_acl(const u8 *data, size_t size)
 	/* No restriction that was written has been passed over. */
 	REQUIRE(!key_lost && !ro_lost);
 	require_round_trip(&acl);
+	return true;
+}
+
+/* LVM takes it for neither an option nor a path. */
+static void require_name(const char name[RBLK_NAME_SIZE])
+{
+	require_plain(name, RBLK_NAME_SIZE, "._-");
+	REQUIRE(!*name || isalnum((unsigned char)*name));
+}
+
+static void require_petition(const struct petition *petition)
+{
+	bool needs_size = petition->verb == VERB_RESIZE || *petition->pool;
+
+	REQUIRE(petition->verb < NR_VERBS && *petition->name);
+	require_name(petition->name);
+	require_name(petition->boot);
+	require_name(petition->pool);
+	require_name(petition->from);
+	require_name(petition->to);
+	REQUIRE(needs_size ? petition->size >= 1 << 20 && petition->size <= 1ULL << 60 :
+			     !petition->size);
+	REQUIRE(petition->freeze <= 60);
+	REQUIRE(!*petition->to == (petition->verb != VERB_SNAPSHOT));
+}
+
+bool check_petition(const u8 *data, size_t size)
+{
+	struct rblk_wire_petition wire = {};
+	char *text = as_text(data, size);
+	struct petition petition, again;
+	struct rblk_reason why = {};
+	int err = petition_parse(text, &petition, &why);
+
+	/* The kernel gives it to the monitor as one line among others. */
+	memcpy(wire.text, text, min(strlen(text), sizeof(wire.text)));
+	if (rblkt_petition_legal(&wire))
+		REQUIRE(strlen(text) < sizeof(wire.text) && !strpbrk(text, "\n\r\033"));
+	else
+		REQUIRE(err);
+	free(text);
+	if (err) {
+		require_reason(&why);
+		return false;
+	}
+	require_petition(&petition);
+	petition_format(&petition, (char *)wire.text);
+	REQUIRE(!petition_parse((char *)wire.text, &again, &why));
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the parser zeroes the padding */
+	REQUIRE(!memcmp(&petition, &again, sizeof(again)));
 	return true;
 }

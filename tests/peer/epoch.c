@@ -12,7 +12,8 @@
 #define SILENCE_MS	60000
 
 #define KNOWN_FEATURES	(RBLK_FEATURE_CHECKSUM | RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE | \
-			 RBLK_FEATURE_CREDITS | RBLK_FEATURE_GATHER | RBLK_FEATURE_LINEAGE)
+			 RBLK_FEATURE_CREDITS | RBLK_FEATURE_GATHER | RBLK_FEATURE_LINEAGE | \
+			 RBLK_FEATURE_POOLS)
 
 /* The latest that succeeded, as an eavesdropper has them. "replay=1" sends one again. */
 static struct {
@@ -132,7 +133,7 @@ static const char *call(struct epoch *epoch, const struct rblk_wire_control *req
 	static const char *const statuses[] = {
 		"OK", "UNKNOWN_OP", "INVALID", "NO_EXPORT", "NOT_ALLOWED", "HELD", "TRY_AGAIN",
 		"NO_RESOURCES", "WRONG_DISK", "REVOKED", "CANNOT_RECORD", "NEEDS_KEY", "WRONG_KEY",
-		"MAY_ONLY_READ", "MEMORY_CAP",
+		"MAY_ONLY_READ", "MEMORY_CAP", "DISK_GONE", "STALE", "NOT_OWNER", "UNATTENDED",
 	};
 	int owed = message_send_control(epoch->control, *request, 0, step);
 	struct incoming message;
@@ -232,6 +233,15 @@ const char *epoch_attach(struct epoch *epoch, struct step *step, int op)
 	return outcome;
 }
 
+static void fill_petition(struct rblk_wire_petition *petition, struct step *step)
+{
+	snprintf((char *)petition->host_name, RBLK_NAME_SIZE, "rblk-peer");
+	snprintf((char *)petition->text, RBLK_PETITION_SIZE, "destroy name=$(id)");
+	EDIT(step, petition->ticket);
+	EDIT(step, petition->host_name);
+	EDIT(step, petition->text);
+}
+
 /* Any other request. A FENCE is of the epoch itself, unless that is edited. */
 const char *epoch_request(struct epoch *epoch, struct step *step, int op)
 {
@@ -239,9 +249,12 @@ const char *epoch_request(struct epoch *epoch, struct step *step, int op)
 
 	if (op == RBLK_CONTROL_FENCE)
 		request.fence.epoch = htole64(edit(step, "epoch", le64toh(epoch->granted.epoch)));
-	if (op != RBLK_CONTROL_DISCOVER)
+	if (op == RBLK_CONTROL_DISCOVER)
+		EDIT(step, request.listing.export_name);
+	else if (op == RBLK_CONTROL_PETITION)
+		fill_petition(&request.petition, step);
+	else
 		return call(epoch, &request, step, &answer);
-	EDIT(step, request.listing.export_name);
 	sign_request(&epoch->secret, &request);
 	return call_signed(epoch, &request, step, &answer);
 }

@@ -29,6 +29,7 @@ static const struct action {
 	{ "detach", epoch_request, STAGE_CONNECTED, RBLK_CONTROL_DETACH },
 	{ "fence", epoch_request, STAGE_ATTACHED, RBLK_CONTROL_FENCE },
 	{ "discover", epoch_request, STAGE_GREETED, RBLK_CONTROL_DISCOVER },
+	{ "petition", epoch_request, STAGE_GREETED, RBLK_CONTROL_PETITION },
 	{ "wait", epoch_await_end, STAGE_CONNECTED },
 	{ "hang-up", epoch_hang_up, STAGE_CONNECTED },
 

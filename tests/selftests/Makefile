@@ -39,6 +39,9 @@ TEST_PROGS := \
 	cache.sh \
 	replay.sh \
 	reload.sh \
+	scripts.sh \
+	pools.sh \
+	snapshots.sh \
 	ownership.sh \
 	identity.sh \
 	pressure.sh \
@@ -67,6 +70,7 @@ TEST_PROGS_EXTENDED := \
 	offload.sh \
 	reboot.sh \
 	power-cuts.sh \
+	pool-crashes.sh \
 	move.sh \
 	apply.sh \
 	endurance.sh \
@@ -75,6 +79,8 @@ TEST_PROGS_EXTENDED := \
 # These put rblk together with other software, which takes long; one kernel is enough.
 SYSTEM_PROGS := \
 	tape.sh \
+	slurm.sh \
+	pool-scale.sh \
 	many-nodes.sh \
 	many-targets.sh \
 	bench-hosts.sh \

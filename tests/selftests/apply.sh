@@ -98,7 +98,7 @@ what_cannot_persist_is_not_made()
 forgetting()
 {
 	persist_both
-	expect_refusal 1 "attached by" target unexport data --forget
+	expect_refusal 75 "attached by" target unexport data --forget
 	on target test -e $EXPORT_FILE
 
 	run_tool node detach data

@@ -30,7 +30,7 @@ refusals()
 
 		# Out of range
 		ping,op=0 ping,op=65535 ping			=> UNKNOWN_OP UNKNOWN_OP OK
-		attach,queues=0 attach,depth=0 attach,flags=8	=> INVALID INVALID INVALID
+		attach,queues=0 attach,depth=0 attach,flags=16	=> INVALID INVALID INVALID
 		attach,max_io=4096 attach,max_io=0 attach	=> INVALID INVALID OK
 		attach,export_name=65 attach,host_name=65	=> INVALID OK
 		attach,disk_id=65 discover,export_name=65	=> INVALID INVALID

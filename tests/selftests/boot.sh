@@ -5,6 +5,8 @@
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/selftests/lib/pools.sh
+. "$TESTS/selftests/lib/pools.sh"
 # shellcheck source=tests/selftests/lib/systemd.sh
 . "$TESTS/selftests/lib/systemd.sh"
 
@@ -275,6 +277,34 @@ node_rides_out_a_reboot_of_the_target()
 	on node xfs_repair -n "$disk"
 }
 
+# Nobody starts the monitor, the pool or the clearing up by hand.
+pools_need_no_help()
+{
+	backing=$(scratch_disk)
+	under_systemd target
+	under_systemd node
+	write_file node /lab/early "mkdir -p /lab/lib; mount --bind /lab/lib /var/lib/rblk"
+	on node bash /lab/early
+	with_udev target rblk pool add fast "$backing" --allow any
+	on node rblk create "$AT/data" --pool fast --size 4M
+	scratch /mnt/job
+	write_file node /mnt/job/file text
+
+	restart target
+	await_status target "fast +rblk.fast/pool .* 2 +up"
+	on_sh node "sync /mnt/job/file && echo 3 >/proc/sys/vm/drop_caches"
+	expect_eq "the job's file" "$(read_file node /mnt/job/file)" text
+	on node rblk snapshot "$AT/data" copy
+
+	kill_host node
+	boot_systemd node
+	wait_until 90 thin_volumes_are "rblk.copy rblk.data"
+	wait_until 30 on_sh node '! ls /var/lib/rblk/*.scratch'
+	on node rblk destroy "$AT/data"
+	on node rblk destroy "$AT/copy"
+	with_udev target rblk pool remove fast
+}
+
 # Only a reboot turns the enforcing off again.
 unsigned_modules()
 {
@@ -297,4 +327,5 @@ run_cases \
 	shutdown_is_bounded_with_the_target_dead \
 	all_hosts_go_down_together \
 	node_rides_out_a_reboot_of_the_target \
+	pools_need_no_help \
 	unsigned_modules

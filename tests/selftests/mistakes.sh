@@ -14,6 +14,12 @@ refused()
 	expect_refusal 1 "$@"
 }
 
+# busy REGEX HOST ARGUMENT...
+busy()
+{
+	expect_refusal 75 "$@"
+}
+
 no_rdma_device()
 {
 	backing=$(null_disk)
@@ -40,8 +46,8 @@ refused_by_the_target()
 	refused "does not allow this host \(${ADDR[node]}\)" node attach "$address/theirs"
 
 	attach data
-	refused "'data' is already attached.*as=" node attach "$address/data"
-	refused "export 'data' is attached read-write by .*--takeover" \
+	refused "'data' is already attached.*as=" node attach "$address/data,depth=8"
+	busy "export 'data' is attached read-write by .*--takeover" \
 		node attach "$address/data,as=again"
 }
 
@@ -180,7 +186,7 @@ changes_while_attached()
 	host=$(on node uname -n)
 	backing=$(null_disk)
 	disk=$(connect "$backing")
-	refused "attached by $host \(${ADDR[node]}\).*--suspend.*--force" target unexport data
+	busy "attached by $host \(${ADDR[node]}\).*--suspend.*--force" target unexport data
 	refused "matches 'stranger'.*attached by $host \(${ADDR[node]}\)" target evict data stranger
 	refused "no export is named data" node set data no_path=5 lease=5
 	refused "data: .*path" node set data "remove_path=${ADDR[target]}"
@@ -201,19 +207,19 @@ detach_while_used()
 
 	on node mkfs.ext4 -q "$partition"
 	mount_disk node "$partition"
-	refused "$partition is mounted on $WORK/mnt.*--force" node detach data
+	busy "$partition is mounted on $WORK/mnt.*--force" node detach data
 	unmount node "$WORK/mnt"
 
 	on_sh node "modprobe dm_mod && dmsetup create selftest-holder --table '0 8 linear $disk 0'"
 	defer on node dmsetup remove --retry selftest-holder
-	refused "$disk is held by /dev/mapper/selftest-holder" node detach "$disk"
+	busy "$disk is held by /dev/mapper/selftest-holder" node detach "$disk"
 }
 
 detach_while_open()
 {
 	disk=$(connect "$(null_disk)")
 	WRAPPER=(sh -c "exec \"\$@\" <$disk" sh)
-	refused "$disk is open in process [0-9]+ \(rblk\).*--force" node detach data
+	busy "$disk is open in process [0-9]+ \(rblk\).*--force" node detach data
 	expect_success node detach data --force
 	expect_no_volumes
 }
@@ -247,7 +253,7 @@ let_go()
 # held_by REGEX
 held_by()
 {
-	refused "$1.*--force" node detach data
+	busy "$1.*--force" node detach data
 	on node let_go "$WORK" "$disk"
 }
 

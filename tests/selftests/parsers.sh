@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The modules' parsers, built in user space, keep the properties in tests/fuzz.
+# The modules' parsers, built in user space, and the monitor's keep the properties in tests/fuzz.
 # SEED=N tries other inputs.
 
 # shellcheck source=tests/selftests/lib/hostless.sh
@@ -16,4 +16,4 @@ keeps_properties()
 	"$OUT/rblk-properties" "$1" "${SEED:-1}" 20000
 }
 
-run_cases "keeps_properties "{spec,target,connect,trailer,attach,attached,commands,acl,state}
+run_cases "keeps_properties "{spec,target,connect,trailer,attach,attached,commands,acl,state,petition}

@@ -6,6 +6,8 @@
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/selftests/lib/pools.sh
+. "$TESTS/selftests/lib/pools.sh"
 # shellcheck source=tests/selftests/lib/servers.sh
 . "$TESTS/selftests/lib/servers.sh"
 
@@ -200,33 +202,29 @@ filled_while_it_drains()
 
 from_a_snapshot_of_a_volume_in_use()
 {
-	local -a lvm
+	local copy
 
 	with_tapes 200
 	need_host node2
-	backing=$(scratch_disk)
-	lvm=(--devices "$backing" --quiet --yes)
-	on target modprobe dm-snapshot
-	on target vgcreate "${lvm[@]}" lab "$backing"
-	defer on target vgremove "${lvm[@]}" --force lab
-	on target lvcreate "${lvm[@]}" -n live -L 320M lab
-	export_disk live /dev/lab/live
+	serve_pool --priority --overcommit
+	on node2 rblk create "$AT/live" --pool fast --size 320M
 	disk=$(NODE=node2 attach live)
 	on node2 mkfs.xfs -q "$disk"
 	mount_disk node2 "$disk"
+	on node2 fallocate -l 16M "$MNT/load"
+	NODE=node2 LOAD_FILE=$MNT/load start_verified_load "$disk" --rate_iops=20
 	sums=$(on node2 make_files "$MNT/job" 3)
 
-	on node2 fsfreeze --freeze "$MNT"
-	on target lvcreate "${lvm[@]}" --snapshot -n frozen -L 64M lab/live
-	on node2 fsfreeze --unfreeze "$MNT"
+	on node rblk snapshot "$AT/live" nightly
 	on node2 make_files "$MNT/job" 3
 	on node2 sync
-
-	export_disk frozen /dev/lab/frozen --allow any --read-only --priority
-	mount_disk node "$(attach frozen)" -o ro,norecovery
+	copy=$(attach nightly)
+	mount_disk node "$copy" -o ro,norecovery
 	write_tape
+	unmount node "$MNT"
+	on_sh node "rblk detach nightly && rblk destroy $AT/nightly"
+	NODE=node2 PROGRESS=20 expect_load_unharmed "$disk"
 	expect_on_tape
-	unmount node2 "$MNT"
 }
 
 run_cases \

@@ -27,7 +27,8 @@ help_and_version()
 	expect_match "the help" "$stdout" \
 		"export NAME.*unexport.*evict.*attach.*detach.*set.*status.*discover.*keygen"
 	for command in export unexport evict attach detach set apply shutdown status monitor \
-		       shield discover doctor check keygen; do
+		       shield discover doctor check keygen pool create snapshot resize destroy \
+		       scratch; do
 		expect_success node $command --help
 		expect_match "the help" "$stdout" "^Usage: rblk $command"
 	done
@@ -57,7 +58,7 @@ bad_usage()
 	misused "set needs OPTION=VALUE" set a
 	misused "'depth' is not an option.*no_path.*remove_path.*allow, key, lease" set a depth=1
 	misused "add_path: give one path" set a add_path=a+b
-	misused "allow takes .*'all'" set a allow=::1,all
+	misused "allow takes .*'a\?b'" set a 'allow=::1,a?b'
 	misused "only \+key=FILE and \+ro .*'\+rw'" export a /dev/null --allow any+rw
 	misused "only \+key=FILE and \+ro" set a allow=any+key=+ro
 	misused "key needs a value" set a key=
@@ -66,6 +67,12 @@ bad_usage()
 	misused "'${ADDR[target]}/a'" discover "${ADDR[target]}/a"
 	misused "must start with a letter" unexport ../exports
 	misused "may hold only" detach "a force"
+	misused "--wait and --takeover exclude" attach "${ADDR[target]}/a" --wait --takeover
+	misused "must start with a letter" create -- "${ADDR[target]}/-a"
+	misused "may hold only" create "${ADDR[target]}/a" --pool 'b;id' --size 1G
+	misused "--size .*'1e9'" create "${ADDR[target]}/a" --pool b --size 1e9
+	misused "from 1M to 1024P" resize "${ADDR[target]}/a" 2000P
+	misused "a name of its own" snapshot "${ADDR[target]}/a" a
 	expect_nothing_loaded
 }
 
@@ -130,7 +137,7 @@ status_with_nothing_loaded()
 	expect_eq "the status" "$stdout" "No exports and no volumes."
 	expect_success node status --json
 	expect_json . '{ "schema_version": 1, "exports": [], "volumes": [], "target": null,
-			 "pending": [], "drift": [] }'
+			 "pools": [], "pending": [], "drift": [] }'
 	expect_nothing_loaded
 }
 
@@ -156,11 +163,12 @@ status_of_both_ends()
 	as_nobody node
 
 	expect_success target status --json
-	expect_json '.exports | (.[] | (.hosts[] | .silent_ms, .attachment), .stats[]) |= type' "$(cat <<-EOF
+	expect_json '.exports | (.[] | (.hosts[] | .silent_ms, .attachment, .stats), .stats[]) |= type' \
+		"$(cat <<-EOF
 		[{ "name": "007", "device": "$backing", "state": "running", "size": 67108864,
 		   "read_only": false, "allow": ["${ADDR[node]}/32", "::1/128"],
 		   "listen": ["$listen"], "id": "$id", "shared": true, "cache": "none", "lease": 7,
-		   "disk_id": null,
+		   "disk_id": null, "pool": null, "owner": null,
 		   "key": null, "health": "unknown", "priority": false, "disk_group": "${backing##*/}",
 		   "stats": { "reads": "number", "writes": "number", "read_bytes": "number",
 		              "written_bytes": "number" },
@@ -168,7 +176,7 @@ status_of_both_ends()
 		               "addresses": ["${ADDR[node]}"],
 		               "read_only": true, "queues": 1, "state": "connected",
 		               "silent_ms": "number", "checksum_errors": 0, "outdated": false,
-		               "release": "$release" }] }]
+		               "release": "$release", "stats": "object" }] }]
 	EOF
 	)"
 	expect_json '.target | [.memory_used, .memory_cap]' \

@@ -116,10 +116,11 @@ fio_load()
 start_load()
 {
 	rm -f "$CASE_DIR/load.status"
+	echo "${NODE:-node}" >"$CASE_DIR/load.host"
 	{
 		local status=0
 
-		TIMEOUT=900 on node fio_load "$WORK" "${LOAD_FILE:-$1}" \
+		TIMEOUT=900 on "${NODE:-node}" fio_load "$WORK" "${LOAD_FILE:-$1}" \
 			--ioengine="$FIO_ENGINE" "${@:2}" || status=$?
 		echo $status >"$CASE_DIR/load.status"
 	} >"$CASE_DIR/load.log" 2>&1 &
@@ -140,7 +141,7 @@ load_ended()
 
 stop_load()
 {
-	load_ended || on_sh node "kill \$(<$WORK/load.pid)"
+	load_ended || on_sh "$(<"$CASE_DIR/load.host")" "kill \$(<$WORK/load.pid)"
 	wait_until 30 load_ended
 }
 

@@ -30,7 +30,7 @@ remove_exports()
 {
 	local path
 
-	for path in /sys/kernel/config/rblk/exports/*/; do
+	for path in /sys/kernel/config/rblk/{pools,exports}/*/; do
 		[[ ! -d $path ]] || rmdir "$path"
 	done
 }
