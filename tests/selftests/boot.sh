@@ -251,6 +251,13 @@ all_hosts_go_down_together()
 		)complaints: 0, exports: 4, attached: 0, assembled: 0"
 }
 
+# Or the target's shutdown would wait two minutes for its writers
+shorten_grace()
+{
+	on_sh target "sed -i 's/shutdown exports$/& --grace 2/' \
+		/usr/local/lib/systemd/system/rblk-exports.service && systemctl daemon-reload"
+}
+
 node_rides_out_a_reboot_of_the_target()
 {
 	# First, or udev would activate what an earlier case left there.
@@ -263,8 +270,7 @@ node_rides_out_a_reboot_of_the_target()
 	on node fallocate -l 16M "$WORK/mnt/file"
 	defer write_file node /proc/sys/kernel/hung_task_timeout_secs 60
 	write_file node /proc/sys/kernel/hung_task_timeout_secs 600
-	on_sh target "sed -i 's/shutdown exports$/& --grace 2/' \
-		/usr/local/lib/systemd/system/rblk-exports.service && systemctl daemon-reload"
+	shorten_grace
 	# With no flush of its own, the volume would fail if it took this for a crash.
 	LOAD_FILE=$WORK/mnt/file start_verified_load "$disk"
 	defer on node remove_volumes
@@ -290,6 +296,7 @@ pools_need_no_help()
 	scratch /mnt/job
 	write_file node /mnt/job/file text
 
+	shorten_grace
 	restart target
 	await_status target "fast +rblk.fast/pool .* 2 +up"
 	on_sh node "sync /mnt/job/file && echo 3 >/proc/sys/vm/drop_caches"

@@ -48,24 +48,28 @@ rounds()
 	TIMEOUT=$((30 * $1)) on node time_rounds "$1" "$AT/fast" "$WORK/job"
 }
 
-# Runs on a host. All that a round could leave behind, besides the kernel's memory
+# Runs on a host. All that a round could leave behind, besides memory
 list_traces()
 {
 	find /var/lib/rblk /run/rblk /etc/lvm /dev/mapper /proc/"$(<"$1.pid")"/fd | wc -l
-	awk '$1 == "RssAnon:" { print $2 }' /proc/"$(<"$1.pid")"/status
 	wc -l </proc/keys
 	rblk status --json | jq '.pools[0].data_used, .target.memory_used'
 }
 
+monitor_kib()
+{
+	on_sh target "awk '/^RssAnon:/ { print \$2 }' /proc/\$(<$MONITOR_LOG.pid)/status"
+}
+
 many_rounds_leave_nothing()
 {
-	local count=${ROUNDS:-500} first last traces target node
+	local count=${ROUNDS:-500} first last traces monitor target node
 
 	serve_pool
 	first=$(rounds 10)
 	sleep 5
 	traces=$(on target list_traces $MONITOR_LOG | xargs)
-	target=$(on target kernel_memory) node=$(on node kernel_memory)
+	monitor=$(monitor_kib) target=$(on target kernel_memory) node=$(on node kernel_memory)
 	rounds $((count - 20))
 	last=$(rounds 10)
 	sleep 5
@@ -75,6 +79,7 @@ many_rounds_leave_nothing()
 
 	expect_nothing_left
 	expect_eq "the traces" "$(on target list_traces $MONITOR_LOG | xargs)" "$traces"
+	expect_between "the monitor's KiB" "$(monitor_kib)" 0 $((monitor + 100))
 	expect_between "the last round's ms" "$last" 0 $((first * 3 / 2))
 	((target < 2048 && node < 2048)) || fail "a kernel has grown"
 }

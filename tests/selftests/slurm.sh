@@ -14,18 +14,21 @@
 # Runs on a host. configure_slurm SOURCE TARGET_ADDRESS NODE_ADDRESS
 configure_slurm()
 {
-	local scripts=/usr/local/lib/rblk/slurm
+	local scripts=/usr/local/lib/rblk/slurm daemon
 
 	install -D -t $scripts "$1"/userspace/dist/slurm/*
 	sed -i "s|@SBINDIR@/rblk|$(command -v rblk)|" $scripts/*
 	echo "$2/fast" >/etc/rblk/slurm-pool
 	printf '%s\n' "$2 target" "$3 node" >>/etc/hosts
 	echo "Name=scratch Count=2T Flags=CountOnly" >/etc/slurm/gres.conf
+	# The other needs systemd.
+	echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf
 	cat >/etc/slurm/slurm.conf <<-END
 		ClusterName=lab
 		SlurmctldHost=target
 		ProctrackType=proctrack/pgid
 		SelectType=select/cons_tres
+		SelectTypeParameters=CR_Core
 		ReturnToService=2
 		MessageTimeout=30
 		StateSaveLocation=/run/slurmctld
@@ -43,7 +46,9 @@ configure_slurm()
 		NodeName=node CPUs=4 Gres=scratch:2T
 		PartitionName=all Nodes=node Default=YES
 	END
-	ln -s slurmstepd-wlm /usr/sbin/slurmstepd
+	for daemon in slurm{ctld,d,stepd}; do
+		ln -s $daemon-wlm /usr/sbin/$daemon
+	done
 	mkdir -p /run/{munge,slurmctld,slurmd}
 	printf %064d 0 | install -m 400 /dev/stdin /etc/munge/munge.key
 	munged --force
@@ -55,8 +60,8 @@ start_slurm()
 {
 	lend_packages "$1" slurmctld slurmd slurm-client munge
 	on "$1" configure_slurm "$TESTS/.." "${ADDR[target]}" "${ADDR[node]}"
-	on "$1" "$2-wlm"
 	defer on "$1" tail -n 30 /run/slurm.log
+	on "$1" "$2"
 }
 
 node_is()
@@ -132,14 +137,14 @@ a_full_pool_drains_no_node()
 
 	with_slurm
 	first=$(submit true --gres=scratch:1T)
-	wait_until 90 job_has "$first" "AdminComment=.*more than the pool.*JobState=CANCELLED"
+	wait_until 90 job_has "$first" "JobState=CANCELLED.*AdminComment=.*more than the pool"
 
 	# The second task has the array's own id.
 	array=$(submit "$LINGER" --gres=scratch:300M --array=1-2%1 --output=%A_%a)
 	first=${array}_1 second=${array}_2
 	wait_until 90 job_said "$first" ready
 	on target scontrol update jobid="$array" arraytaskthrottle=2
-	wait_until 90 job_has "$second" "AdminComment=.*yet to promise.*JobState=PENDING"
+	wait_until 90 job_has "$second" "JobState=PENDING.*AdminComment=.*yet to promise"
 	job_has "$first" 'JobState=RUNNING.*Restarts=0' || fail "the first task was disturbed"
 	node_is mixed || fail "the node is $(on target sinfo --noheader --format='%T: %E')"
 	on target scancel "$first"

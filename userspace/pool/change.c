@@ -78,10 +78,12 @@ static void birth_free(struct birth *birth)
 	free(birth->path);
 }
 
+/* With --snapshot, LVM would load dm-snapshot, which the monitor may not and does not need. */
 static void add_origin(struct birth *birth, const struct pool_volume *origin, const char *access)
 {
 	strings_add_format(&birth->command, "--addtag=" TAG_FROM "%s", origin->name);
-	strings_add_all(&birth->command, "--snapshot", "--permission", access, origin->lv->path);
+	strings_add_all(&birth->command, "--type", "thin", "--permission", access,
+			origin->lv->path);
 }
 
 /* @snapshot is NULL unless it is a clone. */

@@ -54,7 +54,7 @@ end_monitor()
 	while pgrep --session "$pid" --runstates D,R,S >/dev/null; do
 		sleep 0.1
 	done
-	cat "$1"
+	tail -n 20 "$1"
 	rm "$1" "$1.pid"
 }
 
