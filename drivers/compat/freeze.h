@@ -23,11 +23,16 @@ struct rblk_frozen {
 #define rblk_whole_put(whole)	((void)(whole))
 #endif
 
+#ifndef RBLK_HAVE_BDEV_FREEZE
+#define bdev_freeze freeze_bdev
+#define bdev_thaw thaw_bdev
+#endif
+
 /*
  * "fsfreeze --unfreeze" can undo our freeze. The thaw then fails with -EINVAL, and the kernel
  * goes on counting the disk as frozen, so that each later freeze would do nothing.
  */
-#ifdef RBLK_HAVE_BDEV_FREEZE
+#ifdef RBLK_HAVE_HOLDER_FREEZE
 static inline int rblk_freeze_whole(struct rblk_frozen *frozen)
 {
 	struct block_device *whole = frozen->whole;
@@ -51,9 +56,9 @@ static inline int rblk_thaw_whole(struct rblk_frozen *frozen)
 static inline int rblk_freeze_whole(struct rblk_frozen *frozen)
 {
 #ifdef RBLK_HAVE_FREEZE_SB
-	struct super_block *sb = freeze_bdev(frozen->whole);
+	struct super_block *sb = bdev_freeze(frozen->whole);
 #else
-	struct super_block *sb = ERR_PTR(freeze_bdev(frozen->whole)) ?:
+	struct super_block *sb = ERR_PTR(bdev_freeze(frozen->whole)) ?:
 				 frozen->whole->bd_fsfreeze_sb;
 #endif
 
@@ -71,9 +76,9 @@ static inline int rblk_thaw_whole(struct rblk_frozen *frozen)
 {
 	struct block_device *whole = frozen->whole;
 #ifdef RBLK_HAVE_FREEZE_SB
-	int err = thaw_bdev(whole, frozen->sb);
+	int err = bdev_thaw(whole, frozen->sb);
 #else
-	int err = thaw_bdev(whole);
+	int err = bdev_thaw(whole);
 #endif
 
 	mutex_lock(&whole->bd_fsfreeze_mutex);

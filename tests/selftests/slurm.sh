@@ -30,6 +30,7 @@ configure_slurm()
 		SelectType=select/cons_tres
 		SelectTypeParameters=CR_Core
 		ReturnToService=2
+		SlurmdTimeout=20
 		MessageTimeout=30
 		StateSaveLocation=/run/slurmctld
 		SlurmdSpoolDir=/run/slurmd
@@ -163,6 +164,7 @@ a_crashed_node_gives_its_space_back()
 	job=$(submit "$LINGER" --gres=scratch:300M)
 	wait_until 90 job_said "$job" ready
 	kill_host node
+	wait_until 90 node_is 'down*'
 	boot_host node
 	defer reboot_host node
 	start_slurm node slurmd

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A block device is frozen through its holder. */
+/* freeze_bdev() has its new name. RHEL 9 took that without the new mechanism. */
 #include <linux/blkdev.h>
 
 static __maybe_unused int probe(struct block_device *bdev)
 {
-	return bdev->bd_holder_ops->freeze ? bdev_freeze(bdev) : 0;
+	return bdev_freeze(bdev);
 }
