@@ -44,6 +44,7 @@ bench: deps
 	@./bench/run clock
 	@./bench/neighbour
 	@./bench/replay
+	@./bench/pool
 
 bench-hosts:
 	@./bench/run hosts

@@ -115,6 +115,8 @@ static int dispatch_in_family(int argc, char **argv)
 			free(known);
 			return command_run(commands[i], argc - 1, argv + 1);
 		}
+		if (wants_help && !known)
+			printf("Usage: rblk %s COMMAND [ARGUMENT...]\n\n", argv[0]);
 		if (wants_help)
 			command_print_summary(commands[i]);
 		append(&known, " or ", word);

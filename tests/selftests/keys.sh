@@ -206,7 +206,8 @@ discover_only_what_may_be_attached()
 
 	expect_success node discover "$address" --key none --json
 	expect_json . "{ \"schema_version\": 1,
-		\"exports\": [{ \"name\": \"mixed\", \"size\": $((32 * MiB)), \"read_only\": true }] }"
+		\"exports\": [{ \"name\": \"mixed\", \"size\": $((32 * MiB)), \"read_only\": true,
+			      \"holders\": 0, \"holder\": null, \"holder_writes\": false }] }"
 	expect_success node discover "$address" --key "$A"
 	expect_eq "the table" "$(xargs <<<"$stdout")" \
 		"EXPORT SIZE MODE frozen 64M ro locked 16M rw mixed 32M rw"

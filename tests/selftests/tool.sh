@@ -68,7 +68,7 @@ bad_usage()
 	misused "must start with a letter" unexport ../exports
 	misused "may hold only" detach "a force"
 	misused "--wait and --takeover exclude" attach "${ADDR[target]}/a" --wait --takeover
-	misused "must start with a letter" create -- "${ADDR[target]}/-a"
+	misused "must start with a letter" destroy "${ADDR[target]}/-a"
 	misused "may hold only" create "${ADDR[target]}/a" --pool 'b;id' --size 1G
 	misused "--size .*'1e9'" create "${ADDR[target]}/a" --pool b --size 1e9
 	misused "from 1M to 1024P" resize "${ADDR[target]}/a" 2000P
