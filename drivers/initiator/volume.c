@@ -139,9 +139,9 @@ static void rblk_volume_remove(struct rblk_volume *volume)
 	put_device(&volume->dev);
 }
 
-/* The parser zeroes a SPEC first, padding and all. */
 static bool rblk_volumes_alike(const struct rblk_volume *a, const struct rblk_volume *b)
 {
+	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the parser zeroes the padding */
 	return !memcmp(&a->spec, &b->spec, sizeof(a->spec)) && rblk_key_same(a->key, b->key);
 }
 

@@ -48,7 +48,7 @@ configure_slurm()
 		PartitionName=all Nodes=node Default=YES
 	END
 	for daemon in slurm{ctld,d,stepd}; do
-		ln -s $daemon-wlm /usr/sbin/$daemon
+		ln -s "$daemon-wlm" "/usr/sbin/$daemon"
 	done
 	mkdir -p /run/{munge,slurmctld,slurmd}
 	printf %064d 0 | install -m 400 /dev/stdin /etc/munge/munge.key

@@ -116,7 +116,8 @@ static struct pool_file read_file(const char *name, enum pool_reading reading)
 static void check_unique(const struct pool_files *earlier, struct pool_file *file)
 {
 	for (size_t i = 0; i < earlier->count && !file->fault; i++)
-		if (!strcmp(earlier->items[i].settings.thin_pool ?: "", file->settings.thin_pool))
+		if (!strcmp(earlier->items[i].settings.thin_pool ?: "",
+			    file->settings.thin_pool ?: ""))
 			file->fault = format("%s: the pool %s has the same thin-pool", file->path,
 					     earlier->items[i].name);
 }

@@ -119,7 +119,8 @@ static bool is_asked_for_anew(const struct pool_volume *volume, const struct pet
 	if (petition->abandoned && !strcmp(volume->temporary, petition->boot))
 		was_left = !hosts_find_in_phase(hosts, HOST_CONNECTED);
 	else
-		was_left = exports.count && export_is(exports.items, EXPORT_RUNNING) && !hosts->count;
+		was_left = exports.count && export_is(exports.items, EXPORT_RUNNING) &&
+			   !hosts->count;
 	exports_free(&exports);
 	return was_left;
 }
