@@ -43,6 +43,7 @@ mixed_pair()
 		export_disk plain "$plain_backing" --id plain ${keyless[target]}
 		export_disk data "$backing" ${keyed[target]}
 		expect_failure "needs a key" attach data ${keyless[node]}
+		[[ $1 == node ]] || expect_failure "too old for --wait" attach data --wait=5
 		plain=$(attach plain ${keyless[node]})
 		disk=$(attach data,checksum ${keyed[node]})
 		expect_failure "is attached read-write by node" attach data,as=rival ${keyed[node]}

@@ -255,6 +255,24 @@ a_busy_folder_stays_unless_forced()
 	expect_nothing_left
 }
 
+# An unmount would wait for the target, and Slurm's epilog with it.
+a_removal_does_not_wait_for_the_target()
+{
+	serve_pool
+	scratch "$WORK/job"
+	write_file node "$WORK/job/file" unsynced
+	disk=$(on node findmnt -no SOURCE "$WORK/job")
+	silence_cable node
+	await "$disk" state reconnecting
+	TIMEOUT=10 expect_refusal 75 "waits for its target" node scratch --remove "$WORK/job"
+	run_tool node scratch --remove --force "$WORK/job"
+	expect_eq "the exit status" "$status" 75
+	on node test ! -e "$WORK/job"
+	mend silence_cable
+	on node rblk scratch --remove --leftovers
+	expect_nothing_left
+}
+
 # As an administrator's editor may have saved it
 the_file_rules()
 {
@@ -305,5 +323,6 @@ run_cases \
 	a_host_changes_only_what_it_may \
 	a_temporary_volume_goes_with_its_attachment \
 	a_busy_folder_stays_unless_forced \
+	a_removal_does_not_wait_for_the_target \
 	the_file_rules \
 	without_a_monitor
