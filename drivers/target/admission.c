@@ -264,6 +264,9 @@ static enum rblk_control_status rblkt_may_start(const struct rblkt_attachment *n
 
 	if (newcomer->read_only ? export->nr_leaving_writers : export->nr_leaving)
 		return RBLK_CONTROL_TRY_AGAIN;
+	/* It is about to be destroyed, and whether its data is still there would be luck. */
+	if (export->nr_departed && !uuid_is_null(&export->settings.owner))
+		return RBLK_CONTROL_NO_EXPORT;
 	return RBLK_CONTROL_OK;
 }
 

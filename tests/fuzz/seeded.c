@@ -201,7 +201,7 @@ static size_t make_petition(union input *input)
 	case 3:
 		return snprintf(text, room, "resize name=%s size=%llu", name, size);
 	default:
-		return snprintf(text, room, "destroy if-exists name=%s abandoned", name);
+		return snprintf(text, room, "destroy if-exists name=%s unattached", name);
 	}
 }
 

@@ -92,13 +92,35 @@ only_a_blank_disk_is_taken()
 	expect_refusal 1 "a pool fast already" target pool add other rblk.fast/pool --allow any
 	on target rblk create snapshot_tmeta --pool fast --size 1M
 	expect_refusal 1 "has volumes, such as snapshot_tmeta" target pool remove fast
-	on target rblk destroy snapshot_tmeta
+	expect_refusal 1 "is a volume of the pool fast" target unexport snapshot_tmeta
+}
+
+# Runs on a host.
+count_secrets()
+{
+	dd if="$1" bs=1M count=64 iflag=direct status=none | tr -d '\0' | grep -ac secret
+	true
+}
+
+a_removed_pool_keeps_no_data()
+{
+	add_pool
+	on target rblk create data --pool fast --size 4M
+	on_sh node "yes secret | head -c 1M | dd of=$(attach data) conv=fsync status=none"
+	on node rblk detach data
+	on target rblk destroy data
+	expect_between "the lines" "$(on target count_secrets "$backing")" 100000 200000
 
 	# As a removal that was cut short leaves it
 	on target lvremove --yes rblk.fast/pool
+	on target lvcreate --yes --extents 100%FREE --name rblk-erasing rblk.fast
 	expect_refusal 1 "disk is missing" target pool add fast "$(scratch_disk 1)" --allow any
-	expect_success target pool remove fast
+	on target rblk pool remove fast
 	expect_eq "the pools" "$(count_paths target "$POOL_FILES/* ${EXPORTS%/*}/pools/*")" 0
+	expect_eq "the lines" "$(on target count_secrets "$backing")" 0
+
+	on target rblk pool add fast "$backing" --allow any
+	expect_success target pool remove fast --no-erase
 	expect_zeroes target "$backing" 0 $MiB
 }
 
@@ -155,6 +177,7 @@ a_full_pool_holds_up_nobody()
 	on target vgcreate selftest "$(scratch_disk)"
 	on target lvcreate --type thin-pool --size 16M --name thin selftest
 	on target rblk pool add fast selftest/thin --allow any --overcommit
+	start_monitor
 	on target rblk create hog --pool fast --size 1G
 	on target rblk create data --pool fast --size 1G
 	hog=$(attach hog) disk=$(attach data)
@@ -218,7 +241,7 @@ a_temporary_volume_goes_with_its_attachment()
 	serve_pool
 	on node rblk create "$AT/brief" --pool fast --size 4M --temporary
 	write_random node "$(attach brief)" 0 4096
-	on node rblk detach brief
+	expect_failure "no export" on_sh node "rblk detach brief && rblk attach $AT/brief"
 	wait_until 20 thin_volumes_are ""
 
 	# The next job does not get its data, however quick it is.
@@ -242,9 +265,10 @@ a_busy_folder_stays_unless_forced()
 {
 	serve_pool
 	scratch "$WORK/job"
-	expect_refusal 1 "not as asked" node scratch "$AT/fast" "$WORK/job" --size 64M
+	expect_refusal 1 "with other options" node scratch "$AT/fast" "$WORK/job" --size 64M
 	expect_refusal 1 "is no scratch volume" node scratch --remove /proc
 	expect_refusal 1 "something else is mounted" node scratch "$AT/fast" /proc --size 32M
+	expect_refusal 1 "is not empty" node scratch "$AT/fast" "$WORK" --size 32M
 	on_sh node "cd $WORK/job; rblk scratch --remove $WORK/job; [[ \$? == 75 ]] &&
 		    rblk scratch --remove --force $WORK/job"
 	expect_nothing_left
@@ -290,6 +314,10 @@ the_file_rules()
 	on_sh target "echo 'max-size = lots' >>$file"
 	expect_refusal 1 "fast.conf:6: max-size must be a size" target apply
 	expect_refusal 1 "could not be opened again" target reload
+	expect_refusal 75 "fast.conf:6: " node destroy "$AT/data" --if-exists
+	on_sh target "sed -i '\$s/.*/allow = retired/' $file"
+	run_tool target status --check
+	expect_match "the check" "$status $stdout" "^1 pool fast is up: cannot resolve 'retired'"
 	on_sh target "sed -i '\$d' $file"
 	on target rblk reload
 	expect_zeroes node "$disk" 0 4096
@@ -307,8 +335,12 @@ without_a_monitor()
 	add_pool
 	run_tool node create "$AT/data" --pool fast --size 4M
 	expect_match "the refusal" "$status $stderr" "^75 .*'rblk monitor' is not running"
+	run_tool target status --check
+	expect_match "the check" "$status $stdout" "^1 pool fast serves no node until 'rblk monitor'"
 	start_monitor
 	on node rblk create "$AT/other" --pool fast --size 4M
+	expect_success target status --check
+	expect_refusal 1 "has no pool; .* write ADDR/other" node destroy other --if-exists
 	thin_volumes_are rblk.other || fail "LVM has $(thin_volumes)"
 }
 
@@ -317,6 +349,7 @@ run_cases \
 	the_kernel_guards_the_monitor \
 	--extended \
 	only_a_blank_disk_is_taken \
+	a_removed_pool_keeps_no_data \
 	a_new_volume_reads_as_zeroes \
 	promises_are_kept \
 	a_full_pool_holds_up_nobody \

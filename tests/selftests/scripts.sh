@@ -41,6 +41,7 @@ attach_waits_its_turn()
 	export_disk data "$(null_disk)"
 	expect_match "its output" "$(outcome first)" "^/dev/rblk0.*waiting: "
 
+	expect_refusal 75 "no export" node attach "$AT/later" --wait=1
 	expect_success node discover "$AT" --json
 	expect_json '.exports[] | [.holder, .holders, .holder_writes]' '["node", 1, true]'
 	in_background second on node rblk attach "$AT/data,as=other,host_id=other" --wait=60

@@ -45,7 +45,8 @@ static void explain_no_offer(const struct request *request, const char *text)
 	if (listing_count_keyless(text, NULL))
 		note("the target has exports without a key; '--key none' lists them");
 	else
-		note("if the target has another cluster key, copy it: " FETCH_CLUSTER_KEY);
+		note("pools are not listed; if the target has another cluster key, copy it: %s",
+		     FETCH_CLUSTER_KEY);
 }
 
 static int list_exports(const struct request *request, const char *text, void *context)

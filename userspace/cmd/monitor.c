@@ -14,6 +14,7 @@
 #include "config/pending.h"
 #include "host/blockdev.h"
 #include "host/locate.h"
+#include "host/presence.h"
 #include "host/system.h"
 #include "kernel/admin.h"
 #include "kernel/exports.h"
@@ -206,7 +207,7 @@ static int run_monitor(const struct arguments *args)
 	struct watchlist list = {};
 	struct server server = {};
 
-	if (require_root("monitor"))
+	if (require_root("monitor") || monitor_show_presence())
 		return EXIT_FAILURE;
 	/* The processes' lines must not mix. */
 	setlinebuf(stderr);

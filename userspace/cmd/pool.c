@@ -5,6 +5,7 @@
 #include "config/persist.h"
 #include "host/key.h"
 #include "host/system.h"
+#include "pool/removal.h"
 #include "pool/setup.h"
 #include "settings/pool.h"
 #include "settings/typed.h"
@@ -14,6 +15,7 @@
 static struct {
 	struct typed_settings inherited;
 	struct strings own[NR_POOL_SETTINGS];
+	bool no_erase;
 } options;
 
 static int check_name(const char *name)
@@ -79,7 +81,7 @@ static int make_options(struct command_option *rows)
 static int run_remove(const struct arguments *args)
 {
 	return check_name(args->operands[0]) ?: require_root("pool remove") ?:
-	       pool_remove(args->operands[0]);
+	       pool_remove(args->operands[0], options.no_erase ? POOL_LEAVE_DATA : POOL_ERASE_DATA);
 }
 
 const struct command pool_add_command = {
@@ -101,6 +103,11 @@ const struct command pool_remove_command = {
 	.operands = { "NAME" },
 	.summary = "remove an empty pool",
 	.details = "Remove the pool NAME, which must have no volume. If it was made on a blank\n"
-		   "disk, that is left blank again. A thin pool that was there before stays.",
+		   "disk, all of that is overwritten with zeroes, which can take hours. A thin\n"
+		   "pool that was there before stays.",
+	.options = {
+		{ "no-erase", .flag = &options.no_erase,
+		  .help = "leave the old data for the disk's next user to read" },
+	},
 	.run = run_remove,
 };

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
 #include "cmd/command.h"
 #include "config/config.h"
 #include "config/drift.h"
@@ -59,7 +61,9 @@ static struct host_status read_status(const char *name)
 	running.volumes = (struct volumes) {};
 	running_free(&running);
 	add_stored(&status.exports, name);
-	status.pools = pool_states_read(name, name ? NULL : &status.exports);
+	/* Only a check waits for the name service, as each new volume must. */
+	status.pools = pool_states_read(name, name ? NULL : &status.exports,
+					options.check && !geteuid() ? POOL_FULLY : POOL_AT_A_GLANCE);
 	return status;
 }
 

@@ -6,6 +6,7 @@
 #include "config/persist.h"
 #include "host/system.h"
 #include "kernel/exports.h"
+#include "kernel/gates.h"
 #include "kernel/gone-disk.h"
 #include "kernel/index.h"
 #include "kernel/saved.h"
@@ -82,6 +83,20 @@ static char *find_shielded(const char *name)
 	return device ?: shield_find(name);
 }
 
+/* It would go on taking up its pool, where nobody sees it. */
+static int require_no_pool(const char *name)
+{
+	struct exports exports = exports_read_named(name);
+	const char *pool = exports.count ? exports.items->settings.pool : "";
+	int status = EXIT_SUCCESS;
+
+	if (*pool && gate_exists(pool))
+		status = fail("%s is a volume of the pool %s; 'rblk destroy' removes it, and its data",
+			      name, pool);
+	exports_free(&exports);
+	return status;
+}
+
 static int withdraw_in_turn(const char *name)
 {
 	struct lock lock;
@@ -121,6 +136,7 @@ static int run_unexport(const struct arguments *args)
 		return misuse("--force and --suspend exclude each other");
 	return check_name(args->operands[0]) ?:
 	       require_root("unexport") ?:
+	       (options.suspend ? EXIT_SUCCESS : require_no_pool(args->operands[0])) ?:
 	       withdraw_in_turn(args->operands[0]);
 }
 

@@ -193,5 +193,9 @@ int pool_files_check(const char *only)
 
 int pool_file_require_usable(const struct pool_file *file)
 {
-	return file->fault ? fail("%s", file->fault) : access_require_resolved(&file->gaps);
+	if (file->fault)
+		return fail("%s", file->fault);
+	if (*file->gaps.unresolved)
+		return fail(UNRESOLVED_FORMAT, file->gaps.unresolved, file->path);
+	return EXIT_SUCCESS;
 }

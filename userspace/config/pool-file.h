@@ -8,6 +8,7 @@
 #include "util/folders.h"
 
 #define POOLS_CONFIG_DIR	CONFIG_DIR "/pools"
+#define UNRESOLVED_FORMAT	"cannot resolve '%s', which %s allows"
 
 /* It owns its strings. */
 struct pool_file {

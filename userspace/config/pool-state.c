@@ -5,11 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "config/pool-file.h"
 #include "config/pool-state.h"
 #include "host/key.h"
 #include "host/lvm.h"
 #include "host/mapper.h"
+#include "host/presence.h"
 #include "kernel/gates.h"
 #include "kernel/index.h"
 #include "util/format.h"
@@ -95,15 +95,24 @@ static enum pool_phase add_use(struct pool_state *pool)
 	return use.is_out_of_data || use.data_used == use.data_size ? POOL_FULL : POOL_UP;
 }
 
-static struct pool_state describe(const struct pool_file *file, const struct exports *exports)
+static char *describe_fault(const struct pool_file *file)
 {
 	bool is_unreadable = access(file->path, R_OK) && errno == EACCES;
+
+	if (!file->fault && *file->gaps.unresolved)
+		return format(UNRESOLVED_FORMAT, file->gaps.unresolved, file->path);
+	return copy_ascii(file->fault && !is_unreadable ? file->fault : "");
+}
+
+static struct pool_state describe(const struct pool_file *file, const struct exports *exports)
+{
 	struct pool_state pool = {
 		.name = copy_ascii(file->name),
 		.thin_pool = format("%s", file->settings.thin_pool ?: ""),
-		.error = copy_ascii(file->fault && !is_unreadable ? file->fault : ""),
+		.error = describe_fault(file),
 		.overcommit = file->settings.overcommit,
 		.max_size = file->settings.max_size,
+		.lacks_monitor = !geteuid() && !monitor_is_present(),
 	};
 	enum pool_phase phase = *pool.thin_pool && !geteuid() ? add_use(&pool) : POOL_UP;
 
@@ -117,14 +126,15 @@ static struct pool_state describe(const struct pool_file *file, const struct exp
 	return pool;
 }
 
-struct pool_states pool_states_read(const char *only, const struct exports *exports)
+struct pool_states pool_states_read(const char *only, const struct exports *exports,
+				    enum pool_reading reading)
 {
 	struct pool_states pools = {};
 	struct exports own = {};
 	struct pool_files files;
 
 	key_withhold();
-	files = pool_files_read(only, POOL_AT_A_GLANCE);
+	files = pool_files_read(only, reading);
 	if (files.count && !exports)
 		own = exports_read_bare(index_all_exports());
 	for (size_t i = 0; i < files.count; i++) {

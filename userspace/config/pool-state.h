@@ -3,6 +3,7 @@
 #ifndef RBLK_TOOL_CONFIG_POOL_STATE_H
 #define RBLK_TOOL_CONFIG_POOL_STATE_H
 
+#include "config/pool-file.h"
 #include "kernel/exports.h"
 #include "util/field.h"
 
@@ -21,6 +22,7 @@ struct pool_state {
 	/* Only root sees these. */
 	struct optional_number data_size, data_used;
 	struct optional_number metadata_size, metadata_used;
+	bool lacks_monitor;
 };
 
 struct pool_states {
@@ -40,7 +42,8 @@ static inline bool pool_is(const struct pool_state *pool, enum pool_phase phase)
  * Of every pool, or if @only is not NULL, of that one. @exports may be NULL; one who has
  * read them all saves time by passing them. From then on, the kernel gets no keys.
  */
-struct pool_states pool_states_read(const char *only, const struct exports *exports);
+struct pool_states pool_states_read(const char *only, const struct exports *exports,
+				    enum pool_reading reading);
 void pool_states_free(struct pool_states *pools);
 
 #endif

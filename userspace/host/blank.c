@@ -11,13 +11,16 @@
 
 /* Data need have no signature, as that of a tar or of plain dm-crypt has not. */
 #define HEAD_SIZE	SZ_1M
+/* No signal ends one ioctl. */
+#define ERASE_STEP	(256ULL * SZ_1M)
 
-static int refuse_contents(const char *device, const char *what, const char *remedy)
+static int refuse_contents(const char *device, const char *what)
 {
 	char *word = shell_quote(device);
 
 	note("%s holds %s", device, what);
-	note("if nobody needs that, erase it: %s%s", remedy, word);
+	note("if nobody needs that, erase it: wipefs --all %s && %s%s", word,
+	     "dd if=/dev/zero bs=1M count=1 conv=fsync of=", word);
 	free(word);
 	return EXIT_FAILURE;
 }
@@ -37,7 +40,7 @@ static int require_no_signature(int fd, const char *device)
 	if (found == -1)
 		status = fail("cannot read %s", device);
 	else if (found != 1)
-		status = refuse_contents(device, what, "wipefs --all ");
+		status = refuse_contents(device, what);
 	free(what);
 	blkid_free_probe(probe);
 	return status;
@@ -51,8 +54,7 @@ static int require_zero_head(int fd, const char *device)
 	if (pread(fd, head, HEAD_SIZE, 0) < 0)
 		status = fail("cannot read %s: %s", device, strerror(errno));
 	else if (memcmp(head, head + 1, HEAD_SIZE))
-		status = refuse_contents(device, "data of some kind in its first MiB",
-					 "dd if=/dev/zero bs=1M count=1 conv=fsync of=");
+		status = refuse_contents(device, "data of some kind in its first MiB");
 	free(head);
 	return status;
 }
@@ -73,15 +75,28 @@ int blank_require(const char *device)
 	return status;
 }
 
-int blank_make(const char *device)
+static int erase_up_to(const char *device, u64 most)
 {
-	int fd = open(device, O_WRONLY | O_EXCL | O_CLOEXEC);
-	u64 range[] = { 0, HEAD_SIZE };
-	int status = EXIT_SUCCESS;
+	int fd = open(device, O_WRONLY | O_EXCL | O_CLOEXEC), status = EXIT_SUCCESS;
+	u64 size = 0;
+	bool has_failed = fd < 0 || ioctl(fd, BLKGETSIZE64, &size);
 
-	if (fd < 0 || ioctl(fd, BLKZEROOUT, range) || fsync(fd))
-		status = fail("cannot erase the start of %s: %s", device, strerror(errno));
+	size = min(size, most);
+	for (u64 done = 0; done < size && !has_failed; done += ERASE_STEP)
+		has_failed = ioctl(fd, BLKZEROOUT, (u64[]) { done, min(size - done, ERASE_STEP) });
+	if (has_failed || fsync(fd))
+		status = fail("cannot erase %s: %s", device, strerror(errno));
 	if (fd >= 0)
 		close(fd);
 	return status;
+}
+
+int blank_erase_head(const char *device)
+{
+	return erase_up_to(device, HEAD_SIZE);
+}
+
+int blank_erase_all(const char *device)
+{
+	return erase_up_to(device, UINT64_MAX);
 }

@@ -7,6 +7,8 @@
 int blank_require(const char *device);
 
 /* For a disk whose signatures have been removed, so that it passes that again */
-int blank_make(const char *device);
+int blank_erase_head(const char *device);
+
+int blank_erase_all(const char *device);
 
 #endif

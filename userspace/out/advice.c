@@ -248,12 +248,13 @@ char *advice_about_pool(const struct pool_state *pool)
 		return format("pool %s is short of metadata: lvextend --poolmetadatasize +1G %s",
 			      name, thin);
 	/* One that keeps its promises may well fill up. */
-	if (pool->promised <= pool->data_size.value)
-		return NULL;
-	if (pool_is(pool, POOL_FULL) || is_nearly_full(pool->data_used, pool->data_size))
+	if (pool->promised > pool->data_size.value &&
+	    (pool_is(pool, POOL_FULL) || is_nearly_full(pool->data_used, pool->data_size)))
 		return format("pool %s is %s, and writes to new blocks %s; %s %s", name,
 			      pool_is(pool, POOL_FULL) ? "full" : "nearly full",
 			      pool_is(pool, POOL_FULL) ? "fail" : "may soon fail",
 			      "destroy a volume, or lvextend", thin);
+	if (pool->lacks_monitor)
+		return format("pool %s serves no node until 'rblk monitor' runs", name);
 	return NULL;
 }

@@ -316,7 +316,7 @@ void status_print_text(const struct host_status *status)
 {
 	if (status->pools.count)
 		print_pools(&status->pools);
-	if (!status->exports.count && !status->volumes.count)
+	else if (!status->exports.count && !status->volumes.count)
 		puts("No exports and no volumes.");
 	if (status->exports.count)
 		print_exports(status);

@@ -117,13 +117,9 @@ static int create_new(const struct change *change, const struct pool_file *pool,
 	return own_fault(status);
 }
 
-static bool is_as_asked(const struct change *change, const struct pool_volume *volume,
-			const struct pool_file *pool)
+static bool is_as_asked(const struct petition *petition, const struct pool_volume *volume)
 {
-	const struct petition *petition = change->petition;
-
-	return volume->pool == pool && rules_is_maker(volume, change->who) &&
-	       !volume_is_snapshot(volume) && !strcmp(volume->from, petition->from) &&
+	return !volume_is_snapshot(volume) && !strcmp(volume->from, petition->from) &&
 	       !strcmp(volume->temporary, petition->temporary ? petition->boot : "") &&
 	       (*petition->from || volume->lv->size == rules_round(volume->lv, petition->size));
 }
@@ -134,10 +130,12 @@ static int create_unless_there(const struct change *change, const struct pool_fi
 	const struct pool_volume *volume = catalog_find(&change->catalog, change->petition->name);
 	struct publication publication;
 
-	if (!volume || !is_as_asked(change, volume, pool))
+	if (!volume || volume->pool != pool || !rules_is_maker(volume, change->who))
 		return create_new(change, pool, snapshot);
+	if (!is_as_asked(change->petition, volume))
+		return fail("%s exists already, with another size or of another kind", volume->name);
 	if (!rules_has_ticket(volume, change->who)) {
-		if (*volume->temporary && change->petition->abandoned)
+		if (*volume->temporary && change->petition->unattached)
 			return busy("the last temporary volume %s is still there", volume->name);
 		note("%s exists already, and keeps its data", volume->name);
 	}
@@ -279,33 +277,36 @@ static int resize(const struct change *change)
 	return status;
 }
 
-/* A pool that cannot be read may have it. */
-static bool is_surely_absent(const struct change *change)
+/* Says why not. */
+static bool can_read_every_pool(const struct change *change)
 {
 	const struct catalog *catalog = &change->catalog;
-	const struct pool_volume *volume = catalog_find(catalog, change->petition->name);
 
-	for (size_t i = 0; i < catalog->pools.count && !volume; i++)
+	for (size_t i = 0; i < catalog->pools.count; i++)
 		if (rules_can_see(&catalog->pools.items[i], change->who) &&
 		    !catalog_thin_pool(catalog, &catalog->pools.items[i]))
 			return false;
-	return !volume;
+	return true;
 }
 
 static int destroy(const struct change *change)
 {
 	const struct petition *petition = change->petition;
 	const struct pool_volume *volume;
-	bool is_abandoned;
+	bool is_unattached;
 
-	if (petition->if_exists && is_surely_absent(change))
-		return EXIT_SUCCESS;
+	if (!catalog_find(&change->catalog, petition->name)) {
+		if (!can_read_every_pool(change))
+			return EXIT_BUSY;
+		if (petition->if_exists)
+			return EXIT_SUCCESS;
+	}
 	volume = rules_find_volume(&change->catalog, petition->name, change->who);
 	if (!volume)
 		return EXIT_FAILURE;
-	is_abandoned = petition->abandoned && *volume->temporary;
+	is_unattached = petition->unattached && *volume->temporary;
 	return rules_allow_destroy(volume, change->who) ?:
-	       volume_destroy(volume, is_abandoned ? STOP_FORCE : STOP_IF_UNUSED);
+	       volume_destroy(volume, is_unattached ? STOP_FORCE : STOP_IF_UNUSED);
 }
 
 int change_carry_out(const struct petition *petition, const struct petitioner *who)

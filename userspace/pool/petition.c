@@ -34,7 +34,7 @@ static const struct word {
 	{ "freeze", WORD_NUMBER, MEMBER(freeze), FOR(SNAPSHOT) },
 	{ "temporary", WORD_FLAG, MEMBER(temporary), FOR(CREATE) },
 	{ "if-exists", WORD_FLAG, MEMBER(if_exists), FOR(DESTROY) },
-	{ "abandoned", WORD_FLAG, MEMBER(abandoned), FOR(CREATE) | FOR(DESTROY) },
+	{ "unattached", WORD_FLAG, MEMBER(unattached), FOR(CREATE) | FOR(DESTROY) },
 };
 
 static int check_size(unsigned long long size, struct rblk_reason *why)

@@ -25,7 +25,7 @@ struct petition {
 	unsigned long long freeze;	/* in seconds; 0 for none */
 	bool temporary;
 	bool if_exists;
-	bool abandoned;			/* its owner has it no more, perhaps unheard */
+	bool unattached;		/* its owner has it no more, perhaps unheard */
 };
 
 /* Both return 0 or -EINVAL. The second is for one that was put together here. */

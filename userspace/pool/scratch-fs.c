@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <fcntl.h>
 #include <libmount.h>
 #include <sys/mount.h>
@@ -91,6 +92,20 @@ dev_t scratch_fs_mounted_at(const char *folder)
 
 	mnt_unref_table(table);
 	return number;
+}
+
+bool scratch_fs_would_hide(const char *folder)
+{
+	DIR *listing = opendir(folder);
+	unsigned int count = 0;
+
+	if (!listing)
+		return false;
+	/* Two are "." and "..". */
+	while (count <= 2 && readdir(listing))
+		count++;
+	closedir(listing);
+	return count > 2;
 }
 
 bool scratch_fs_is_orphan(dev_t number)

@@ -18,6 +18,9 @@ int scratch_fs_resolve(const char *given, char **folder);
 /* The number of the file system that is mounted right there, or 0 */
 dev_t scratch_fs_mounted_at(const char *folder);
 
+/* Does it hold anything? */
+bool scratch_fs_would_hide(const char *folder);
+
 /* Has that mounted file system lost its disk, as after a forced detach? */
 bool scratch_fs_is_orphan(dev_t number);
 

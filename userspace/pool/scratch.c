@@ -75,7 +75,7 @@ static int take_down(const struct scratch *scratch, enum scratch_removal how)
 
 static int undo(const struct scratch *scratch, enum scratch_removal how)
 {
-	struct petition petition = { VERB_DESTROY, .if_exists = true, .abandoned = true };
+	struct petition petition = { VERB_DESTROY, .if_exists = true, .unattached = true };
 
 	return take_down(scratch, how) ?: petition_set_name(petition.name, scratch->name) ?:
 	       petition_send(&petition, scratch->spec, scratch->key) ?: scratch_forget(scratch);
@@ -231,6 +231,8 @@ static int begin(struct scratch *scratch)
 {
 	if (scratch_fs_mounted_at(scratch->folder))
 		return fail("something else is mounted on %s", scratch->folder);
+	if (scratch_fs_would_hide(scratch->folder))
+		return fail("%s is not empty, and scratch would hide its files", scratch->folder);
 	if (sodium_init() < 0)
 		return fail("cannot start libsodium");
 	scratch->name = make_name(scratch->folder);
@@ -257,7 +259,7 @@ static int make_locked(struct scratch *wanted)
 	else if (are_alike(&earlier, wanted))
 		status = advance(&earlier);
 	else
-		status = fail("%s is scratch already, but not as asked; remove it with --remove",
+		status = fail("%s is scratch already, with other options; --remove destroys that",
 			      wanted->folder);
 	scratch_free(&earlier);
 	return status;

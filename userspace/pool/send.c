@@ -4,6 +4,7 @@
 
 #include <common/text.h>
 
+#include "config/pool-file.h"
 #include "host/module.h"
 #include "host/system.h"
 #include "kernel/admin.h"
@@ -147,7 +148,7 @@ int petition_send(struct petition *petition, const char *spec, const char *key)
 	int status = petition_set_name(petition->boot, boot);
 
 	if (petition->temporary)
-		petition->abandoned = !has_attached(petition->name);
+		petition->unattached = !has_attached(petition->name);
 	if (rblk_spec_parse(spec, &delivery.request.spec, &why) || petition_check(petition, &why))
 		status = misuse("%s", why.text);
 	status = status ?: request_choose_key(&delivery.request, key) ?:
@@ -159,6 +160,18 @@ int petition_send(struct petition *petition, const char *spec, const char *key)
 	request_free(&delivery.request);
 	free(boot);
 	return status;
+}
+
+/* Even for --if-exists, which would hide that a node's script has left out the address */
+static int require_a_pool(const char *name)
+{
+	struct pool_files files = pool_files_read(NULL, POOL_AT_A_GLANCE);
+	bool found = files.count;
+
+	pool_files_free(&files);
+	if (found)
+		return EXIT_SUCCESS;
+	return fail("this host has no pool; for that of a target, write ADDR/%s", name);
 }
 
 int petition_submit(struct petition *petition, const char *subject, const char *key)
@@ -178,5 +191,6 @@ int petition_submit(struct petition *petition, const char *subject, const char *
 		return EXIT_MISUSE;
 	if (petition_check(petition, &why))
 		return misuse("%s", why.text);
-	return require_root("that command") ?: change_carry_out(petition, &(struct petitioner) {});
+	return require_root("that command") ?: require_a_pool(subject) ?:
+	       change_carry_out(petition, &(struct petitioner) {});
 }

@@ -10,16 +10,15 @@
 #include "kernel/suspended.h"
 #include "kernel/target.h"
 #include "pool/catalog.h"
+#include "pool/group.h"
 #include "pool/setup.h"
 #include "pool/upkeep.h"
 #include "util/attr.h"
 #include "util/file.h"
 #include "util/format.h"
 #include "util/message.h"
-#include "util/program.h"
 
 #define GROUP_PREFIX	"rblk."
-#define GROUP_TAG	"rblk.made"
 #define THIN_POOL	"pool"
 
 #define SMALLEST_DISK	(128ULL * SZ_1M)
@@ -29,26 +28,6 @@
 #define METADATA_SHARE	512
 #define LEAST_METADATA	(16ULL * SZ_1M)
 #define MOST_METADATA	(15360ULL * SZ_1M)
-
-/* Lists the disks of @group, if pool_add() has made that. */
-static int list_own_disks(const char *group, struct strings *disks)
-{
-	struct strings words = lvm_command("pvs");
-	char *output;
-	int status;
-
-	strings_add_all(&words, "--reportformat", "basic", "--noheadings", "--options", "pv_name");
-	strings_add_format(&words, "--select=vg_name=\"%s\" && vg_tags={" GROUP_TAG "}", group);
-	status = program_run(&words, &output);
-	for (char *rest = output; rest && !status;) {
-		const char *line = trim(strsep(&rest, "\n"));
-
-		if (*line)
-			strings_add(disks, line);
-	}
-	free(output);
-	return status;
-}
 
 /* It may be exported at the next boot, and its data need not be at its start. */
 static int require_no_export(const char *device)
@@ -87,7 +66,7 @@ static unsigned long long size_of(const char *device)
 static int require_group(const char *group, const char *device)
 {
 	struct strings disks = {};
-	int status = list_own_disks(group, &disks);
+	int status = group_list_own_disks(group, &disks);
 
 	if (!status && disks.count && blockdev_number(disks.items[0]) != blockdev_number(device))
 		status = fail("LVM has a volume group %s already, on %s", group, disks.items[0]);
@@ -236,71 +215,6 @@ int pool_add(const char *name, const char *device, struct pool_settings *setting
 	struct lock lock;
 	int status = pools_lock(&lock) ?: add_locked(name, device, settings, lines);
 
-	lock_release(&lock);
-	return status;
-}
-
-/* Without --force, LVM refuses a group in which somebody has made another volume. */
-static int erase(const char *group, const struct strings *disks)
-{
-	int status = lvm_run("vgremove", group);
-
-	for (size_t i = 0; i < disks->count && !status; i++)
-		status = lvm_run("pvremove", disks->items[i]) ?: blank_make(disks->items[i]);
-	return status;
-}
-
-static bool has_foreign_volume(const struct catalog *catalog, const struct lv *thin_pool)
-{
-	for (size_t i = 0; i < catalog->lvs.count; i++)
-		if (lv_is_in(&catalog->lvs.items[i], thin_pool))
-			return true;
-	return false;
-}
-
-/* The file goes last, so that a run that was cut short can be repeated. */
-static int dismantle(const struct catalog *catalog, const struct pool_file *pool)
-{
-	const char *path = pool->settings.thin_pool;
-	const struct lv *thin_pool = lvs_find(&catalog->lvs, path);
-	char *group = or_exit(strndup(path, strcspn(path, "/")));
-	struct strings disks = {};
-	int status = list_own_disks(group, &disks);
-
-	if (!status && (thin_pool || !disks.count) && !catalog_thin_pool(catalog, pool))
-		status = fail("to forget the pool all the same, remove %s and run 'rblk apply'",
-			      pool->path);
-	status = status ?: gate_close(pool->name);
-	if (!status && disks.count && !(thin_pool && has_foreign_volume(catalog, thin_pool)))
-		status = (thin_pool ? lvm_run("lvremove", "--yes", path) : EXIT_SUCCESS) ?:
-			 erase(group, &disks);
-	strings_free(&disks);
-	free(group);
-	return status ?: file_remove(pool->path);
-}
-
-static int remove_from(const struct catalog *catalog, const char *name)
-{
-	const struct pool_file *pool = pool_files_find(&catalog->pools, name);
-
-	if (!pool)
-		return fail("no pool is named %s", name);
-	if (pool->fault)
-		return fail("%s", pool->fault);
-	for (size_t i = 0; i < catalog->count; i++)
-		if (catalog->volumes[i].pool == pool)
-			return fail("the pool %s has volumes, such as %s; destroy them first", name,
-				    catalog->volumes[i].name);
-	return dismantle(catalog, pool);
-}
-
-int pool_remove(const char *name)
-{
-	struct catalog catalog = {};
-	struct lock lock;
-	int status = pools_lock(&lock) ?: catalog_read(&catalog) ?: remove_from(&catalog, name);
-
-	catalog_free(&catalog);
 	lock_release(&lock);
 	return status;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Making a pool, and removing it. Each takes the pools' lock, and returns an exit status. */
+/* Making a pool. */
 #ifndef RBLK_TOOL_POOL_SETUP_H
 #define RBLK_TOOL_POOL_SETUP_H
 
@@ -7,12 +7,9 @@
 
 /*
  * @device is a blank disk, or VG/THINPOOL. @lines are those of its file that say what
- * @settings do, which get their thin pool here.
+ * @settings do, which get their thin pool here. Returns an exit status.
  */
 int pool_add(const char *name, const char *device, struct pool_settings *settings,
 	     const char *lines);
-
-/* It must have no volume. Only what pool_add() made is erased. */
-int pool_remove(const char *name);
 
 #endif

@@ -116,7 +116,7 @@ static bool is_asked_for_anew(const struct pool_volume *volume, const struct pet
 		return false;
 	exports = volume_read_export(volume);
 	hosts = exports.count ? &exports.items->hosts : &(struct hosts) {};
-	if (petition->abandoned && !strcmp(volume->temporary, petition->boot))
+	if (petition->unattached && !strcmp(volume->temporary, petition->boot))
 		was_left = !hosts_find_in_phase(hosts, HOST_CONNECTED);
 	else
 		was_left = exports.count && export_is(exports.items, EXPORT_RUNNING) &&

@@ -14,7 +14,7 @@ struct lock {
 
 /*
  * For root, with a legal @name. @kind is "export" or "volume", or "disk" for an
- * id, which nests inside those, or, from the outside in, "scratch", "module" and
+ * id, which nests inside those, or, from the outside in, "scratch", "module", "pool" and
  * "pools", which are outside them. Any signal ends the wait. Returns an exit status.
  */
 int lock_take(struct lock *lock, const char *kind, const char *name);
