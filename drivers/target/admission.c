@@ -96,7 +96,9 @@ rblkt_create(struct rblkt_conn *conn, struct rblkt_export *export,
 		.host_id	= rblkt_host_id(conn, request),
 		.abandoned	= request->abandoned,
 		.read_only	= conn->params.read_only,
-		.takes_over	= rblkt_flag(request, RBLK_ATTACH_TAKEOVER),
+		/* An export with an owner does not outlast its attachment. */
+		.takes_over	= rblkt_flag(request, RBLK_ATTACH_TAKEOVER) &&
+				  uuid_is_null(&export->settings.owner),
 		.is_patient	= rblkt_flag(request, RBLK_ATTACH_PATIENT),
 	};
 	struct rblk_state_host host = {

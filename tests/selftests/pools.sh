@@ -111,15 +111,22 @@ a_removed_pool_keeps_no_data()
 	on target rblk destroy data
 	expect_between "the lines" "$(on target count_secrets "$backing")" 100000 200000
 
-	# As a removal that was cut short leaves it
-	on target lvremove --yes rblk.fast/pool
-	on target lvcreate --yes --extents 100%FREE --name rblk-erasing rblk.fast
-	expect_refusal 1 "disk is missing" target pool add fast "$(scratch_disk 1)" --allow any
-	on target rblk pool remove fast
+	on target lvcreate --thin --virtualsize 8M --name theirs rblk.fast/pool
+	expect_refusal 1 "LVM still has rblk.fast/theirs" target pool remove fast
+	on target lvremove --yes rblk.fast/theirs
+
+	# It is cut short just before it erases.
+	write_file target "$WORK/lvm" $'#!/bin/sh\n/sbin/lvm "$@" && [ $1 != lvcreate ]'
+	on target chmod +x "$WORK/lvm"
+	expect_failure "lvm failed" on_sh target "PATH=$WORK:\$PATH rblk pool remove fast"
 	expect_eq "the pools" "$(count_paths target "$POOL_FILES/* ${EXPORTS%/*}/pools/*")" 0
+	on target rblk pool remove fast
 	expect_eq "the lines" "$(on target count_secrets "$backing")" 0
+	expect_refusal 1 "no pool is named fast" target pool remove fast
 
 	on target rblk pool add fast "$backing" --allow any
+	on target lvremove --yes rblk.fast/pool
+	expect_refusal 1 "disk is missing" target pool add fast "$(scratch_disk 1)" --allow any
 	expect_success target pool remove fast --no-erase
 	expect_zeroes target "$backing" 0 $MiB
 }
@@ -241,6 +248,7 @@ a_temporary_volume_goes_with_its_attachment()
 	serve_pool
 	on node rblk create "$AT/brief" --pool fast --size 4M --temporary
 	write_random node "$(attach brief)" 0 4096
+	expect_failure "attached read-write" attach brief,as=again --takeover
 	expect_failure "no export" on_sh node "rblk detach brief && rblk attach $AT/brief"
 	wait_until 20 thin_volumes_are ""
 

@@ -45,7 +45,7 @@ a_freeze_ends_when_asked_or_in_time()
 	expect_failure "freeze on node ran out of time" freeze 0
 }
 
-# XFS thaws with no I/O, and to open a file for writing needs none.
+# XFS thaws with no I/O, and rmdir needs none to find that a file is no folder.
 a_freeze_ends_without_its_target()
 {
 	backing=$(scratch_disk)
@@ -56,7 +56,7 @@ a_freeze_ends_without_its_target()
 	on node touch "$MNT/file"
 	freeze 6
 	pause_host target
-	in_background writer on_sh node ": >>$MNT/file"
+	in_background writer on_sh node "! rmdir $MNT/file"
 	sleep 1
 	still_running writer
 	outcome writer 10

@@ -11,6 +11,8 @@
 
 /* Data need have no signature, as that of a tar or of plain dm-crypt has not. */
 #define HEAD_SIZE	SZ_1M
+/* All of LVM's records, which have the names of volumes and hosts */
+#define RECORDS_SIZE	(16ULL * SZ_1M)
 /* No signal ends one ioctl. */
 #define ERASE_STEP	(256ULL * SZ_1M)
 
@@ -93,7 +95,7 @@ static int erase_up_to(const char *device, u64 most)
 
 int blank_erase_head(const char *device)
 {
-	return erase_up_to(device, HEAD_SIZE);
+	return erase_up_to(device, RECORDS_SIZE);
 }
 
 int blank_erase_all(const char *device)

@@ -8,27 +8,48 @@
 
 #define ERASER	"rblk-erasing"
 
-int group_list_own_disks(const char *group, struct strings *disks)
+/* Takes over @words, which ask LVM for one column. */
+static int list_column(struct strings *words, struct strings *values)
 {
-	struct strings words = lvm_command("pvs");
 	char *output;
 	int status;
 
-	strings_add_all(&words, "--reportformat", "basic", "--noheadings", "--options", "pv_name");
-	strings_add_format(&words, "--select=vg_name=\"%s\" && vg_tags={" GROUP_TAG "}", group);
-	status = program_run(&words, &output);
+	strings_add_all(words, "--reportformat", "basic", "--noheadings");
+	status = program_run(words, &output);
 	for (char *rest = output; rest && !status;) {
 		const char *line = trim(strsep(&rest, "\n"));
 
 		if (*line)
-			strings_add(disks, line);
+			strings_add(values, line);
 	}
 	free(output);
 	return status;
 }
 
-/* An erasure that was cut short leaves it. */
-static int remove_eraser(const char *group)
+int group_list_own_disks(const char *group, struct strings *disks)
+{
+	struct strings words = lvm_command("pvs");
+
+	strings_add(&words, "--options=pv_name");
+	strings_add_format(&words, "--select=vg_name=\"%s\" && vg_tags={" GROUP_TAG "}", group);
+	return list_column(&words, disks);
+}
+
+int group_require_empty(const char *group, const char *except)
+{
+	struct strings words = lvm_command("lvs"), names = {};
+	int status;
+
+	strings_add_all(&words, "--options=lv_name", group);
+	status = list_column(&words, &names);
+	for (size_t i = 0; i < names.count && !status; i++)
+		if (strcmp(names.items[i], except) && strcmp(names.items[i], ERASER))
+			status = fail("LVM still has %s/%s", group, names.items[i]);
+	strings_free(&names);
+	return status;
+}
+
+int group_end_erasure(const char *group)
 {
 	return lvm_run("lvremove", "--yes", "--select", "lv_name=" ERASER, group);
 }
@@ -37,8 +58,8 @@ int group_erase_free_space(const char *group)
 {
 	char *path = format("%s/" ERASER, group), *mapping = lvm_mapping_of(path);
 	char *device = format("/dev/mapper/%s", mapping);
-	int status = remove_eraser(group) ?:
-		     lvm_run("lvcreate", "--yes", "--extents", "100%FREE", "--name", ERASER, group) ?:
+	int status = group_end_erasure(group) ?:
+		     lvm_run("lvcreate", "--yes", "--extents", "100%FREE", "-n", ERASER, group) ?:
 		     blank_erase_all(device);
 
 	free(device);
@@ -49,7 +70,7 @@ int group_erase_free_space(const char *group)
 
 int group_remove(const char *group, const struct strings *disks)
 {
-	int status = remove_eraser(group) ?: lvm_run("vgremove", group);
+	int status = group_end_erasure(group) ?: lvm_run("vgremove", group);
 
 	for (size_t i = 0; i < disks->count && !status; i++)
 		status = lvm_run("pvremove", disks->items[i]) ?: blank_erase_head(disks->items[i]);

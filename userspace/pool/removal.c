@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <common/text.h>
+
 #include "kernel/gates.h"
 #include "pool/catalog.h"
 #include "pool/group.h"
@@ -9,61 +11,69 @@
 
 /* It owns its strings. */
 struct removal {
-	char *group;
-	struct strings disks;	/* none, if the group is to stay */
+	const char *name;
+	char *group;		/* that pool_add() would have made for it */
+	struct strings disks;	/* none, unless that group is to go */
 };
 
-static bool has_foreign_volume(const struct catalog *catalog, const struct lv *thin_pool)
+static int require_no_volume(const struct catalog *catalog, const struct pool_file *pool)
 {
-	for (size_t i = 0; i < catalog->lvs.count; i++)
-		if (lv_is_in(&catalog->lvs.items[i], thin_pool))
-			return true;
-	return false;
+	if (pool->fault)
+		return fail("%s", pool->fault);
+	for (size_t i = 0; i < catalog->count; i++)
+		if (catalog->volumes[i].pool == pool)
+			return fail("the pool %s has volumes, such as %s; destroy them first",
+				    pool->name, catalog->volumes[i].name);
+	return EXIT_SUCCESS;
 }
 
 static int dismantle(const struct catalog *catalog, const struct pool_file *pool,
 		     struct removal *removal)
 {
-	const char *path = pool->settings.thin_pool;
+	const char *path = pool->settings.thin_pool, *rest = skip_prefix(path, removal->group);
 	const struct lv *thin_pool = lvs_find(&catalog->lvs, path);
-	int status;
+	int status = EXIT_SUCCESS;
 
-	removal->group = or_exit(strndup(path, strcspn(path, "/")));
-	status = group_list_own_disks(removal->group, &removal->disks);
-	if (!status && (thin_pool || !removal->disks.count) && !catalog_thin_pool(catalog, pool))
-		status = fail("to forget the pool all the same, remove %s and run 'rblk apply'",
-			      pool->path);
-	status = status ?: gate_close(pool->name);
-	if (status || !thin_pool || !removal->disks.count)
+	if (rest && !strcmp(rest, "/" GROUP_THIN_POOL))
+		status = group_list_own_disks(removal->group, &removal->disks);
+	if (status)
 		return status;
-	if (!has_foreign_volume(catalog, thin_pool))
-		return lvm_run("lvremove", "--yes", path);
-	strings_free(&removal->disks);
-	return EXIT_SUCCESS;
+	if (((thin_pool || !removal->disks.count) && !catalog_thin_pool(catalog, pool)) ||
+	    (removal->disks.count && group_require_empty(removal->group, GROUP_THIN_POOL)))
+		return fail("to forget the pool all the same, remove %s and run 'rblk apply'",
+			    pool->path);
+
+	status = gate_close(pool->name);
+	if (!status && thin_pool && removal->disks.count)
+		status = lvm_run("lvremove", "--yes", path);
+	return status ?: file_remove(pool->path);
 }
 
-static int remove_from(const struct catalog *catalog, const char *name, struct removal *removal)
+/* A removal that was cut short while it erased has left only the group. */
+static int find_remains(struct removal *removal)
 {
-	const struct pool_file *pool = pool_files_find(&catalog->pools, name);
+	bool found;
 
-	if (!pool)
-		return fail("no pool is named %s", name);
-	if (pool->fault)
-		return fail("%s", pool->fault);
-	for (size_t i = 0; i < catalog->count; i++)
-		if (catalog->volumes[i].pool == pool)
-			return fail("the pool %s has volumes, such as %s; destroy them first", name,
-				    catalog->volumes[i].name);
-	return dismantle(catalog, pool, removal);
+	/* This host need not even have LVM. */
+	notes_keep();
+	found = !group_list_own_disks(removal->group, &removal->disks) && removal->disks.count &&
+		!group_require_empty(removal->group, "");
+	free(notes_take());
+	return found ? EXIT_SUCCESS : fail("no pool is named %s", removal->name);
 }
 
-static int remove_thin_pool(const char *name, struct removal *removal)
+static int remove_pool(struct removal *removal)
 {
 	struct catalog catalog = {};
+	const struct pool_file *pool;
 	struct lock lock;
-	int status = pools_lock(&lock) ?: catalog_read(&catalog) ?:
-		     remove_from(&catalog, name, removal);
+	int status = pools_lock(&lock) ?: catalog_read(&catalog);
 
+	pool = pool_files_find(&catalog.pools, removal->name);
+	if (!status && pool)
+		status = require_no_volume(&catalog, pool) ?: dismantle(&catalog, pool, removal);
+	else if (!status)
+		status = find_remains(removal);
 	catalog_free(&catalog);
 	lock_release(&lock);
 	return status;
@@ -84,18 +94,15 @@ static int remove_group(const struct removal *removal, enum pool_remains remains
 	return status ?: group_remove(removal->group, &removal->disks);
 }
 
-/* The file goes last, so that a run that was cut short can be repeated. */
 int pool_remove(const char *name, enum pool_remains remains)
 {
-	char *path = pool_file_path(name);
-	struct removal removal = {};
+	struct removal removal = { name, format(GROUP_PREFIX "%s", name) };
 	struct lock lock;
-	int status = lock_take(&lock, "pool", name) ?: remove_thin_pool(name, &removal) ?:
-		     remove_group(&removal, remains) ?: file_remove(path);
+	int status = lock_take(&lock, "pool", name) ?: remove_pool(&removal) ?:
+		     remove_group(&removal, remains);
 
 	lock_release(&lock);
 	strings_free(&removal.disks);
 	free(removal.group);
-	free(path);
 	return status;
 }

@@ -18,9 +18,6 @@
 #include "util/format.h"
 #include "util/message.h"
 
-#define GROUP_PREFIX	"rblk."
-#define THIN_POOL	"pool"
-
 #define SMALLEST_DISK	(128ULL * SZ_1M)
 /* For the names and tags of as many volumes as a pool may have */
 #define GROUP_METADATA	"8m"
@@ -89,9 +86,10 @@ static int make_thin_pool(const char *path, const char *device)
 	metadata = format("%llum",
 			  clamp(size / METADATA_SHARE, LEAST_METADATA, MOST_METADATA) / SZ_1M);
 	group = or_exit(strndup(path, strcspn(path, "/")));
-	status = require_group(group, device) ?:
+	status = require_group(group, device) ?: group_end_erasure(group) ?:
 		 lvm_run("lvcreate", "--yes", "--type", "thin-pool", "--extents", "100%FREE",
-			 "--poolmetadatasize", metadata, "--zero", "y", "--name", THIN_POOL, group);
+			 "--poolmetadatasize", metadata, "--zero", "y", "--name", GROUP_THIN_POOL,
+			 group);
 	free(group);
 	free(metadata);
 	return status;
@@ -117,7 +115,7 @@ static int take_disk(const char *name, const char *given, bool is_new,
 	char *group = format(GROUP_PREFIX "%s", name), *device = NULL;
 	int status;
 
-	settings->thin_pool = format("%s/" THIN_POOL, group);
+	settings->thin_pool = format("%s/" GROUP_THIN_POOL, group);
 	status = blockdev_resolve(given, &device) ?:
 		 find_thin_pool(settings->thin_pool, &settings->id);
 	if (!status && settings->id)
@@ -150,7 +148,7 @@ static bool names_thin_pool(const char *device)
 /* Before any disk is written. The disk itself is compared once LVM has been asked. */
 static int require_no_rival(const struct pool_files *files, const char *name, const char *device)
 {
-	char *own = format(GROUP_PREFIX "%s/" THIN_POOL, name);
+	char *own = format(GROUP_PREFIX "%s/" GROUP_THIN_POOL, name);
 	const char *path = names_thin_pool(device) ? device : own;
 	int status = EXIT_SUCCESS;
 
@@ -212,9 +210,11 @@ static int add_locked(const char *name, const char *device, struct pool_settings
 int pool_add(const char *name, const char *device, struct pool_settings *settings,
 	     const char *lines)
 {
-	struct lock lock;
-	int status = pools_lock(&lock) ?: add_locked(name, device, settings, lines);
+	struct lock own, all = {};
+	int status = lock_take(&own, "pool", name) ?: pools_lock(&all) ?:
+		     add_locked(name, device, settings, lines);
 
-	lock_release(&lock);
+	lock_release(&all);
+	lock_release(&own);
 	return status;
 }
