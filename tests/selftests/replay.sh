@@ -296,6 +296,9 @@ a_stranger_stops_it()
 	hold_flushes
 	write_random node "$file" 0 $MiB
 	MEANWHILE=mount_elsewhere crash_export
+	await "$disk" state failed
+	# Some kernels let nobody write to a disk that is mounted.
+	unmount node "$WORK/mnt"
 	expect_failed "$disk" "written or replaced while its target was down, so nothing was replayed"
 	expect_data target "$backing" "$offset" $MiB "$left"
 }
