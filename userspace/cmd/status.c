@@ -51,6 +51,7 @@ static struct host_status read_status(const char *name)
 	struct config config = { CONFIG_DIR, { name, name } };
 	struct running running = running_read(config.only);
 	struct host_status status = { running.exports, running.volumes };
+	enum pool_reading reading;
 
 	status.has_target = target_read(&status.target);
 	status.pendings = pendings_read(&config, &running);
@@ -62,8 +63,8 @@ static struct host_status read_status(const char *name)
 	running_free(&running);
 	add_stored(&status.exports, name);
 	/* Only a check waits for the name service, as each new volume must. */
-	status.pools = pool_states_read(name, name ? NULL : &status.exports,
-					options.check && !geteuid() ? POOL_FULLY : POOL_AT_A_GLANCE);
+	reading = options.check && !geteuid() ? POOL_FULLY : POOL_AT_A_GLANCE;
+	status.pools = pool_states_read(name, name ? NULL : &status.exports, reading);
 	return status;
 }
 

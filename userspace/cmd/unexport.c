@@ -91,7 +91,7 @@ static int require_no_pool(const char *name)
 	int status = EXIT_SUCCESS;
 
 	if (*pool && gate_exists(pool))
-		status = fail("%s is a volume of the pool %s; 'rblk destroy' removes it, and its data",
+		status = fail("%s is a volume of the pool %s; 'rblk destroy' removes it for good",
 			      name, pool);
 	exports_free(&exports);
 	return status;

@@ -15,8 +15,9 @@ int monitor_show_presence(void)
 {
 	int fd = file_make_folders_of(PRESENCE_FILE) ?:
 		 open(PRESENCE_FILE, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+	struct flock shared = { .l_type = F_RDLCK };
 
-	if (fd < 0 || fcntl(fd, F_SETLK, &(struct flock) { .l_type = F_RDLCK }))
+	if (fd < 0 || fcntl(fd, F_SETLK, &shared))
 		return fail("cannot lock " PRESENCE_FILE ": %s", strerror(errno));
 	return EXIT_SUCCESS;
 }

@@ -133,7 +133,7 @@ static int create_unless_there(const struct change *change, const struct pool_fi
 	if (!volume || volume->pool != pool || !rules_is_maker(volume, change->who))
 		return create_new(change, pool, snapshot);
 	if (!is_as_asked(change->petition, volume))
-		return fail("%s exists already, with another size or of another kind", volume->name);
+		return fail("%s exists already, with another size or kind", volume->name);
 	if (!rules_has_ticket(volume, change->who)) {
 		if (*volume->temporary && change->petition->unattached)
 			return busy("the last temporary volume %s is still there", volume->name);

@@ -145,6 +145,6 @@ int rules_allow_size(const struct catalog *catalog, const struct pool_file *pool
 	if (!pool->settings.overcommit)
 		return require_space(catalog, pool, thin_pool, before, after);
 	if (lv_is(thin_pool, LV_HEALTH, 'D'))
-		return busy("the pool %s is full; destroy a volume, or add space to it", pool->name);
+		return busy("the pool %s is full; destroy a volume, or add space", pool->name);
 	return EXIT_SUCCESS;
 }

@@ -62,7 +62,8 @@ static int take_down(const struct scratch *scratch, enum scratch_removal how)
 	if (volume && how == SCRATCH_BY_FORCE)
 		status = force_detach(volume->name);
 	else if (is_ours && volume && volume_is(volume, VOLUME_RECONNECTING))
-		status = busy("%s waits for its target; try again, or add --force", scratch->folder);
+		status = busy("%s waits for its target; try again, or add --force",
+			      scratch->folder);
 	if (!status && is_ours)
 		status = unmount_folder(scratch->folder, how);
 	if (!status && volume && how == SCRATCH_IF_UNUSED)
