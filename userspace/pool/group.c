@@ -51,7 +51,9 @@ int group_require_empty(const char *group, const char *except)
 
 int group_end_erasure(const char *group)
 {
-	return lvm_run("lvremove", "--yes", "--select", "lv_name=" ERASER, group);
+	const char *selection = "--select=lv_name=" ERASER;
+
+	return lvm_run("lvremove", "--yes", selection, group);
 }
 
 int group_erase_free_space(const char *group)
