@@ -34,6 +34,7 @@ static void rblk_cache_flush_work(struct work_struct *work)
 
 	if (rblk_journal_unflushed(&volume->journal))
 		rblk_disk_flush(&volume->disk);
+	WRITE_ONCE(volume->cache.is_drained, true);
 	wake_up_all(&volume->wait);
 }
 
@@ -91,18 +92,28 @@ static unsigned long rblk_cache_scan(struct shrinker *shrinker, struct shrink_co
 	return SHRINK_STOP;
 }
 
+/* A detach would fail a survey's I/O, and the block layer would log that as an error. */
+static bool rblk_cache_is_at_rest(struct rblk_volume *volume)
+{
+	return !rblk_journal_unflushed(&volume->journal) &&
+	       (READ_ONCE(volume->cache.is_drained) || !READ_ONCE(volume->nr_up));
+}
+
 /* Nobody will be left to learn of a crash, so leave nothing for one to lose. */
 int rblk_cache_flush_before_detach(struct rblk_volume *volume, struct rblk_reason *why)
 {
 	long left;
 
+	WRITE_ONCE(volume->cache.is_closing, true);
+	WRITE_ONCE(volume->cache.is_drained, false);
+	/* The queue is ordered, so this follows a survey that has begun. */
 	rblk_cache_flush_soon(volume);
 	left = wait_event_killable_timeout(volume->wait,
-					   !rblk_journal_unflushed(&volume->journal) ||
-					   READ_ONCE(volume->err),
+					   rblk_cache_is_at_rest(volume) || READ_ONCE(volume->err),
 					   RBLK_LAST_FLUSH_SECONDS * HZ);
 	if (!rblk_journal_unflushed(&volume->journal))
 		return 0;
+	WRITE_ONCE(volume->cache.is_closing, false);
 	if (left < 0)
 		return rblk_explain(why, -EINTR, "interrupted");
 	if (READ_ONCE(volume->err))
@@ -132,7 +143,10 @@ void rblk_cache_pin_module(struct rblk_volume *volume, enum rblk_volume_state st
 
 static void rblk_cache_survey_work(struct work_struct *work)
 {
-	rblk_landmarks_survey(container_of(work, struct rblk_volume, cache.survey_work));
+	struct rblk_volume *volume = container_of(work, struct rblk_volume, cache.survey_work);
+
+	if (!READ_ONCE(volume->cache.is_closing))
+		rblk_landmarks_survey(volume);
 }
 
 /* For the watch of a live volume. */

@@ -51,6 +51,24 @@ flushes_at_detach()
 	expect_eq "the disk's flushes" $(($(disk_flushes) - before)) 1
 }
 
+# After a write to where a superblock lies, the node reads that back of its own accord.
+clean_detach_logs_no_error()
+{
+	local errors="dmesg | grep -c 'I/O error, dev rblk' || true" before
+
+	backing=$(stall_disk "" cache)
+	disk=$(connect "$backing")
+	before=$(on_sh node "$errors")
+	stall_next read
+	on node dd if=/dev/zero of="$disk" bs=4k count=1 oflag=direct status=none
+	wait_until 10 stalled_are 1
+	in_background detach on_sh node "echo data >/sys/class/rblk/detach"
+	sleep 1
+	release_stalled
+	outcome detach
+	expect_eq "the I/O errors in the node's log" "$(on_sh node "$errors")" "$before"
+}
+
 orderly_stop_loses_nothing()
 {
 	backing=$(null_disk cache_size=4)
@@ -163,6 +181,7 @@ failed_flush_fails_the_volume()
 run_cases \
 	flushes_when_idle \
 	flushes_at_detach \
+	clean_detach_logs_no_error \
 	orderly_stop_loses_nothing \
 	detach_does_not_hide_a_loss \
 	unclean_stop_fails_the_volume \
