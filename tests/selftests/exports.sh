@@ -447,11 +447,11 @@ run_cases \
 	suspended_export_is_shown_until_given_up \
 	another_state_folder \
 	forgets_after_a_failed_stop \
-	frozen_state_folder \
 	evict_asks_which \
 	status_keeps_secrets \
 	pulled_disk_resumes \
 	failed_resumption_is_retried \
 	mirror_drops_a_pulled_disk \
 	--extended \
+	frozen_state_folder \
 	older_twin_is_passed_over

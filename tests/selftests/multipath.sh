@@ -215,9 +215,9 @@ run_cases \
 	shares_whole_batches \
 	either_cable_can_go_silent \
 	paths_come_and_go \
-	attaches_with_a_path_down \
 	paths_reach_one_target \
 	--extended \
+	attaches_with_a_path_down \
 	flapping_path_is_held_back \
 	paused_target_costs_no_path \
 	last_path_back_gets_longer \

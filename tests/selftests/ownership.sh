@@ -254,7 +254,7 @@ run_cases \
 	nobody_is_admitted_unrecorded \
 	unrecorded_takeover_harms_nobody \
 	unrecorded_stop_strands_nobody \
+	--extended \
 	frozen_state_folder \
 	eviction_is_recorded_when_it_can_be \
-	--extended \
 	silent_writer_keeps_its_export

@@ -215,11 +215,12 @@ raises_uevents()
 
 run_cases \
 	mounted_through_every_outage \
-	no_path_is_kept_and_can_change \
 	waits_for_its_export \
 	forced_detach_in_an_outage \
 	forced_detach_of_a_mount \
 	lost_packets \
+	raises_uevents \
+	--extended \
+	no_path_is_kept_and_can_change \
 	resolves_afresh \
-	scope_is_resolved_afresh \
-	raises_uevents
+	scope_is_resolved_afresh

@@ -327,15 +327,15 @@ export_of_a_volume_stops_first()
 
 run_cases \
 	tall_stack_comes_down \
-	overlays_outlive_their_layers \
 	mounts_that_hide_or_are_shared \
+	the_system_stays_usable \
+	writers_get_time_to_finish \
+	export_of_a_volume_stops_first \
+	--extended \
+	overlays_outlive_their_layers \
 	members_and_journals \
 	what_stays_is_sealed \
 	snapshot_outlasts_its_origin \
-	the_system_stays_usable \
-	writers_get_time_to_finish \
 	the_grace_is_bounded \
-	export_of_a_volume_stops_first \
-	--extended \
 	unflushed_writes_are_named \
 	failing_and_hung_disks_are_named
