@@ -99,12 +99,14 @@ static bool rblk_cache_is_at_rest(struct rblk_volume *volume)
 	       (READ_ONCE(volume->cache.is_drained) || !READ_ONCE(volume->nr_up));
 }
 
-/* Nobody will be left to learn of a crash, so leave nothing for one to lose. */
+/*
+ * For a volume that is RBLK_VOLUME_DETACHING. Nobody will be left to learn of a crash, so leave
+ * nothing for one to lose.
+ */
 int rblk_cache_flush_before_detach(struct rblk_volume *volume, struct rblk_reason *why)
 {
 	long left;
 
-	WRITE_ONCE(volume->cache.is_closing, true);
 	WRITE_ONCE(volume->cache.is_drained, false);
 	/* The queue is ordered, so this follows a survey that has begun. */
 	rblk_cache_flush_soon(volume);
@@ -113,7 +115,6 @@ int rblk_cache_flush_before_detach(struct rblk_volume *volume, struct rblk_reaso
 					   RBLK_LAST_FLUSH_SECONDS * HZ);
 	if (!rblk_journal_unflushed(&volume->journal))
 		return 0;
-	WRITE_ONCE(volume->cache.is_closing, false);
 	if (left < 0)
 		return rblk_explain(why, -EINTR, "interrupted");
 	if (READ_ONCE(volume->err))
@@ -145,7 +146,7 @@ static void rblk_cache_survey_work(struct work_struct *work)
 {
 	struct rblk_volume *volume = container_of(work, struct rblk_volume, cache.survey_work);
 
-	if (!READ_ONCE(volume->cache.is_closing))
+	if (READ_ONCE(volume->stage) != RBLK_VOLUME_DETACHING)
 		rblk_landmarks_survey(volume);
 }
 

@@ -17,8 +17,7 @@ struct rblk_cache {
 	struct work_struct make_room_work;
 	struct work_struct survey_work;
 	struct shrinker *shrinker;		/* NULL unless it uses the target's cache */
-	bool is_closing;			/* for a detach: no survey may begin */
-	bool is_drained;			/* the flush work has ended since that was set */
+	bool is_drained;			/* the flush work has ended since a detach began */
 
 	/* For the volume's watch alone. */
 	u64 position_seen;

@@ -257,7 +257,7 @@ static int rblk_volume_register(struct rblk_volume *volume,
 static void rblk_volume_set_stage(struct rblk_volume *volume, enum rblk_volume_stage stage)
 {
 	mutex_lock(&rblk_volumes_lock);
-	volume->stage = stage;
+	WRITE_ONCE(volume->stage, stage);
 	mutex_unlock(&rblk_volumes_lock);
 }
 
@@ -383,10 +383,12 @@ void rblk_volume_remove_all(void)
 	struct rblk_reason why;
 
 	list_for_each_entry_safe(volume, next, &rblk_volumes, entry) {
-		if (volume->stage == RBLK_VOLUME_ATTACHED &&
-		    rblk_cache_flush_before_detach(volume, &why))
-			pr_err("%s: its last writes could not be flushed, and may be lost\n",
-			       volume->spec.name);
+		if (volume->stage == RBLK_VOLUME_ATTACHED) {
+			rblk_volume_set_stage(volume, RBLK_VOLUME_DETACHING);
+			if (rblk_cache_flush_before_detach(volume, &why))
+				pr_err("%s: its last writes could not be flushed, and may be lost\n",
+				       volume->spec.name);
+		}
 		rblk_volume_remove(volume);
 	}
 	/* Whoever still has a disk, or is opening one, will call this module. */

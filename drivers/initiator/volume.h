@@ -69,7 +69,7 @@ struct rblk_volume {
 	struct device dev;
 	struct list_head entry;		/* under the volume list's lock */
 	struct hlist_node name_entry;	/* likewise */
-	enum rblk_volume_stage stage;	/* likewise */
+	enum rblk_volume_stage stage;	/* changed under that lock */
 	struct mutex admin_lock;	/* see rblk_volume_lock() */
 	int index;
 	struct rblk_identity identity;
