@@ -54,11 +54,8 @@ flushes_at_detach()
 # After a write to where a superblock lies, the node reads that back of its own accord.
 clean_detach_logs_no_error()
 {
-	local errors="dmesg | grep -c 'I/O error, dev rblk' || true" before
-
 	backing=$(stall_disk "" cache)
 	disk=$(connect "$backing")
-	before=$(on_sh node "$errors")
 	stall_next read
 	on node dd if=/dev/zero of="$disk" bs=4k count=1 oflag=direct status=none
 	wait_until 10 stalled_are 1
@@ -66,7 +63,7 @@ clean_detach_logs_no_error()
 	sleep 1
 	release_stalled
 	outcome detach
-	expect_eq "the I/O errors in the node's log" "$(on_sh node "$errors")" "$before"
+	expect_no_io_error
 }
 
 orderly_stop_loses_nothing()

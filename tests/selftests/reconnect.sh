@@ -37,7 +37,7 @@ mounted_through_every_outage()
 
 	unmount node "$WORK/mnt"
 	on node fsck.ext4 -fn "$disk"
-	! on node dmesg | grep "I/O error" || fail "the node met an I/O error"
+	expect_no_io_error
 }
 
 # Runs on a host. Prints the milliseconds that a read took to fail.

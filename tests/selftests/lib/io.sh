@@ -145,6 +145,12 @@ stop_load()
 	wait_until 30 load_ended
 }
 
+# In the node's log, which each case starts empty
+expect_no_io_error()
+{
+	! on node dmesg | grep "I/O error" || fail "the node met an I/O error"
+}
+
 # expect_load_to_fail SECONDS: with an I/O error, and within that time
 expect_load_to_fail()
 {
