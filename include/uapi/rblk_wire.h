@@ -24,6 +24,7 @@
 #define RBLK_PROOF_SIZE		32
 #define RBLK_NONCE_SIZE		32
 #define RBLK_KEY_SIZE		32
+#define RBLK_ICV_SIZE		16
 
 #define RBLK_MAX_ENTRIES	16	/* in one message of an I/O queue */
 #define RBLK_FIRST_CREDITS	2U	/* that each end of an I/O queue starts with */
@@ -77,7 +78,7 @@ struct rblk_wire_reject {
 	__le16	reserved;
 };
 
-/* Every message is: payload, entries, trailer. */
+/* Every message is: payload, entries, any envelopes, trailer, and a mac if it is signed. */
 
 enum rblk_trailer_flag {
 	RBLK_TRAILER_NOTE	= 1 << 0,	/* it only grants credits, and spends none */
@@ -92,6 +93,16 @@ struct rblk_wire_trailer {
 	__le16	recall;
 	__le16	flags;
 	__le32	checksum;
+};
+
+struct rblk_wire_mac {
+	__le64	value;
+};
+
+/* With RBLK_FEATURE_ENCRYPT, each entry of an I/O queue has one, for its data. */
+struct rblk_wire_envelope {
+	__le64	number;		/* the start of the nonce */
+	__u8	icv[RBLK_ICV_SIZE];
 };
 
 /* Entries of the control queue */
@@ -112,9 +123,14 @@ enum rblk_control_flag {
 
 /* What an HMAC is for, so that none can stand in for another. */
 enum rblk_purpose {
-	RBLK_PURPOSE_REQUEST	= 1,
-	RBLK_PURPOSE_ANSWER	= 2,
-	RBLK_PURPOSE_QUEUE	= 3,
+	RBLK_PURPOSE_REQUEST		= 1,
+	RBLK_PURPOSE_ANSWER		= 2,
+	RBLK_PURPOSE_QUEUE		= 3,
+	RBLK_PURPOSE_SIGN_TO_TARGET	= 4,
+	RBLK_PURPOSE_SIGN_TO_INITIATOR	= 5,
+	RBLK_PURPOSE_DATA_TO_TARGET	= 6,
+	RBLK_PURPOSE_DATA_TO_INITIATOR	= 7,
+	RBLK_PURPOSE_FORMER_KEY		= 8,
 };
 
 enum rblk_control_status {
@@ -137,6 +153,8 @@ enum rblk_control_status {
 	RBLK_CONTROL_STALE		= 16,
 	RBLK_CONTROL_NOT_OWNER		= 17,
 	RBLK_CONTROL_UNATTENDED		= 18,
+	RBLK_CONTROL_NEEDS_CIPHER	= 19,
+	RBLK_CONTROL_NO_CIPHER		= 20,
 };
 
 enum rblk_feature {
@@ -147,6 +165,8 @@ enum rblk_feature {
 	RBLK_FEATURE_GATHER	= 1 << 4,
 	RBLK_FEATURE_LINEAGE	= 1 << 5,
 	RBLK_FEATURE_POOLS	= 1 << 6,
+	RBLK_FEATURE_SIGNING	= 1 << 7,
+	RBLK_FEATURE_ENCRYPT	= 1 << 8,
 };
 
 struct rblk_wire_hello {
@@ -168,6 +188,8 @@ enum rblk_attach_flag {
 	RBLK_ATTACH_RESUME	= 1 << 1,
 	RBLK_ATTACH_TAKEOVER	= 1 << 2,
 	RBLK_ATTACH_PATIENT	= 1 << 3,	/* with RBLK_FEATURE_POOLS */
+	RBLK_ATTACH_TRIAL	= 1 << 4,	/* with RBLK_FEATURE_SIGNING */
+	RBLK_ATTACH_REKEY	= 1 << 5,	/* likewise */
 };
 
 struct rblk_wire_attach {
@@ -186,6 +208,8 @@ struct rblk_wire_attach {
 	__le64	family;		/* of the last answer that the host acted on, or zero */
 	__le64	instance;	/* likewise */
 	__u8	release[RBLK_RELEASE_SIZE];
+	/* With RBLK_ATTACH_REKEY. */
+	__u8	former[RBLK_PROOF_SIZE];	/* shows that the host had the attachment's key */
 };
 
 enum rblk_disk_flag {
