@@ -2,7 +2,7 @@
 /* Limits, statuses and health, as both ends read them. */
 #include <common/convert.h>
 
-static_assert(sizeof(struct rblk_wire_attach) == 416, "fixed by the protocol");
+static_assert(sizeof(struct rblk_wire_attach) == 448, "fixed by the protocol");
 static_assert(sizeof(struct rblk_wire_attached) == 344, "fixed by the protocol");
 static_assert(sizeof(struct rblk_wire_control) == 496, "fixed by the protocol");
 static_assert(sizeof(struct rblk_wire_command) == 40, "fixed by the protocol");

@@ -133,7 +133,7 @@ bool rblk_key_same(const struct rblk_key *a, const struct rblk_key *b)
 }
 EXPORT_SYMBOL_GPL(rblk_key_same);
 
-/* @tail is RBLK_PROOF_SIZE bytes. Should hashing fail, @mac matches nothing. */
+/* @tail is RBLK_PROOF_SIZE bytes, or NULL. Should hashing fail, @mac matches nothing. */
 static void rblk_mac(const struct rblk_key *key, enum rblk_purpose purpose,
 		     const struct rblk_greeting *greeting, const void *head, size_t length,
 		     const u8 *tail, u8 *mac)
@@ -146,7 +146,8 @@ static void rblk_mac(const struct rblk_key *key, enum rblk_purpose purpose,
 	    crypto_shash_update(desc, (const u8 *)&wire_purpose, sizeof(wire_purpose)) ||
 	    crypto_shash_update(desc, (const u8 *)greeting, sizeof(*greeting)) ||
 	    crypto_shash_update(desc, head, length) ||
-	    crypto_shash_finup(desc, tail, RBLK_PROOF_SIZE, mac))
+	    (tail && crypto_shash_update(desc, tail, RBLK_PROOF_SIZE)) ||
+	    crypto_shash_final(desc, mac))
 		get_random_bytes(mac, RBLK_PROOF_SIZE);
 	shash_desc_zero(desc);
 }
@@ -225,3 +226,61 @@ void rblk_queue_proof(const struct rblk_key *key, const struct rblk_greeting *gr
 		memcpy(proof, issued, RBLK_PROOF_SIZE);
 }
 EXPORT_SYMBOL_GPL(rblk_queue_proof);
+
+/**
+ * rblk_derive() - compute one of a queue's own keys
+ * @keying: of that queue
+ * @purpose: which of its keys
+ * @derived: gets RBLK_KEY_SIZE bytes, which the caller must wipe
+ *
+ * This is HKDF-Expand, which for so few bytes is one HMAC.
+ *
+ * Context: Process or softirq context.
+ */
+void rblk_derive(const struct rblk_keying *keying, enum rblk_purpose purpose, u8 *derived)
+{
+	const struct {
+		__le16 kind;
+		__le16 index;
+		u8 block;
+	} __packed rest = { cpu_to_le16(keying->kind), cpu_to_le16(keying->index), 1 };
+
+	rblk_mac(keying->key, purpose, keying->greeting, &rest, sizeof(rest), NULL, derived);
+}
+
+/**
+ * rblk_protection_of() - what guards a connection that has been admitted
+ * @key: the connection's, or NULL
+ * @features: those that were agreed
+ *
+ * Return: any protection but RBLK_PROTECTION_UNKNOWN.
+ */
+enum rblk_protection rblk_protection_of(const struct rblk_key *key, u64 features)
+{
+	if (!key)
+		return RBLK_PROTECTION_NONE;
+	if (!(features & RBLK_FEATURE_SIGNING))
+		return RBLK_PROTECTION_HANDSHAKE;
+	return features & RBLK_FEATURE_ENCRYPT ? RBLK_PROTECTION_ENCRYPTED : RBLK_PROTECTION_SIGNED;
+}
+EXPORT_SYMBOL_GPL(rblk_protection_of);
+
+/**
+ * rblk_protection_name() - the word for a protection, as sysfs shows it
+ * @protection: any
+ *
+ * Return: a constant string, which is empty if the protection is unknown.
+ */
+const char *rblk_protection_name(enum rblk_protection protection)
+{
+	static const char * const names[] = {
+		[RBLK_PROTECTION_UNKNOWN]	= "",
+		[RBLK_PROTECTION_NONE]		= "none",
+		[RBLK_PROTECTION_HANDSHAKE]	= "handshake",
+		[RBLK_PROTECTION_SIGNED]	= "signed",
+		[RBLK_PROTECTION_ENCRYPTED]	= "encrypted",
+	};
+
+	return names[protection];
+}
+EXPORT_SYMBOL_GPL(rblk_protection_name);

@@ -37,6 +37,48 @@ struct rblk_key {
 };
 
 /**
+ * enum rblk_end - one end of a connection
+ * @RBLK_INITIATOR: the one that connects
+ * @RBLK_TARGET: the one that accepts
+ */
+enum rblk_end {
+	RBLK_INITIATOR,
+	RBLK_TARGET,
+};
+
+/**
+ * struct rblk_keying - all that one queue's own keys are derived from
+ * @key: the connection's; not NULL
+ * @greeting: the connection's
+ * @end: this host's
+ * @kind: the queue's
+ * @index: likewise, or 0 for the control queue
+ */
+struct rblk_keying {
+	const struct rblk_key *key;
+	const struct rblk_greeting *greeting;
+	enum rblk_end end;
+	enum rblk_queue_kind kind;
+	u16 index;
+};
+
+/**
+ * enum rblk_protection - what guards a connection, from the least to the most
+ * @RBLK_PROTECTION_UNKNOWN: there has been no connection
+ * @RBLK_PROTECTION_NONE: it has no key
+ * @RBLK_PROTECTION_HANDSHAKE: one end is too old to sign its messages
+ * @RBLK_PROTECTION_SIGNED: every message is signed
+ * @RBLK_PROTECTION_ENCRYPTED: and all data is encrypted
+ */
+enum rblk_protection {
+	RBLK_PROTECTION_UNKNOWN,
+	RBLK_PROTECTION_NONE,
+	RBLK_PROTECTION_HANDSHAKE,
+	RBLK_PROTECTION_SIGNED,
+	RBLK_PROTECTION_ENCRYPTED,
+};
+
+/**
  * rblk_uuid_hint() - what stands for a uuid where that must stay secret
  * @uuid: an attachment's
  *
@@ -60,6 +102,9 @@ bool rblk_signed_by(const struct rblk_key *key, const struct rblk_greeting *gree
 		    const struct rblk_wire_control *entry, const u8 *request_signature);
 void rblk_queue_proof(const struct rblk_key *key, const struct rblk_greeting *greeting,
 		      __le16 index, const u8 *issued, u8 *proof);
+void rblk_derive(const struct rblk_keying *keying, enum rblk_purpose purpose, u8 *derived);
+enum rblk_protection rblk_protection_of(const struct rblk_key *key, u64 features);
+const char *rblk_protection_name(enum rblk_protection protection);
 
 /**
  * rblk_key_get() - take another reference, in any context

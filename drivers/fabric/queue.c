@@ -208,5 +208,6 @@ void rblk_queue_free(struct rblk_queue *queue)
 	rblk_recv_free(queue);
 	rblk_area_free(queue);
 	rblk_send_free(queue);
+	memzero_explicit(&queue->signer, sizeof(queue->signer));
 }
 EXPORT_SYMBOL_GPL(rblk_queue_free);

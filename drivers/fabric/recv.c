@@ -168,19 +168,20 @@ static void rblk_recv_copy(const struct rblk_recv *recv, u32 offset,
 	}
 }
 
-static bool rblk_recv_parse(struct rblk_queue *queue, u32 length,
-			    struct rblk_frame *frame)
+/* Copies what follows the payload to @frame. Returns its length without a mac, or 0. */
+static u32 rblk_recv_parse(struct rblk_queue *queue, u32 length, struct rblk_frame *frame)
 {
+	u32 mac_size = queue->signer.active ? sizeof(struct rblk_wire_mac) : 0;
 	const struct rblk_queue_config *config = &queue->config;
 	struct rblk_wire_trailer *trailer = &frame->trailer;
 	u32 entries_length;
 
-	if (length < sizeof(*trailer))
-		return false;
-	length -= sizeof(*trailer);
+	if (length < sizeof(*trailer) + mac_size)
+		return 0;
+	length -= sizeof(*trailer) + mac_size;
 	rblk_recv_copy(frame->recv, length, trailer, sizeof(*trailer));
 	if (!rblk_trailer_valid(trailer, length, &config->shape))
-		return false;
+		return 0;
 
 	frame->payload_length = le32_to_cpu(trailer->payload_length);
 	frame->nr_entries = le16_to_cpu(trailer->nr_entries);
@@ -188,21 +189,39 @@ static bool rblk_recv_parse(struct rblk_queue *queue, u32 length,
 	frame->payload = frame->recv->parts[RBLK_RECV_PAYLOAD].data;
 	entries_length = length - frame->payload_length;
 	rblk_recv_copy(frame->recv, frame->payload_length, queue->recv.scratch,
-		       entries_length + sizeof(*trailer));
+		       entries_length + sizeof(*trailer) + mac_size);
 	if (config->checksum &&
 	    trailer->checksum != rblk_tail_checksum(frame->entries, entries_length))
-		return false;
+		return 0;
 	/* A message with no entry is only for its credits, and invalidates nothing. */
-	return frame->nr_entries || (config->counts_credits && !frame->invalidated);
+	if (!frame->nr_entries && (!config->counts_credits || frame->invalidated))
+		return 0;
+	return entries_length + sizeof(*trailer);
+}
+
+static void rblk_recv_refuse_forgery(struct rblk_queue *queue)
+{
+	rblk_qp_group_fail(queue->group, -EILSEQ, "a message was forged, changed or replayed");
 }
 
 static void rblk_recv_refuse(struct rblk_queue *queue)
 {
-	/* A flipped bit in a length looks like a peer's mistake. */
+	/* A flipped bit in a length looks like a peer's mistake, and so does a missing mac. */
 	if (queue->config.checksum)
 		rblk_qp_group_fail(queue->group, -EBADMSG, "a message arrived damaged");
+	else if (queue->signer.active)
+		rblk_recv_refuse_forgery(queue);
 	else
 		rblk_qp_group_fail(queue->group, -EPROTO, "the peer sent a malformed message");
+}
+
+/* For the message that has just been parsed. One word is compared, so in constant time. */
+static bool rblk_recv_genuine(struct rblk_queue *queue, u32 tail_length)
+{
+	const struct rblk_wire_mac *mac = queue->recv.scratch + tail_length;
+	__le64 given = mac->value;
+
+	return given == rblk_next_mac(&queue->signer.in, queue->recv.scratch, tail_length);
 }
 
 static void rblk_recv_done(struct ib_cq *cq, struct ib_wc *wc)
@@ -210,7 +229,7 @@ static void rblk_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	struct rblk_recv *recv = container_of(wc->wr_cqe, struct rblk_recv, cqe);
 	struct rblk_queue *queue = cq->cq_context;
 	struct rblk_frame frame = { .recv = recv };
-	u32 left = wc->byte_len;
+	u32 tail_length, left = wc->byte_len;
 	int part;
 
 	if (!rblk_completed_well(queue, wc))
@@ -226,9 +245,14 @@ static void rblk_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 	frame.invalidated = wc->wc_flags & IB_WC_WITH_INVALIDATE;
 	frame.invalidated_rkey = wc->ex.invalidate_rkey;
 	/* A WRITE with immediate data takes a receive too, and fills none. */
-	if (unlikely(wc->opcode != IB_WC_RECV || left ||
-		     !rblk_recv_parse(queue, wc->byte_len, &frame))) {
+	tail_length = wc->opcode == IB_WC_RECV && !left ?
+		      rblk_recv_parse(queue, wc->byte_len, &frame) : 0;
+	if (unlikely(!tail_length)) {
 		rblk_recv_refuse(queue);
+		return;
+	}
+	if (queue->signer.active && unlikely(!rblk_recv_genuine(queue, tail_length))) {
+		rblk_recv_refuse_forgery(queue);
 		return;
 	}
 

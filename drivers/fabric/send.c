@@ -170,12 +170,13 @@ static void rblk_message_add_tail(struct rblk_queue *queue, u32 length)
 	}
 }
 
-static void rblk_message_close(struct rblk_queue *queue)
+/* Adds all that follows the entries to the open message's @tail. Returns its length. */
+static u32 rblk_message_finish_tail(struct rblk_queue *queue, void *tail)
 {
 	struct rblk_send_side *side = &queue->send;
-	struct rblk_message *message = side->open;
 	u32 length = side->nr_entries * queue->config.send_size;
-	struct rblk_wire_trailer *trailer = message->tail.data + length;
+	struct rblk_wire_trailer *trailer = tail + length;
+	struct rblk_wire_mac *mac;
 
 	*trailer = (struct rblk_wire_trailer) {
 		.payload_length	= cpu_to_le32(side->payload_length),
@@ -183,8 +184,22 @@ static void rblk_message_close(struct rblk_queue *queue)
 	};
 	rblk_credits_spend(&queue->credits, trailer);
 	if (queue->config.checksum)
-		trailer->checksum = rblk_tail_checksum(message->tail.data, length);
-	rblk_message_add_tail(queue, length + sizeof(*trailer));
+		trailer->checksum = rblk_tail_checksum(tail, length);
+	length += sizeof(*trailer);
+	if (!queue->signer.active)
+		return length;
+
+	mac = tail + length;
+	mac->value = rblk_next_mac(&queue->signer.out, tail, length);
+	return length + sizeof(*mac);
+}
+
+static void rblk_message_close(struct rblk_queue *queue)
+{
+	struct rblk_send_side *side = &queue->send;
+	struct rblk_message *message = side->open;
+
+	rblk_message_add_tail(queue, rblk_message_finish_tail(queue, message->tail.data));
 
 	rblk_send_chain(queue, &message->wr);
 	list_splice_tail_init(&side->open_ctxs, &side->ctxs);

@@ -63,6 +63,15 @@ static inline bool rblk_conn_has(const struct rblk_conn *conn, enum rblk_feature
 	return rblk_control_has(&conn->control, feature);
 }
 
+/* Once it has attached. */
+static inline enum rblk_protection rblk_conn_protection(const struct rblk_conn *conn)
+{
+	const struct rblk_greeting *greeting = &conn->control.greeting;
+
+	return rblk_protection_of(conn->control.key, le64_to_cpu(greeting->request.hello.features &
+								 greeting->answer.hello.features));
+}
+
 struct rblk_conn *rblk_conn_alloc(struct rblk_path *path);
 int rblk_conn_connect_io(struct rblk_conn *conn, unsigned long deadline);
 int rblk_conn_fail_revoked(struct rblk_conn *conn, const struct rblk_wire_held *held);

@@ -22,6 +22,24 @@ static struct rblk_control *to_control(struct rblk_queue *fabric)
 	return container_of(fabric, struct rblk_control, fabric);
 }
 
+/* At once, so that no unsigned message can slip in behind the answer. */
+static void rblk_control_check_answer(struct rblk_control *control)
+{
+	const struct rblk_keying keying = {
+		.key		= control->key,
+		.greeting	= &control->greeting,
+		.end		= RBLK_INITIATOR,
+		.kind		= RBLK_QUEUE_CONTROL,
+	};
+
+	control->answer_is_proved = control->call_is_signed &&
+				    rblk_signed_by(control->key, &control->greeting,
+						   &control->answer, control->call_signature);
+	if (control->answer_is_proved && !control->fabric.signer.active &&
+	    rblk_control_has(control, RBLK_FEATURE_SIGNING))
+		rblk_signer_start(&control->fabric.signer, &keying);
+}
+
 static void rblk_control_received(struct rblk_queue *fabric,
 				  const struct rblk_frame *frame)
 {
@@ -42,6 +60,7 @@ static void rblk_control_received(struct rblk_queue *fabric,
 			control->on_answer(control, entry);
 		if (tag == RBLK_CONTROL_TAG_CALL) {
 			control->answer = *entry;
+			rblk_control_check_answer(control);
 			rblk_qp_group_signal(fabric->group, &control->answered);
 		}
 	}
@@ -85,6 +104,8 @@ static int rblk_control_call(struct rblk_control *control, struct rblk_wire_cont
 
 	spin_lock_bh(&control->lock);
 	control->answered = false;
+	control->call_is_signed = le16_to_cpu(entry->flags) & RBLK_CONTROL_SIGNED;
+	memcpy(control->call_signature, entry->signature, RBLK_PROOF_SIZE);
 	err = rblk_control_ask(control, RBLK_CONTROL_TAG_CALL, entry, padding);
 	spin_unlock_bh(&control->lock);
 
@@ -142,7 +163,7 @@ static int rblk_say_hello(struct rblk_control *control, u64 features, unsigned l
 
 	request->op = cpu_to_le16(RBLK_CONTROL_HELLO);
 	request->tag = cpu_to_le16(RBLK_CONTROL_TAG_CALL);
-	request->hello.features = cpu_to_le64(features);
+	request->hello.features = cpu_to_le64(features | RBLK_FEATURE_SIGNING);
 	get_random_bytes(request->hello.nonce, RBLK_NONCE_SIZE);
 
 	*answer = *request;
@@ -208,7 +229,6 @@ static bool rblk_needs_no_signature(u16 status)
 static int rblk_signed_call(struct rblk_control *control, struct rblk_wire_control *entry,
 			    unsigned long deadline)
 {
-	u8 signature[RBLK_PROOF_SIZE];
 	int err;
 
 	if (!control->key)
@@ -216,10 +236,8 @@ static int rblk_signed_call(struct rblk_control *control, struct rblk_wire_contr
 
 	entry->tag = cpu_to_le16(RBLK_CONTROL_TAG_CALL);
 	rblk_sign(control->key, &control->greeting, entry, NULL);
-	memcpy(signature, entry->signature, sizeof(signature));
 	err = rblk_call_or_fail(control, entry, deadline);
-	if (err || rblk_needs_no_signature(le16_to_cpu(entry->status)) ||
-	    rblk_signed_by(control->key, &control->greeting, entry, signature))
+	if (err || control->answer_is_proved || rblk_needs_no_signature(le16_to_cpu(entry->status)))
 		return err;
 	return rblk_qp_group_fail_as(control->fabric.group, RBLK_REASON_IMPOSTOR, -EKEYREJECTED,
 				     "%pISpc cannot prove that it has the key; it may be an impostor",

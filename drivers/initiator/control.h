@@ -30,6 +30,9 @@ struct rblk_control {
 	spinlock_t lock;		/* guards sending, and this group */
 	enum rblk_control_op awaited[RBLK_NR_CONTROL_TAGS];	/* or 0 */
 	bool answered;
+	bool call_is_signed;
+	u8 call_signature[RBLK_PROOF_SIZE];
+	bool answer_is_proved;		/* by its signature */
 	struct rblk_wire_control answer;
 };
 

@@ -385,6 +385,7 @@ bool rblk_handshake_adopt(struct rblk_conn *conn)
 
 	rblk_text_from_wire(volume->target_release, attached->release, RBLK_RELEASE_SIZE);
 	volume->family = attached->family;
+	volume->protection = rblk_conn_protection(conn);
 	volume->instance = attached->instance;
 	volume->incarnation = attached->incarnation;
 	if (!volume->admitted)

@@ -55,6 +55,13 @@ struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int i
 		.max_mr_length	= limits->max_io,
 		.stash		= &conn->stash,
 	};
+	const struct rblk_keying keying = {
+		.key		= conn->control.key,
+		.greeting	= &conn->control.greeting,
+		.end		= RBLK_INITIATOR,
+		.kind		= RBLK_QUEUE_IO,
+		.index		= index,
+	};
 	struct rblk_io_queue *queue;
 
 	queue = kvzalloc_node(struct_size(queue, tags, limits->depth),
@@ -72,6 +79,8 @@ struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int i
 	queue->marks_unstable = config.checksum && rblk_conn_has(conn, RBLK_FEATURE_UNSTABLE);
 	queue->gathers = rblk_conn_has(conn, RBLK_FEATURE_GATHER);
 	rblk_queue_init(&queue->fabric, &conn->group, &config);
+	if (rblk_conn_protection(conn) >= RBLK_PROTECTION_SIGNED)
+		rblk_signer_start(&queue->fabric.signer, &keying);
 	return queue;
 }
 

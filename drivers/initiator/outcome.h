@@ -8,6 +8,7 @@ enum rblk_outcome {
 	RBLK_OUTCOME_UNREACHABLE,	/* there is no adapter, route or listener, or no answer */
 	RBLK_OUTCOME_SHORTAGE,		/* of memory, at either end */
 	RBLK_OUTCOME_DAMAGED,		/* a message failed its checksum */
+	RBLK_OUTCOME_FORGED,		/* a message or its data failed authentication */
 	RBLK_OUTCOME_NOT_YET,		/* a holder may yet go, or earlier I/O has yet to end */
 	RBLK_OUTCOME_RECORDING,		/* the target is still writing its state file */
 	RBLK_OUTCOME_HELD,		/* by another attachment, and waiting will not help */
@@ -32,6 +33,8 @@ static inline enum rblk_outcome rblk_outcome(int err)
 		return RBLK_OUTCOME_SHORTAGE;
 	case -EBADMSG:
 		return RBLK_OUTCOME_DAMAGED;
+	case -EILSEQ:
+		return RBLK_OUTCOME_FORGED;
 	case -EAGAIN:
 		return RBLK_OUTCOME_NOT_YET;
 	case -EINPROGRESS:

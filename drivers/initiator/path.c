@@ -315,6 +315,8 @@ static void rblk_path_end_conn(struct rblk_path *path)
 
 	if (rblk_outcome(conn->group.error) == RBLK_OUTCOME_DAMAGED)
 		rblk_count_damage(volume);
+	if (rblk_outcome(conn->group.error) == RBLK_OUTCOME_FORGED)
+		rblk_count_forgery(volume);
 	rblk_conn_drain(conn, &requests);
 	spin_lock_bh(&volume->lock);
 	news = rblk_path_note_failure(path, &requests);

@@ -39,3 +39,8 @@ void rblk_count_copy_retry(struct rblk_volume *volume)
 {
 	atomic64_inc(&volume->mismatches.copy_retries);
 }
+
+void rblk_count_forgery(struct rblk_volume *volume)
+{
+	atomic64_inc(&volume->mismatches.auth_errors);
+}

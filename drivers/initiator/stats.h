@@ -20,15 +20,17 @@ enum rblk_stat {
 	RBLK_NR_STATS,
 };
 
-/* A volume's checksums that did not match. */
+/* What a volume has received that did not match its checksum or its key. */
 struct rblk_mismatches {
 	atomic64_t checksum_errors;
 	atomic64_t copy_retries;
+	atomic64_t auth_errors;
 };
 
 u64 rblk_path_stat(const struct rblk_volume *volume, unsigned int slot, enum rblk_stat stat);
 u64 rblk_volume_stat(const struct rblk_volume *volume, enum rblk_stat stat);
 void rblk_count_damage(struct rblk_volume *volume);
 void rblk_count_copy_retry(struct rblk_volume *volume);
+void rblk_count_forgery(struct rblk_volume *volume);
 
 #endif

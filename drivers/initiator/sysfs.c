@@ -164,6 +164,7 @@ RBLK_ATTR(replaying, "replaying", "%d\n",
 RBLK_ATTR(target_release, "target_release", "%s\n", volume->target_release);
 RBLK_ATTR(health, "health", "%s\n", rblk_health_names[rblk_watch_health(&volume->watch)]);
 RBLK_ATTR(key, "key", "%s\n", volume->spec.key);
+RBLK_ATTR(protection, "protection", "%s\n", rblk_protection_name(volume->protection));
 RBLK_ATTR(checksum, "checksum", "%d\n", volume->spec.checksum);
 RBLK_ATTR(queues, "queues", "%u\n", rblk_interrupt_queues(volume, volume->limits.queues));
 RBLK_ATTR(poll_queues, "poll_queues", "%u\n",
@@ -195,6 +196,7 @@ static struct attribute *rblk_volume_attrs[] = {
 	&dev_attr_waiting_ms.attr,
 	&dev_attr_health.attr,
 	&dev_attr_key.attr,
+	&dev_attr_protection.attr,
 	&dev_attr_checksum.attr,
 	&dev_attr_tos.attr,
 	&dev_attr_queues.attr,
@@ -219,6 +221,7 @@ RBLK_ATTR(checksum_errors, "checksum_errors", "%lld\n",
 	  atomic64_read(&volume->mismatches.checksum_errors));
 RBLK_ATTR(copy_retries, "copy_retries", "%lld\n",
 	  atomic64_read(&volume->mismatches.copy_retries));
+RBLK_ATTR(auth_errors, "auth_errors", "%lld\n", atomic64_read(&volume->mismatches.auth_errors));
 RBLK_ATTR(replays, "replays", "%llu\n", volume->replay.nr_replays);
 RBLK_ATTR(replayed_bytes, "replayed_bytes", "%llu\n", volume->replay.replayed_bytes);
 RBLK_ATTR(unkept_writes, "unkept_writes", "%llu\n",
@@ -234,6 +237,7 @@ static struct attribute *rblk_stats_attrs[] = {
 	&dev_attr_disk_time.attr,
 	&dev_attr_checksum_errors.attr,
 	&dev_attr_copy_retries.attr,
+	&dev_attr_auth_errors.attr,
 	&dev_attr_replays.attr,
 	&dev_attr_replayed_bytes.attr,
 	&dev_attr_unkept_writes.attr,

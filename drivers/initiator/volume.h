@@ -27,6 +27,7 @@
 #include <common/frame.h>
 #include <common/reason.h>
 #include <common/spec.h>
+#include <core/auth.h>
 #include <rblk/fabric.h>
 
 #include "admission.h"
@@ -46,7 +47,6 @@
 #include "watch.h"
 
 struct rblk_copy;
-struct rblk_key;
 
 /* A volume passes through these in order, and may skip the second. */
 enum rblk_volume_stage {
@@ -102,6 +102,7 @@ struct rblk_volume {
 	__le64 family;			/* likewise */
 	__le64 incarnation;		/* likewise */
 	char target_release[RBLK_RELEASE_SIZE];	/* likewise; empty if it does not say */
+	enum rblk_protection protection;	/* of the connection that came up last */
 	struct list_head parked;	/* park.c's */
 	int err;			/* not zero once it has failed */
 	struct rblk_reason error;

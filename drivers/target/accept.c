@@ -51,8 +51,8 @@ static enum rblk_reject_reason rblkt_no_room(const struct sockaddr_storage *peer
 static void rblkt_build_io_queue(struct rblkt_conn *conn,
 				 const struct rblk_connect_request *request)
 {
-	struct rblkt_queue *queue = rblkt_queue_create(conn);
 	u16 index = le16_to_cpu(request->wire.index);
+	struct rblkt_queue *queue = rblkt_queue_create(conn, index);
 
 	if (!queue) {
 		clear_bit(index, conn->queues_asked);

@@ -228,6 +228,7 @@ void rblkt_attachment_add_conn(struct rblkt_attachment *attachment,
 	list_add_tail(&conn->attachment_entry, &attachment->conns);
 	attachment->last_peer = conn->peer;
 	attachment->queues = conn->params.limits.queues;
+	attachment->protection = rblk_protection_of(conn->key, conn->features);
 	spin_unlock(&attachment->lock);
 
 	attachment->nr_conns++;

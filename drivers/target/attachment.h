@@ -12,7 +12,6 @@
 
 #include "sched.h"
 
-struct rblk_key;
 struct rblkt_conn;
 struct rblkt_export;
 
@@ -52,6 +51,7 @@ struct rblkt_attachment {
 	unsigned long contested_since;	/* rivals have kept asking from then */
 	unsigned long contested_until;	/* and the next is due by then */
 	atomic64_t checksum_errors;	/* a statistic; needs no lock */
+	atomic64_t auth_errors;		/* likewise */
 	struct rblkt_tally __percpu *tally;
 	unsigned int nr_conns;
 	unsigned int nr_connected;
@@ -61,6 +61,7 @@ struct rblkt_attachment {
 	struct list_head conns;
 	struct sockaddr_storage last_peer;
 	unsigned int queues;
+	enum rblk_protection protection;	/* of its latest connection */
 	char release[RBLK_RELEASE_SIZE];	/* empty if the host has not said */
 };
 

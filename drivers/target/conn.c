@@ -44,6 +44,13 @@ void rblkt_count_damage(struct rblkt_conn *conn)
 			    rblkt_export_name(conn->attachment->export), &conn->peer);
 }
 
+static void rblkt_count_forgery(struct rblkt_conn *conn)
+{
+	atomic64_inc(&conn->attachment->auth_errors);
+	pr_warn_ratelimited("%s: dropped %pISc: %s\n", rblkt_export_name(conn->attachment->export),
+			    &conn->peer, conn->group.reason.text);
+}
+
 static void rblkt_conn_finish(struct rblkt_conn *conn)
 {
 	rblkt_take_lock();
@@ -106,6 +113,8 @@ static void rblkt_conn_end_work(struct work_struct *work)
 	rblkt_take_lock();
 	if (conn->attachment && conn->group.error == -EBADMSG)
 		rblkt_count_damage(conn);
+	if (conn->attachment && conn->group.error == -EILSEQ)
+		rblkt_count_forgery(conn);
 	if (conn->attachment)
 		rblkt_attachment_lose_conn(conn);
 	else if (conn->group.error != -ECONNRESET)

@@ -42,7 +42,7 @@ struct rblkt_conn {
 	u64 trial_version;		/* of the state file, before it replaces anyone */
 	unsigned int nr_refusals;
 	struct rblk_greeting greeting;
-	struct rblk_key *key;		/* that it has proved; constant once it has an attachment */
+	struct rblk_key *key;		/* that it has proved; constant once it signs, or attaches */
 
 	struct delayed_work watchdog;
 	unsigned int silence_ms;
@@ -65,6 +65,19 @@ struct rblkt_conn {
 	DECLARE_BITMAP(queues_asked, RBLK_MAX_QUEUES);	/* changed atomically */
 	struct rblkt_queue *queues[RBLK_MAX_QUEUES];	/* set by accept_work */
 };
+
+/* For a connection that has a key. */
+static inline struct rblk_keying rblkt_keying(const struct rblkt_conn *conn,
+					      enum rblk_queue_kind kind, u16 index)
+{
+	return (struct rblk_keying) {
+		.key		= conn->key,
+		.greeting	= &conn->greeting,
+		.end		= RBLK_TARGET,
+		.kind		= kind,
+		.index		= index,
+	};
+}
 
 struct rblkt_conn *rblkt_conn_alloc(const struct sockaddr_storage *local,
 				    const struct sockaddr_storage *peer);

@@ -205,6 +205,15 @@ static const struct rblkt_message *rblkt_message_of(unsigned int op)
 	return &rblkt_messages[array_index_nospec(op, ARRAY_SIZE(rblkt_messages))];
 }
 
+/* From the first signed answer on, every message is signed. */
+static void rblkt_start_signing(struct rblkt_conn *conn)
+{
+	struct rblk_keying keying = rblkt_keying(conn, RBLK_QUEUE_CONTROL, 0);
+
+	if ((conn->features & RBLK_FEATURE_SIGNING) && !conn->control.signer.active)
+		rblk_signer_start(&conn->control.signer, &keying);
+}
+
 static void rblkt_answer(struct rblkt_conn *conn, const struct rblk_frame *frame)
 {
 	const struct rblk_wire_control *request = frame->entries;
@@ -229,6 +238,8 @@ static void rblkt_answer(struct rblkt_conn *conn, const struct rblk_frame *frame
 	    rblk_signed_by(conn->key, &conn->greeting, request, NULL))
 		rblk_sign(conn->key, &conn->greeting, &answer, request->signature);
 	rblk_control_send(&conn->control, &answer, message->is_padded ? frame->payload_length : 0);
+	if (le16_to_cpu(answer.flags) & RBLK_CONTROL_SIGNED)
+		rblkt_start_signing(conn);
 }
 
 static void rblkt_control_received(struct rblk_queue *control,

@@ -248,11 +248,12 @@ static void rblkt_queue_init(struct rblkt_queue *queue, struct rblkt_conn *conn,
 		queue->commands[i].queue = queue;
 }
 
-struct rblkt_queue *rblkt_queue_create(struct rblkt_conn *conn)
+struct rblkt_queue *rblkt_queue_create(struct rblkt_conn *conn, u16 index)
 {
 	size_t commands_size = array_size(conn->params.limits.depth, sizeof(struct rblkt_command));
 	int vector, node = rblk_qp_group_node(&conn->group);
 	struct rblkt_queue *queue = kzalloc_node(sizeof(*queue), GFP_KERNEL, node);
+	struct rblk_keying keying = rblkt_keying(conn, RBLK_QUEUE_IO, index);
 
 	if (!queue)
 		return NULL;
@@ -263,6 +264,8 @@ struct rblkt_queue *rblkt_queue_create(struct rblkt_conn *conn)
 	if (vector < 0)
 		goto free_commands;
 	rblkt_queue_init(queue, conn, vector);
+	if (rblk_protection_of(conn->key, conn->features) >= RBLK_PROTECTION_SIGNED)
+		rblk_signer_start(&queue->fabric.signer, &keying);
 	return queue;
 
 free_commands:

@@ -10,7 +10,7 @@ struct rblkt_conn;
 struct rblkt_queue;
 
 size_t rblkt_queue_footprint(const struct rblkt_conn *conn);
-struct rblkt_queue *rblkt_queue_create(struct rblkt_conn *conn);
+struct rblkt_queue *rblkt_queue_create(struct rblkt_conn *conn, u16 index);
 void rblkt_queue_accept(struct rblkt_queue *queue, const struct rblk_connect_request *request);
 bool rblkt_queue_stayed_idle(struct rblkt_queue *queue);
 void rblkt_queue_halt(struct rblkt_queue *queue);

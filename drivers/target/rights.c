@@ -24,6 +24,8 @@ enum rblk_control_status rblkt_authenticate(const struct rblk_acl *allow,
 	for (i = 0; i < allow->count; i++) {
 		struct rblk_key *key = keys->of[i];
 
+		if (conn->control.signer.active && !rblk_key_same(key, conn->key))
+			continue;
 		if (rblk_range_covers(&allow->grants[i].range, &conn->peer) &&
 		    rblk_signed_by(key, &conn->greeting, request, NULL)) {
 			rblk_key_put(conn->key);

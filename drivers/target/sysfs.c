@@ -126,7 +126,9 @@ RBLKT_ATTR(silent_ms, "%u", rblkt_silent_ms(attachment));
 RBLKT_ATTR(read_only, "%d", attachment->read_only);
 RBLKT_ATTR(outdated, "%d", attachment->outdated);
 RBLKT_ATTR(queues, "%u", READ_ONCE(attachment->queues));
+RBLKT_ATTR(protection, "%s", rblk_protection_name(READ_ONCE(attachment->protection)));
 RBLKT_ATTR(checksum_errors, "%lld", atomic64_read(&attachment->checksum_errors));
+RBLKT_ATTR(auth_errors, "%lld", atomic64_read(&attachment->auth_errors));
 RBLKT_ATTR(reads, "%llu", rblkt_sum(attachment).reads);
 RBLKT_ATTR(read_bytes, "%llu", rblkt_sum(attachment).read_bytes);
 RBLKT_ATTR(writes, "%llu", rblkt_sum(attachment).writes);
@@ -144,7 +146,9 @@ static struct attribute *rblkt_attachment_attrs[] = {
 	&dev_attr_outdated.attr,
 	&dev_attr_queues.attr,
 	&dev_attr_release.attr,
+	&dev_attr_protection.attr,
 	&dev_attr_checksum_errors.attr,
+	&dev_attr_auth_errors.attr,
 	&dev_attr_reads.attr,
 	&dev_attr_read_bytes.attr,
 	&dev_attr_writes.attr,

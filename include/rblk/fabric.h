@@ -39,6 +39,7 @@
 #include <common/reason.h>
 #include <common/send-map.h>
 #include <compat/bvec.h>
+#include <core/signer.h>
 
 #define RBLK_MAX_QUEUES		64
 #define RBLK_MAX_DEPTH		256
@@ -455,6 +456,8 @@ struct rblk_spinner {
  *	rblk_queue_forget_peer()
  * @cq: for sends and receives alike
  * @qp: NULL if the queue did not get that far, or has been closed
+ * @signer: for the owner to start, before the queue connects or else from received() and
+ *	under the queue's lock. A message that fails it fails the group with -EILSEQ
  *
  * Embedded in its owner, who ends it with rblk_queue_stop(), rblk_queue_close() and
  * rblk_queue_free(), however far it got.
@@ -465,6 +468,7 @@ struct rblk_queue {
 	struct rdma_cm_id *cm_id;
 	struct ib_cq *cq;
 	struct ib_qp *qp;
+	struct rblk_signer signer;
 	/* private: */
 	unsigned long last_poll;	/* from rblk_cq_softirq_stop() */
 	unsigned long patience;		/* jiffies that it may yet wait for memory */
