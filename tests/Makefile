@@ -7,7 +7,7 @@ MAKEFLAGS += --no-print-directory
 
 include selftests/Makefile
 
-VARIANTS := siw force_mr cx3 cx5 x722 cxgb4 tiny
+VARIANTS := siw force_mr encrypt cx3 cx5 x722 cxgb4 tiny
 
 all-progs := $(TEST_PROGS) $(TEST_PROGS_EXTENDED)
 runs-6.12 := $(CHECK_PROGS) -k 6.12 $(all-progs)

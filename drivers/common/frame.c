@@ -6,6 +6,7 @@ static_assert(sizeof(struct rblk_wire_connect) == 56, "fixed by the protocol");
 static_assert(sizeof(struct rblk_wire_accept) == 8, "fixed by the protocol");
 static_assert(sizeof(struct rblk_wire_reject) == 12, "fixed by the protocol");
 static_assert(sizeof(struct rblk_wire_trailer) == 16, "fixed by the protocol");
+static_assert(sizeof(struct rblk_wire_envelope) == 24, "fixed by the protocol");
 
 /* Private data is padded, and starts with the magic. */
 static bool rblk_take_private(void *to, size_t size, const void *data, size_t length)
@@ -57,5 +58,5 @@ bool rblk_trailer_valid(const struct rblk_wire_trailer *trailer, u32 length,
 
 	return (nr_entries || !payload_length) && nr_entries <= shape->max_entries &&
 	       payload_length <= shape->max_payload &&
-	       payload_length + nr_entries * shape->entry_size == length;
+	       payload_length + nr_entries * (shape->entry_size + shape->envelope_size) == length;
 }

@@ -20,6 +20,7 @@ struct rblk_frame_shape {
 	u32 entry_size;
 	u32 max_entries;
 	u32 max_payload;
+	u32 envelope_size;	/* for each entry, or 0 if the queue does not encrypt */
 };
 
 /* Each of these three takes rdma_cm's private data, which may be NULL. */

@@ -121,6 +121,7 @@ static const struct spec_option options[] = {
 	{ "key", "NAME", parse_name, offsetof(struct rblk_spec, key) },
 	{ "host_id", "NAME", parse_name, offsetof(struct rblk_spec, host_id) },
 	{ "checksum", NULL, parse_flag, offsetof(struct rblk_spec, checksum) },
+	{ "encrypt", NULL, parse_flag, offsetof(struct rblk_spec, encrypt) },
 	{ "tos", "N", parse_number, offsetof(struct rblk_spec, tos), 0, RBLK_MAX_TOS, 1 },
 	/* The policy comes last, as it does in struct rblk_spec. */
 	{ "no_path", "wait|SECONDS", parse_no_path,

@@ -59,6 +59,7 @@ struct rblk_spec {
 	char host_id[RBLK_NAME_SIZE];	/* likewise */
 	bool read_only;			/* ro */
 	bool checksum;
+	bool encrypt;
 	unsigned int tos;		/* RBLK_DEFAULT_TOS if not given */
 	unsigned int connect_timeout;	/* seconds, at least 1 */
 	unsigned int queues;		/* 0 if not given */

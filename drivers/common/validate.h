@@ -16,6 +16,7 @@ struct rblkt_params {
 	bool read_only;
 	bool write_through;
 	bool checksum;
+	bool encrypts;
 };
 
 static inline bool rblkt_registered(const struct rblk_wire_command *wire)

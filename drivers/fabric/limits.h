@@ -34,8 +34,8 @@ static inline unsigned int rblk_fixed_receives(unsigned int depth)
 /* What follows the payload in the largest message. */
 static inline u32 rblk_tail_size(const struct rblk_queue_config *config, u32 entry_size)
 {
-	return config->shape.max_entries * entry_size + sizeof(struct rblk_wire_trailer) +
-	       sizeof(struct rblk_wire_mac);
+	return config->shape.max_entries * (entry_size + config->shape.envelope_size) +
+	       sizeof(struct rblk_wire_trailer) + sizeof(struct rblk_wire_mac);
 }
 
 #endif

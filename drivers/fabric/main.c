@@ -2,6 +2,7 @@
 /* rblk_fabric.ko, which also carries what both ends use of core/ and common/. */
 #include <linux/module.h>
 
+#include <core/cipher.h>
 #include <rblk/release.h>
 
 #include "adapter.h"
@@ -51,6 +52,7 @@ static void __exit rblk_fabric_exit(void)
 	rblk_pages_exit();
 	rblk_cq_exit();
 	rblk_checksum_exit();
+	rblk_ciphers_exit();
 }
 module_exit(rblk_fabric_exit);
 

@@ -101,3 +101,17 @@ int rblk_qp_group_wait(struct rblk_qp_group *group, const bool *done,
 	return rblk_qp_group_error(group) ?: -ETIME;
 }
 EXPORT_SYMBOL_GPL(rblk_qp_group_wait);
+
+/**
+ * rblk_qp_group_fail_forged() - rblk_qp_group_fail() for what does not match the key
+ * @group: may have failed before
+ * @what: such as "a message"
+ *
+ * Context: Any context.
+ * Return: -EILSEQ, by which owners count forgeries, unless the group had failed before.
+ */
+int rblk_qp_group_fail_forged(struct rblk_qp_group *group, const char *what)
+{
+	return rblk_qp_group_fail(group, -EILSEQ, "%s was forged, changed or replayed", what);
+}
+EXPORT_SYMBOL_GPL(rblk_qp_group_fail_forged);

@@ -186,6 +186,7 @@ static u32 rblk_recv_parse(struct rblk_queue *queue, u32 length, struct rblk_fra
 	frame->payload_length = le32_to_cpu(trailer->payload_length);
 	frame->nr_entries = le16_to_cpu(trailer->nr_entries);
 	frame->entries = queue->recv.scratch;
+	frame->envelopes = frame->entries + (size_t)frame->nr_entries * config->shape.entry_size;
 	frame->payload = frame->recv->parts[RBLK_RECV_PAYLOAD].data;
 	entries_length = length - frame->payload_length;
 	rblk_recv_copy(frame->recv, frame->payload_length, queue->recv.scratch,
@@ -199,18 +200,13 @@ static u32 rblk_recv_parse(struct rblk_queue *queue, u32 length, struct rblk_fra
 	return entries_length + sizeof(*trailer);
 }
 
-static void rblk_recv_refuse_forgery(struct rblk_queue *queue)
-{
-	rblk_qp_group_fail(queue->group, -EILSEQ, "a message was forged, changed or replayed");
-}
-
 static void rblk_recv_refuse(struct rblk_queue *queue)
 {
 	/* A flipped bit in a length looks like a peer's mistake, and so does a missing mac. */
 	if (queue->config.checksum)
 		rblk_qp_group_fail(queue->group, -EBADMSG, "a message arrived damaged");
 	else if (queue->signer.active)
-		rblk_recv_refuse_forgery(queue);
+		rblk_qp_group_fail_forged(queue->group, "a message");
 	else
 		rblk_qp_group_fail(queue->group, -EPROTO, "the peer sent a malformed message");
 }
@@ -252,7 +248,7 @@ static void rblk_recv_done(struct ib_cq *cq, struct ib_wc *wc)
 		return;
 	}
 	if (queue->signer.active && unlikely(!rblk_recv_genuine(queue, tail_length))) {
-		rblk_recv_refuse_forgery(queue);
+		rblk_qp_group_fail_forged(queue->group, "a message");
 		return;
 	}
 

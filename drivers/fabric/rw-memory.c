@@ -2,6 +2,7 @@
 /*
  * The memory of RDMA READs and WRITEs. A queue owns one rw and one chunk. That is
  * enough to move any length piece by piece, so it can go on whatever others have taken.
+ * One that cannot use pieces owns the chunks for a largest rw.
  */
 #include "buffer.h"
 #include "rw.h"
@@ -27,8 +28,8 @@ static unsigned int rblk_chunks_to_take(struct rblk_queue *queue, unsigned int c
  * @queue: has rws
  * @length: from 1 byte to the queue's max_rw_length
  *
- * Its room is less than @length only if nothing can be borrowed, and no other rw of the
- * queue's is in use.
+ * Its room is less than @length only if nothing can be borrowed, no other rw of the
+ * queue's is in use, and the queue does not have whole_rws.
  *
  * Context: Under the queue's lock.
  * Return: one for rblk_rw_select(), or NULL. Then try again at the next event.
@@ -121,7 +122,7 @@ EXPORT_SYMBOL_GPL(rblk_rw_shed);
 /* One that has been pushed outlives its tag. */
 static struct rblk_stock_size rblk_rws_size(const struct rblk_queue_config *config)
 {
-	if (!config->ops->moved)
+	if (!config->max_rw_length)
 		return (struct rblk_stock_size) {};
 	return (struct rblk_stock_size) {
 		.structure	= sizeof(struct rblk_rw),
@@ -153,6 +154,8 @@ static struct rblk_stock_size rblk_rw_chunks_size(const struct rblk_queue_config
 		size.structure = sizeof(struct rblk_chunk);
 		size.buffers = RBLK_RW_CHUNK_SIZE;
 		size.nr_most *= RBLK_MAX_CHUNKS;
+		if (config->whole_rws)
+			size.nr_own = DIV_ROUND_UP(config->max_rw_length, RBLK_RW_CHUNK_SIZE);
 	}
 	return size;
 }

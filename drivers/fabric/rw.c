@@ -20,6 +20,25 @@ static u32 rblk_rw_chunk_length(const struct rblk_rw *rw, unsigned int index)
 }
 
 /**
+ * rblk_rw_list() - describe what was selected of an rw's memory
+ * @rw: selected, and not on the wire
+ *
+ * Context: Any context. Touches only @rw, so it needs no lock.
+ * Return: a list with no gap within a page, which lasts until @rw is pushed or put.
+ */
+struct scatterlist *rblk_rw_list(struct rblk_rw *rw)
+{
+	struct rblk_chunk *chunk = list_first_entry(&rw->chunks, typeof(*chunk), item.entry);
+	unsigned int i, count = rblk_rw_nr_chunks(rw);
+
+	sg_init_table(rw->pull.sg, count);
+	for (i = 0; i < count; i++, chunk = list_next_entry(chunk, item.entry))
+		sg_set_buf(&rw->pull.sg[i], chunk->buffer.data, rblk_rw_chunk_length(rw, i));
+	return rw->pull.sg;
+}
+EXPORT_SYMBOL_GPL(rblk_rw_list);
+
+/**
  * rblk_rw_map() - get an rw ready for rblk_rw_pull()
  * @queue: has given it a place by rblk_rw_reserve(), and is not closed meanwhile
  * @rw: selected
@@ -31,15 +50,10 @@ static u32 rblk_rw_chunk_length(const struct rblk_rw *rw, unsigned int index)
  */
 int rblk_rw_map(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey)
 {
-	struct rblk_chunk *chunk = list_first_entry(&rw->chunks, typeof(*chunk), item.entry);
-	unsigned int i, count = rblk_rw_nr_chunks(rw);
-	int ret;
+	int ret = rdma_rw_ctx_init(&rw->pull.core, queue->qp, queue->cm_id->port_num,
+				   rblk_rw_list(rw), rblk_rw_nr_chunks(rw), 0, address, rkey,
+				   DMA_FROM_DEVICE);
 
-	sg_init_table(rw->pull.sg, count);
-	for (i = 0; i < count; i++, chunk = list_next_entry(chunk, item.entry))
-		sg_set_buf(&rw->pull.sg[i], chunk->buffer.data, rblk_rw_chunk_length(rw, i));
-	ret = rdma_rw_ctx_init(&rw->pull.core, queue->qp, queue->cm_id->port_num, rw->pull.sg,
-			       count, 0, address, rkey, DMA_FROM_DEVICE);
 	rw->mapped = ret >= 0;
 	return min(ret, 0);
 }

@@ -170,14 +170,27 @@ static void rblk_message_add_tail(struct rblk_queue *queue, u32 length)
 	}
 }
 
+/* Until the open message is closed, they wait behind the room for all its entries. */
+static struct rblk_wire_envelope *rblk_message_envelopes(const struct rblk_queue *queue)
+{
+	return queue->send.open->tail.data +
+	       (size_t)queue->config.shape.max_entries * queue->config.send_size;
+}
+
 /* Adds all that follows the entries to the open message's @tail. Returns its length. */
 static u32 rblk_message_finish_tail(struct rblk_queue *queue, void *tail)
 {
 	struct rblk_send_side *side = &queue->send;
 	u32 length = side->nr_entries * queue->config.send_size;
-	struct rblk_wire_trailer *trailer = tail + length;
+	u32 envelopes_length = side->nr_entries * queue->config.shape.envelope_size;
+	struct rblk_wire_trailer *trailer;
 	struct rblk_wire_mac *mac;
 
+	if (envelopes_length)
+		memmove(tail + length, rblk_message_envelopes(queue), envelopes_length);
+	length += envelopes_length;
+
+	trailer = tail + length;
 	*trailer = (struct rblk_wire_trailer) {
 		.payload_length	= cpu_to_le32(side->payload_length),
 		.nr_entries	= cpu_to_le16(side->nr_entries),
@@ -270,6 +283,19 @@ void *rblk_send_entry(struct rblk_queue *queue)
 	return queue->send.open->tail.data + index * queue->config.send_size;
 }
 EXPORT_SYMBOL_GPL(rblk_send_entry);
+
+/**
+ * rblk_send_envelope() - find the envelope of the entry that was just added
+ * @queue: has envelopes in its shape
+ *
+ * Context: Under the queue's lock.
+ * Return: one with stale contents, to be filled in as the entry is.
+ */
+struct rblk_wire_envelope *rblk_send_envelope(struct rblk_queue *queue)
+{
+	return rblk_message_envelopes(queue) + queue->send.nr_entries - 1;
+}
+EXPORT_SYMBOL_GPL(rblk_send_envelope);
 
 /**
  * rblk_send_add_buf() - add the prepared entry's payload

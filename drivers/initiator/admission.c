@@ -166,15 +166,16 @@ static int rblk_final_error(int err)
  */
 void rblk_admission_refused(struct rblk_path *path)
 {
-	bool held = rblk_outcome(path->error.err) == RBLK_OUTCOME_HELD;
+	bool final = rblk_outcome(path->error.err) == RBLK_OUTCOME_HELD ||
+		     path->error.why.code == RBLK_REASON_NEEDS_CIPHER;
 	struct rblk_volume *volume = path->volume;
 	struct rblk_path *other, *best = path;
 
 	lockdep_assert_held(&volume->lock);
 
 	rblk_for_each_path(other, volume) {
-		/* A holder is in the way of every path. */
-		if (other->state != RBLK_PATH_GAVE_UP && !held)
+		/* A holder is in the way of every path, and so is the want of a cipher. */
+		if (other->state != RBLK_PATH_GAVE_UP && !final)
 			return;
 		if (other->error.greeted && !best->error.greeted)
 			best = other;

@@ -13,6 +13,7 @@
 #include <rblk/fabric.h>
 
 #include "copy.h"
+#include "encryption.h"
 #include "hctx.h"
 #include "io.h"
 #include "journal.h"
@@ -60,6 +61,31 @@ static enum rblk_route rblk_choose_route(const struct rblk_io_queue *queue,
 	return req_op(rq) == REQ_OP_READ ? RBLK_IN_REPLY : RBLK_IN_COMMAND;
 }
 
+/* Under the hctx's lock. With its bounce, if it has one. */
+void rblk_give_mr_back(struct rblk_io_queue *queue, struct rblk_tag *tag)
+{
+	if (tag->bounce)
+		rblk_rw_put(&queue->fabric, tag->bounce);
+	rblk_mr_put(&queue->fabric, tag->mr);
+	tag->bounce = NULL;
+	tag->mr = NULL;
+}
+
+/* Likewise, and returns as rblk_take_room() does. */
+bool rblk_take_mr(struct rblk_io_queue *queue, struct rblk_tag *tag, u32 length)
+{
+	tag->mr = rblk_mr_get(&queue->fabric);
+	if (!tag->mr || !queue->encryption)
+		return tag->mr;
+
+	tag->bounce = rblk_rw_get(&queue->fabric, length);
+	if (tag->bounce)
+		rblk_rw_select(&queue->fabric, tag->bounce, length);
+	else
+		rblk_give_mr_back(queue, tag);
+	return tag->mr;
+}
+
 /* Under the hctx's lock. Returns false if there is none until the queue's next event. */
 bool rblk_take_room(struct rblk_io_queue *queue, struct rblk_tag *tag, struct request *rq)
 {
@@ -69,30 +95,35 @@ bool rblk_take_room(struct rblk_io_queue *queue, struct rblk_tag *tag, struct re
 		tag->send_buf = rblk_send_buf_get(&queue->fabric, blk_rq_bytes(rq));
 		return tag->send_buf;
 	}
-	if (tag->route == RBLK_REGISTERED) {
-		tag->mr = rblk_mr_get(&queue->fabric);
-		return tag->mr;
-	}
-	return true;
+	return tag->route != RBLK_REGISTERED || rblk_take_mr(queue, tag, blk_rq_bytes(rq));
 }
 
 /* Copied, so that the SEND needs no signal and a resend no request. */
-static void rblk_fill_send_buf(struct rblk_io_queue *queue, struct rblk_tag *tag)
+static enum rblk_status rblk_fill_send_buf(struct rblk_io_queue *queue, struct rblk_tag *tag)
 {
 	struct rblk_send_buf *send_buf = tag->send_buf;
 
+	if (queue->encryption)
+		return rblk_encrypt_payload(queue, tag);
 	rblk_copy_payload(tag->rq, send_buf->data);
 	if (queue->fabric.config.checksum)
 		tag->checksum = rblk_checksum(send_buf->data, send_buf->length);
+	return RBLK_STATUS_OK;
 }
 
-/* For a registered READ or WRITE that has its MR. */
+/* For a registered READ or WRITE that has its MR. With a bounce, @sg is the MR's table. */
 enum rblk_status rblk_map_data(struct rblk_io_queue *queue, struct rblk_tag *tag,
 			       struct scatterlist *sg, int nents)
 {
 	bool is_write = tag->op == RBLK_OP_WRITE;
 	int err;
 
+	if (tag->bounce) {
+		if (is_write && rblk_encrypt_to_bounce(queue, tag) != RBLK_STATUS_OK)
+			return RBLK_STATUS_AGAIN;
+		sg = rblk_rw_list(tag->bounce);
+		nents = sg_nents(sg);
+	}
 	if (queue->fabric.config.checksum && is_write)
 		tag->checksum = rblk_checksum_sg(sg, nents);
 	tag->mr->user = tag;
@@ -125,13 +156,13 @@ static enum rblk_status rblk_fill_mr(struct rblk_io_queue *queue, struct rblk_ta
 	return rblk_map_data(queue, tag, sg, nents);
 }
 
-/* Without the lock. Only a registered request can fail, and it then has only its MR. */
+/* Without the lock. One that fails has only the room that it took. */
 enum rblk_status rblk_fill(struct rblk_io_queue *queue, struct rblk_tag *tag)
 {
 	if (tag->route == RBLK_REGISTERED)
 		return rblk_fill_mr(queue, tag);
 	if (tag->route == RBLK_IN_COMMAND)
-		rblk_fill_send_buf(queue, tag);
+		return rblk_fill_send_buf(queue, tag);
 	return RBLK_STATUS_OK;
 }
 
@@ -186,6 +217,9 @@ static const struct rblk_wire_command *rblk_add_command(struct rblk_io_queue *qu
 		command->rkey = cpu_to_le32(tag->mr->wr.key);
 		command->address = cpu_to_le64(tag->mr->wr.mr->iova);
 	}
+	if (queue->encryption)
+		*rblk_send_envelope(&queue->fabric) =
+			tag->op == RBLK_OP_WRITE ? tag->envelope : (struct rblk_wire_envelope) {};
 	return command;
 }
 

@@ -14,6 +14,7 @@
 #include <rblk/fabric.h>
 
 #include "copy.h"
+#include "encryption.h"
 #include "hctx.h"
 #include "io.h"
 #include "payload.h"
@@ -54,6 +55,8 @@ static void rblk_take_pages_back(struct rblk_io_queue *queue, struct rblk_tag *t
 	struct scatterlist *sg = tag->mr->sg;
 
 	rblk_mr_unmap(&queue->fabric, tag->mr);
+	if (tag->bounce && tag->op == RBLK_OP_READ && tag->status == RBLK_STATUS_OK)
+		tag->status = rblk_decrypt_from_bounce(queue, tag);
 	if (queue->fabric.config.checksum && tag->op == RBLK_OP_READ &&
 	    tag->status == RBLK_STATUS_OK &&
 	    tag->checksum != rblk_checksum_sg(sg, tag->mr->nents))
@@ -109,11 +112,9 @@ static void rblk_take_mrs_back(struct rblk_io_queue *queue)
 		return;
 
 	rblk_io_lock(&queue->fabric);
-	list_for_each_entry(tag, &queue->finished, entry) {
+	list_for_each_entry(tag, &queue->finished, entry)
 		if (tag->mr)
-			rblk_mr_put(&queue->fabric, tag->mr);
-		tag->mr = NULL;
-	}
+			rblk_give_mr_back(queue, tag);
 	rblk_io_send_and_unlock(&queue->fabric);
 }
 
@@ -168,7 +169,9 @@ static bool rblk_take_payload(struct rblk_io_queue *queue, struct rblk_tag *tag,
 		return false;
 	*offset += length;
 
-	if (queue->fabric.config.checksum && tag->checksum != rblk_checksum(from, length))
+	if (queue->encryption)
+		tag->status = rblk_decrypt_payload(queue, tag, from);
+	else if (queue->fabric.config.checksum && tag->checksum != rblk_checksum(from, length))
 		tag->status = RBLK_STATUS_DAMAGED;
 	else
 		rblk_copy_payload(tag->rq, from);
@@ -227,6 +230,8 @@ static const char *rblk_take_reply(struct rblk_io_queue *queue,
 
 		tag->status = le16_to_cpu(completion->status);
 		tag->checksum = completion->checksum;
+		if (queue->encryption)
+			tag->envelope = frame->envelopes[i];
 		if (tag->route == RBLK_IN_REPLY && likely(tag->status == RBLK_STATUS_OK) &&
 		    unlikely(!rblk_take_payload(queue, tag, frame, &offset)))
 			return "has too little data";

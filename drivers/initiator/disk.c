@@ -94,7 +94,7 @@ static void rblk_fill_limits(struct queue_limits *limits,
 
 static rblk_features rblk_disk_features(const struct rblk_volume *volume)
 {
-	rblk_features features = volume->spec.checksum ? BLK_FEAT_STABLE_WRITES : 0;
+	rblk_features features = rblk_volume_checksums(volume) ? BLK_FEAT_STABLE_WRITES : 0;
 	u32 flags = le32_to_cpu(volume->geometry.flags);
 
 	if (flags & RBLK_DISK_WRITE_CACHE)
@@ -123,6 +123,8 @@ static int rblk_alloc_tag_set(struct rblk_volume *volume)
 	set->flags = BLK_MQ_F_SHOULD_MERGE | BLK_MQ_F_NO_SCHED_BY_DEFAULT;
 	/* Any CPU can complete a request, so none need wait out an outage to go offline. */
 	set->flags |= BLK_MQ_F_STACKING;
+	if (volume->encrypts)
+		set->flags |= BLK_MQ_F_BLOCKING;
 	return blk_mq_alloc_tag_set(set);
 }
 

@@ -38,7 +38,7 @@ static enum rblk_status rblk_errand_register(struct rblk_io_queue *queue, struct
 	int nents;
 
 	rblk_io_lock(&queue->fabric);
-	tag->mr = rblk_mr_get(&queue->fabric);
+	rblk_take_mr(queue, tag, le32_to_cpu(errand->command.length));
 	rblk_io_send_and_unlock(&queue->fabric);
 	if (!tag->mr)
 		return RBLK_STATUS_AGAIN;
@@ -48,8 +48,7 @@ static enum rblk_status rblk_errand_register(struct rblk_io_queue *queue, struct
 	if (status == RBLK_STATUS_OK)
 		return status;
 	rblk_io_lock(&queue->fabric);
-	rblk_mr_put(&queue->fabric, tag->mr);
-	tag->mr = NULL;
+	rblk_give_mr_back(queue, tag);
 	rblk_io_send_and_unlock(&queue->fabric);
 	return status;
 }

@@ -18,6 +18,7 @@
 #include <common/spec.h>
 #include <common/text.h>
 #include <compat/limits.h>
+#include <core/cipher.h>
 #include <rblk/fabric.h>
 #include <rblk/release.h>
 
@@ -51,7 +52,9 @@ int rblk_handshake_greet(struct rblk_conn *conn, unsigned long connect_deadline,
 		       RBLK_FEATURE_LINEAGE | RBLK_FEATURE_POOLS;
 	int err;
 
-	if (conn->volume->spec.checksum)
+	if (conn->volume->encrypts)
+		features |= RBLK_FEATURE_ENCRYPT;
+	if (rblk_volume_checksums(conn->volume))
 		features |= RBLK_FEATURE_CHECKSUM | RBLK_FEATURE_UNSTABLE;
 	err = rblk_greet(&conn->control, features, connect_deadline, deadline);
 	if (!err)
@@ -71,6 +74,8 @@ static struct rblk_limits rblk_wanted_limits(const struct rblk_conn *conn)
 		.max_payload	= volume->spec.inline_size ? RBLK_MAX_PAYLOAD : 0,
 	};
 
+	if (volume->encrypts)
+		possible.max_io = min(possible.max_io, RBLK_MAX_ENCRYPTED_IO);
 	spin_lock_bh(&volume->lock);
 	if (volume->admitted)
 		wanted = volume->limits;
@@ -180,6 +185,14 @@ static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *
 		return rblk_qp_group_fail(group, -EKEYREJECTED,
 					  "export '%s' does not take this key from this host (%pISc); it has another key, or none",
 					  export, self);
+	case RBLK_CONTROL_NEEDS_CIPHER:
+		return rblk_qp_group_fail_as(group, RBLK_REASON_NEEDS_CIPHER, -EACCES,
+					     "export '%s' now encrypts, and this volume does not; unmount it, and attach it again",
+					     export);
+	case RBLK_CONTROL_NO_CIPHER:
+		return rblk_qp_group_fail(group, -EACCES,
+					  "export '%s' does not encrypt, and this volume must; export it with --encrypt",
+					  export);
 	case RBLK_CONTROL_MAY_ONLY_READ:
 		return rblk_qp_group_fail(group, -EACCES,
 					  "export '%s' lets this host (%pISc) only read, so it can neither write nor take over",

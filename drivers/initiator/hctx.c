@@ -25,7 +25,9 @@ int rblk_hctxs_create(struct rblk_volume *volume)
 	/* blk-mq has no use for more queues than there can be CPUs. */
 	if (volume->spec.queues)
 		count = min(volume->spec.queues, num_possible_cpus());
-	volume->hctxs.nr_polled = min(volume->spec.poll_queues, num_possible_cpus());
+	/* A poller may not sleep, and so cannot decrypt. */
+	if (!volume->encrypts)
+		volume->hctxs.nr_polled = min(volume->spec.poll_queues, num_possible_cpus());
 	count += volume->hctxs.nr_polled;
 	volume->hctxs.all = kcalloc(count, sizeof(*volume->hctxs.all), GFP_KERNEL);
 	volume->hctxs.of_cpu = kcalloc(nr_cpu_ids, sizeof(*volume->hctxs.of_cpu), GFP_KERNEL);

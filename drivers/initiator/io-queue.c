@@ -11,6 +11,7 @@
 #include <rblk/fabric.h>
 
 #include "conn.h"
+#include "encryption.h"
 #include "hctx.h"
 #include "io.h"
 #include "path.h"
@@ -35,13 +36,13 @@ static const struct rblk_queue_ops rblk_io_ops = {
 	.is_near	= rblk_io_is_near,
 };
 
-struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int index)
+static struct rblk_queue_config rblk_io_queue_config(struct rblk_conn *conn, unsigned int index)
 {
 	/* Spread over all volumes' queues. */
 	static atomic_t next_vector;
 	const struct rblk_limits *limits = &conn->limits;
 	bool polled = index >= rblk_interrupt_queues(conn->volume, limits->queues);
-	const struct rblk_queue_config config = {
+	struct rblk_queue_config config = {
 		.ops		= &rblk_io_ops,
 		.poll_context	= polled ? IB_POLL_DIRECT : IB_POLL_SOFTIRQ,
 		.vector		= polled ? 0 : atomic_fetch_inc(&next_vector),
@@ -49,12 +50,26 @@ struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int i
 		.send_size	= sizeof(struct rblk_wire_command),
 		.shape		= { sizeof(struct rblk_wire_completion), RBLK_MAX_ENTRIES,
 				    limits->max_payload },
-		.checksum	= conn->volume->spec.checksum,
+		.checksum	= rblk_volume_checksums(conn->volume),
 		.ack_timeout	= RBLK_IO_ACK_TIMEOUT,
 		.counts_credits	= rblk_conn_has(conn, RBLK_FEATURE_CREDITS),
 		.max_mr_length	= limits->max_io,
 		.stash		= &conn->stash,
 	};
+
+	if (conn->volume->encrypts) {
+		/* Unbound, so that the cipher can have another CPU than the program that reads. */
+		config.poll_context = IB_POLL_UNBOUND_WORKQUEUE;
+		config.shape.envelope_size = sizeof(struct rblk_wire_envelope);
+		config.max_rw_length = limits->max_io;
+		config.whole_rws = true;
+	}
+	return config;
+}
+
+struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int index)
+{
+	const struct rblk_queue_config config = rblk_io_queue_config(conn, index);
 	const struct rblk_keying keying = {
 		.key		= conn->control.key,
 		.greeting	= &conn->control.greeting,
@@ -64,10 +79,17 @@ struct rblk_io_queue *rblk_io_queue_alloc(struct rblk_conn *conn, unsigned int i
 	};
 	struct rblk_io_queue *queue;
 
-	queue = kvzalloc_node(struct_size(queue, tags, limits->depth),
+	queue = kvzalloc_node(struct_size(queue, tags, config.depth),
 			      GFP_KERNEL, rblk_qp_group_node(&conn->group));
 	if (!queue)
 		return NULL;
+	if (conn->volume->encrypts) {
+		queue->encryption = rblk_encryption_create(&keying);
+		if (!queue->encryption) {
+			kvfree(queue);
+			return NULL;
+		}
+	}
 	INIT_LIST_HEAD(&queue->ready);
 	INIT_LIST_HEAD(&queue->to_invalidate);
 	INIT_LIST_HEAD(&queue->finished);
@@ -111,5 +133,6 @@ void rblk_io_queue_free(struct rblk_io_queue *queue, struct rblk_stash *stash)
 {
 	queue->fabric.config.stash = stash;
 	rblk_queue_free(&queue->fabric);
+	rblk_encryption_destroy(queue->encryption);
 	kvfree(queue);
 }

@@ -11,6 +11,7 @@
 #include "tag.h"
 
 struct rblk_conn;
+struct rblk_encryption;
 struct rblk_hctx;
 struct rblk_tally;
 struct rblk_volume;
@@ -22,6 +23,7 @@ struct rblk_io_queue {
 	struct rblk_queue fabric;
 	struct rblk_hctx *hctx;
 	struct rblk_tally *tally;	/* its path's, in the hctx */
+	struct rblk_encryption *encryption;	/* or NULL */
 	struct blk_mq_hw_ctx *starved;	/* to run when there is room again */
 	struct list_head ready;		/* tags that await only room in a message */
 	unsigned int nr_filling;	/* submitters that have dropped the lock for a while */
@@ -55,6 +57,8 @@ extern const struct blk_mq_ops rblk_mq_ops;
 /* command.c */
 int rblk_wire_op(const struct request *rq);
 u8 rblk_wire_flags(const struct request *rq);
+bool rblk_take_mr(struct rblk_io_queue *queue, struct rblk_tag *tag, u32 length);
+void rblk_give_mr_back(struct rblk_io_queue *queue, struct rblk_tag *tag);
 bool rblk_take_room(struct rblk_io_queue *queue, struct rblk_tag *tag, struct request *rq);
 enum rblk_status rblk_map_data(struct rblk_io_queue *queue, struct rblk_tag *tag,
 			       struct scatterlist *sg, int nents);

@@ -87,8 +87,10 @@ static void rblk_withdraw(struct rblk_io_queue *queue, struct rblk_tag *tag,
 
 	list_del(&tag->entry);
 	rblk_io_lock(&queue->fabric);
-	rblk_mr_put(&queue->fabric, tag->mr);
-	tag->mr = NULL;
+	if (tag->route == RBLK_REGISTERED)
+		rblk_give_mr_back(queue, tag);
+	else
+		rblk_send_buf_put(&queue->fabric, tag->send_buf);
 	queue->nr_sent--;
 	rblk_tag_end(tag);
 	rblk_io_send_and_unlock(&queue->fabric);

@@ -166,6 +166,7 @@ RBLK_ATTR(health, "health", "%s\n", rblk_health_names[rblk_watch_health(&volume-
 RBLK_ATTR(key, "key", "%s\n", volume->spec.key);
 RBLK_ATTR(protection, "protection", "%s\n", rblk_protection_name(volume->protection));
 RBLK_ATTR(checksum, "checksum", "%d\n", volume->spec.checksum);
+RBLK_ATTR(encrypt, "encrypt", "%d\n", volume->spec.encrypt);
 RBLK_ATTR(queues, "queues", "%u\n", rblk_interrupt_queues(volume, volume->limits.queues));
 RBLK_ATTR(poll_queues, "poll_queues", "%u\n",
 	  volume->limits.queues - rblk_interrupt_queues(volume, volume->limits.queues));
@@ -198,6 +199,7 @@ static struct attribute *rblk_volume_attrs[] = {
 	&dev_attr_key.attr,
 	&dev_attr_protection.attr,
 	&dev_attr_checksum.attr,
+	&dev_attr_encrypt.attr,
 	&dev_attr_tos.attr,
 	&dev_attr_queues.attr,
 	&dev_attr_poll_queues.attr,

@@ -66,6 +66,8 @@ struct rblk_tag {
 	struct list_head entry;
 	struct rblk_send_buf *send_buf;	/* for RBLK_IN_COMMAND, until it is started */
 	struct rblk_mr *mr;		/* for RBLK_REGISTERED, and otherwise NULL */
+	struct rblk_rw *bounce;		/* what @mr exposes if the volume encrypts, or NULL */
+	struct rblk_wire_envelope envelope;	/* of its data, if the volume encrypts */
 };
 
 static inline bool rblk_tag_busy(const struct rblk_tag *tag)

@@ -16,6 +16,7 @@
 #include <common/reason.h>
 #include <common/spec.h>
 #include <core/auth.h>
+#include <core/cipher.h>
 #include <rblk/fabric.h>
 
 #include "admission.h"
@@ -186,6 +187,10 @@ static int rblk_volume_load_crypto(struct rblk_volume *volume, struct rblk_reaso
 			return PTR_ERR(key);
 		volume->key = key;
 	}
+	if (volume->encrypts && !volume->key)
+		return rblk_explain(why, -ENOKEY, "encryption needs a key");
+	if (volume->encrypts)
+		return rblk_ciphers_prepare(why);
 	if (!volume->spec.checksum)
 		return 0;
 	volume->copy = rblk_copy_create();
@@ -206,12 +211,9 @@ static int rblk_volume_add_paths(struct rblk_volume *volume, struct rblk_reason 
 	return err;
 }
 
-/*
- * Returns a volume that holds its export, but that nobody can see yet. Sets
- * @name if @spec can be read, even if the rest fails.
- */
-struct rblk_volume *rblk_volume_connect(const char *spec, enum rblk_attach_mode mode,
-					char name[RBLK_NAME_SIZE], struct rblk_reason *why)
+static struct rblk_volume *rblk_volume_try(const char *spec, enum rblk_attach_mode mode,
+					   enum rblk_protection least, char name[RBLK_NAME_SIZE],
+					   struct rblk_reason *why)
 {
 	struct rblk_volume *volume = rblk_volume_alloc();
 	int err;
@@ -224,6 +226,7 @@ struct rblk_volume *rblk_volume_connect(const char *spec, enum rblk_attach_mode 
 		strscpy(name, volume->spec.name, RBLK_NAME_SIZE);
 		if (mode == RBLK_ATTACH_AT_BOOT && !volume->spec.key[0] && rblk_have_key_file())
 			strscpy(volume->spec.key, RBLK_KEY_FILE_NAME, sizeof(volume->spec.key));
+		volume->encrypts = volume->spec.encrypt || least == RBLK_PROTECTION_ENCRYPTED;
 		err = rblk_volume_load_crypto(volume, why) ?:
 		      rblk_volume_add_paths(volume, why) ?:
 		      rblk_volume_enlist(volume, why) ?:
@@ -233,6 +236,21 @@ struct rblk_volume *rblk_volume_connect(const char *spec, enum rblk_attach_mode 
 		rblk_volume_remove(volume);
 		return ERR_PTR(err);
 	}
+	return volume;
+}
+
+/*
+ * Returns a volume that holds its export, but that nobody can see yet. Sets
+ * @name if @spec can be read, even if the rest fails.
+ */
+struct rblk_volume *rblk_volume_connect(const char *spec, enum rblk_attach_mode mode,
+					char name[RBLK_NAME_SIZE], struct rblk_reason *why)
+{
+	struct rblk_volume *volume = rblk_volume_try(spec, mode, RBLK_PROTECTION_NONE, name, why);
+
+	/* Encryption shapes all of a volume, and only its caller may load the cipher's modules. */
+	if (IS_ERR(volume) && why->code == RBLK_REASON_NEEDS_CIPHER)
+		volume = rblk_volume_try(spec, mode, RBLK_PROTECTION_ENCRYPTED, name, why);
 	return volume;
 }
 

@@ -6,7 +6,7 @@
  *
  *	a volume's admin_lock
  *	the volume list's lock, or an admission's
- *	an hctx's poll_lock
+ *	an I/O queue's out_lock, for its cipher; or an hctx's poll_lock
  *	an hctx's lock, or a control queue's
  *	the volume's lock
  *	the journal's lock, or a QP group's
@@ -80,6 +80,7 @@ struct rblk_volume {
 	struct rblk_spec spec;		/* its policy changes, under @lock */
 	struct rblk_key *key;		/* or NULL */
 	struct rblk_copy *copy;		/* with checksums, or NULL */
+	bool encrypts;			/* as its SPEC or its export demands; constant */
 	struct rblk_hctxs hctxs;
 	struct rblk_fences fences;
 	struct rblk_replay replay;
@@ -122,6 +123,12 @@ static inline bool rblk_volume_read_only(const struct rblk_volume *volume)
 {
 	return volume->spec.read_only ||
 	       rblk_disk_flag(&volume->geometry, RBLK_DISK_READ_ONLY);
+}
+
+/* The cipher finds all that a checksum would, and a checksum would tell of the plaintext. */
+static inline bool rblk_volume_checksums(const struct rblk_volume *volume)
+{
+	return volume->spec.checksum && !volume->encrypts;
 }
 
 /* One that was attached with no cache gets no flush, so it must not use one that appears. */

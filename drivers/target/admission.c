@@ -10,6 +10,7 @@
 #include <common/convert.h>
 #include <common/validate.h>
 #include <core/auth.h>
+#include <core/cipher.h>
 #include <rblk/fabric.h>
 
 #include "accept.h"
@@ -57,6 +58,8 @@ rblkt_turn_away(const struct rblkt_conn *conn, const struct rblkt_export *export
 		[RBLK_CONTROL_MEMORY_CAP]	= "would take the target past memory_mib",
 		[RBLK_CONTROL_STALE]		= "has since used a later copy of the state file",
 		[RBLK_CONTROL_NOT_OWNER]	= "is not its owner",
+		[RBLK_CONTROL_NEEDS_CIPHER]	= "does not encrypt",
+		[RBLK_CONTROL_NO_CIPHER]	= "wants encryption",
 	};
 
 	pr_notice_ratelimited("%s: refused %pISc, which %s\n", rblkt_export_name(export),
@@ -216,6 +219,17 @@ rblkt_enrol(struct rblkt_conn *conn, struct rblkt_export *export,
 	return status;
 }
 
+/* Neither end ever gets less than it demands, so both must demand the same. */
+static enum rblk_control_status rblkt_match_cipher(const struct rblkt_conn *conn,
+						   const struct rblkt_export *export)
+{
+	if (!conn->key && (conn->params.encrypts || export->settings.encrypt))
+		return RBLK_CONTROL_NEEDS_KEY;
+	if (conn->params.encrypts == export->settings.encrypt)
+		return RBLK_CONTROL_OK;
+	return export->settings.encrypt ? RBLK_CONTROL_NEEDS_CIPHER : RBLK_CONTROL_NO_CIPHER;
+}
+
 static enum rblk_control_status
 rblkt_join(struct rblkt_conn *conn, const struct rblk_wire_control *entry,
 	   struct rblk_wire_control *answer)
@@ -228,6 +242,8 @@ rblkt_join(struct rblkt_conn *conn, const struct rblk_wire_control *entry,
 	char name[RBLK_NAME_SIZE];
 
 	possible.queues = clamp(max_queues, 1U, possible.queues);
+	if (conn->params.encrypts)
+		possible.max_io = min(possible.max_io, RBLK_MAX_ENCRYPTED_IO);
 	conn->params.limits = rblk_limits_min(&wanted, &possible);
 	if (!rblk_limits_valid(&conn->params.limits))
 		return RBLK_CONTROL_INVALID;
@@ -239,6 +255,8 @@ rblkt_join(struct rblkt_conn *conn, const struct rblk_wire_control *entry,
 	status = rblkt_authenticate(&export->settings.allow, &export->keys, conn, entry);
 	if (status == RBLK_CONTROL_OK && !rblkt_serves_host(export, conn, request->host_id))
 		status = RBLK_CONTROL_NOT_OWNER;
+	if (status == RBLK_CONTROL_OK)
+		status = rblkt_match_cipher(conn, export);
 	if (status != RBLK_CONTROL_OK)
 		return rblkt_turn_away(conn, export, status);
 	if (request->disk_id[0] && strcmp((const char *)request->disk_id, export->id)) {

@@ -95,6 +95,15 @@ static void rblkt_drop_cached(struct block_device *bdev, const struct bio *bio)
 					      (start + bio->bi_iter.bi_size - 1) >> PAGE_SHIFT);
 }
 
+static bool rblkt_may_write(struct rblkt_command *command)
+{
+	const struct rblkt_params *params = command->queue->params;
+
+	if (params->encrypts)
+		return rblkt_decrypt_write(command);
+	return !params->checksum || rblkt_verify_write(command);
+}
+
 static void rblkt_submit(struct rblkt_command *command, struct block_device *bdev)
 {
 	u32 length = le32_to_cpu(command->wire.length);
@@ -103,8 +112,7 @@ static void rblkt_submit(struct rblkt_command *command, struct block_device *bde
 	unsigned short nr_vecs = 0;
 
 	rblkt_change_state(command, RBLKT_AT_DISK);
-	if (command->queue->params->checksum && command->wire.op == RBLK_OP_WRITE &&
-	    !rblkt_verify_write(command)) {
+	if (command->wire.op == RBLK_OP_WRITE && !rblkt_may_write(command)) {
 		rblkt_queue_bio_ended(command);
 		return;
 	}

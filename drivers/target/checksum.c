@@ -49,6 +49,6 @@ bool rblkt_verify_write(struct rblkt_command *command)
 /* For a command that the disk has ended, before its data is handed to the adapter. */
 void rblkt_checksum_read(struct rblkt_command *command)
 {
-	if (command->wire.op == RBLK_OP_READ && command->status == RBLK_STATUS_OK)
+	if (rblkt_delivers(command))
 		command->read_checksum = rblkt_checksum_so_far(command);
 }

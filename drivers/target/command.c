@@ -2,7 +2,8 @@
 /*
  * A command's way through a queue, under the queue's lock:
  *
- *   small write       the disk reads it from the receive buffer
+ *   small write       the disk reads it from the receive buffer; if it is encrypted,
+ *                     it awaits a send buffer to be decrypted into
  *   small read        awaits a send buffer, which the disk fills and the reply sends
  *   registered write  awaits memory, then an RDMA READ, then the disk
  *   registered read   awaits memory, then the disk; an RDMA WRITE leads the reply
@@ -69,7 +70,7 @@ static void rblkt_start(struct rblkt_command *command)
 	if (rblkt_registered(&command->wire)) {
 		rblkt_change_state(command, RBLKT_AWAITING_MEMORY);
 		list_add_tail(&command->entry, &queue->awaiting_memory);
-	} else if (command->wire.op == RBLK_OP_READ) {
+	} else if (command->wire.op == RBLK_OP_READ || (command->recv && queue->params->encrypts)) {
 		rblkt_change_state(command, RBLKT_AWAITING_SEND_BUF);
 		list_add_tail(&command->entry, &queue->awaiting_send_buf);
 	} else {
@@ -125,7 +126,8 @@ static void rblkt_begin(struct rblkt_command *command,
 	if (length) {
 		command->recv = frame->recv;
 		rblk_recv_get(frame->recv);
-		rblkt_set_data(command, frame->payload + offset);
+		command->payload = frame->payload + offset;
+		rblkt_set_data(command, command->payload);
 	}
 	if (!READ_ONCE(params->export->sched->nr_with_priority) || rblkt_turn_ask(command))
 		rblkt_start(command);
@@ -150,13 +152,15 @@ const char *rblkt_take_commands(struct rblkt_queue *queue,
 		if (unlikely(!rblkt_in_state(command, RBLKT_FREE)))
 			return "a tag that is in use";
 		command->wire = wires[i];
+		if (queue->params->encrypts)
+			command->envelope = frame->envelopes[i];
 		rblkt_begin(command, frame, offset);
 		offset += rblkt_payload_length(&wires[i]);
 	}
 	return NULL;
 }
 
-static void rblkt_start_small_reads(struct rblkt_queue *queue)
+static void rblkt_give_send_bufs(struct rblkt_queue *queue)
 {
 	struct rblkt_command *command, *next;
 
@@ -190,19 +194,13 @@ static void rblkt_become_flush(struct rblkt_command *command)
 	rblkt_to_disk(command);
 }
 
-/* After a failure, what a read has would be stale data. */
-static bool rblkt_delivers(const struct rblkt_command *command)
-{
-	return command->wire.op == RBLK_OP_READ && command->status == RBLK_STATUS_OK;
-}
-
 static void rblkt_part_with_data(struct rblkt_command *command)
 {
 	struct rblk_queue *fabric = &command->queue->fabric;
 
-	if (command->recv) {
+	if (command->recv)
 		rblk_recv_put(fabric, command->recv);
-	} else if (command->send_buf) {
+	if (command->send_buf) {
 		if (rblkt_delivers(command))
 			rblk_send_add_buf(fabric, command->send_buf);
 		else
@@ -237,10 +235,12 @@ static bool rblkt_reply(struct rblkt_command *command)
 {
 	struct rblkt_queue *queue = command->queue;
 	struct rblk_queue *fabric = &queue->fabric;
+	bool delivers = rblkt_delivers(command);
 	struct rblk_wire_completion *completion;
 
-	if (!rblk_send_prepare(fabric, command->send_buf ? command->send_buf->length : 0) ||
-	    (command->rw && rblkt_delivers(command) && !rblk_rw_reserve(fabric)))
+	if (!rblk_send_prepare(fabric,
+			       command->send_buf && delivers ? command->send_buf->length : 0) ||
+	    (command->rw && delivers && !rblk_rw_reserve(fabric)))
 		return false;
 	/* This returns the receive, before the host learns of its tag. */
 	rblkt_part_with_data(command);
@@ -249,10 +249,13 @@ static bool rblkt_reply(struct rblkt_command *command)
 	*completion = (struct rblk_wire_completion) {
 		.tag		= command->wire.tag,
 		.status		= cpu_to_le16(command->status),
-		.checksum	= rblkt_delivers(command) ? command->read_checksum : 0,
+		.checksum	= delivers ? command->read_checksum : 0,
 		.disk_time_ns	= cpu_to_le64(command->disk_time_ns),
 		.queued_time_ns	= cpu_to_le64(command->queued_time_ns),
 	};
+	if (queue->params->encrypts)
+		*rblk_send_envelope(fabric) =
+			delivers ? command->envelope : (struct rblk_wire_envelope) {};
 	trace_rblk_target_reply(command);
 	if (likely(command->status == RBLK_STATUS_OK))
 		rblkt_count(command);
@@ -301,7 +304,7 @@ void rblkt_advance(struct rblkt_queue *queue)
 			break;
 		list_del(&command->entry);
 	}
-	rblkt_start_small_reads(queue);
+	rblkt_give_send_bufs(queue);
 	if (!list_empty(&queue->awaiting_memory))
 		rblkt_start_registered(queue);
 	rblk_send_flush(&queue->fabric);

@@ -43,11 +43,24 @@ struct rblkt_message {
 	bool is_unanswered;
 };
 
+static u64 rblkt_agree_features(u64 wanted)
+{
+	u64 features = wanted & rblkt_features;
+
+	/* Only a mac ties data to its command. */
+	if (!(features & RBLK_FEATURE_SIGNING))
+		features &= ~(u64)RBLK_FEATURE_ENCRYPT;
+	/* A checksum would tell of the plaintext. */
+	if (features & RBLK_FEATURE_ENCRYPT)
+		features &= ~(u64)RBLK_FEATURE_CHECKSUM;
+	return features;
+}
+
 static enum rblk_control_status
 rblkt_hello(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 	    struct rblk_wire_control *answer)
 {
-	u64 features = le64_to_cpu(request->hello.features) & rblkt_features;
+	u64 features = rblkt_agree_features(le64_to_cpu(request->hello.features));
 
 	if (conn->greeted)
 		return RBLK_CONTROL_INVALID;
@@ -57,6 +70,7 @@ rblkt_hello(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 	conn->greeting.answer = *answer;
 	conn->features = features;
 	conn->params.checksum = features & RBLK_FEATURE_CHECKSUM;
+	conn->params.encrypts = features & RBLK_FEATURE_ENCRYPT;
 	conn->greeted = true;
 	return RBLK_CONTROL_OK;
 }

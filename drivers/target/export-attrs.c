@@ -7,6 +7,7 @@
 
 #include <common/acl.h>
 #include <common/convert.h>
+#include <core/cipher.h>
 
 #include "attachment.h"
 #include "disk.h"
@@ -94,7 +95,10 @@ static int rblkt_set(struct rblkt_export *export, const struct rblkt_file *file,
 	if (!settings)
 		return rblk_explain(why, -ENOMEM, "out of memory");
 
-	err = file->set(settings, text, why) ?: rblkt_apply(export, file, settings, why);
+	err = file->set(settings, text, why);
+	if (!err && READ_ONCE(export->state) != RBLKT_STOPPED)
+		err = rblkt_settings_check(settings, why);
+	err = err ?: rblkt_apply(export, file, settings, why);
 	kfree(settings);
 	return err;
 }
@@ -281,6 +285,18 @@ static int set_priority(struct rblkt_settings *settings, char *text,
 	return rblkt_parse_bool(text, &settings->priority, why);
 }
 
+static int show_encrypt(struct rblkt_export *export, char *page)
+{
+	return sysfs_emit(page, "%d\n", export->settings.encrypt);
+}
+
+static int set_encrypt(struct rblkt_settings *settings, char *text, struct rblk_reason *why)
+{
+	int err = rblkt_parse_bool(text, &settings->encrypt, why);
+
+	return !err && settings->encrypt ? rblk_ciphers_prepare(why) : err;
+}
+
 static int show_disk_group(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%s\n",
@@ -460,6 +476,7 @@ RBLKT_FILE(id, 0644, .show = show_id, .set = set_id);
 RBLKT_FILE(disk_id, 0644, .show = show_disk_id, .set = set_disk_id);
 RBLKT_FILE(shared, 0644, .show = show_shared, .set = set_shared);
 RBLKT_FILE(priority, 0644, .show = show_priority, .set = set_priority);
+RBLKT_FILE(encrypt, 0644, .show = show_encrypt, .set = set_encrypt);
 RBLKT_FILE(disk_group, 0644, .show = show_disk_group, .set = set_disk_group);
 RBLKT_FILE(pool, 0644, .show = show_pool, .set = set_pool);
 RBLKT_FILE(owner, 0600, .show = show_owner, .set = set_owner);
@@ -486,6 +503,7 @@ struct configfs_attribute *rblkt_export_attrs[] = {
 	&disk_id_file.attr,
 	&shared_file.attr,
 	&priority_file.attr,
+	&encrypt_file.attr,
 	&disk_group_file.attr,
 	&pool_file.attr,
 	&owner_file.attr,

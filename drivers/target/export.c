@@ -294,7 +294,8 @@ static int rblkt_export_start_locked(struct rblkt_export *export,
 	if (!export->settings.allow.count)
 		return rblk_explain(why, -EINVAL, "no host is allowed");
 
-	err = rblkt_ports_open(&export->ports, &export->settings.listen, why) ?:
+	err = rblkt_settings_check(&export->settings, why) ?:
+	      rblkt_ports_open(&export->ports, &export->settings.listen, why) ?:
 	      rblkt_export_open(export, why) ?: rblkt_export_launch(export, why);
 	if (err)
 		rblkt_ports_close(&export->ports);

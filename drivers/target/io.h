@@ -12,6 +12,7 @@
 #include <common/validate.h>
 #include <compat/bvec.h>
 #include <compat/lockdep.h>
+#include <core/cipher.h>
 #include <rblk/fabric.h>
 
 #include "conn.h"
@@ -73,8 +74,9 @@ struct rblkt_command {
 	u64 queued_time_ns;
 	u64 disk_time_ns;
 
-	/* Where the data is: in one of these at most. */
+	/* Where the data is: in one of these, or decrypted from @recv to @send_buf. */
 	struct rblk_recv *recv;
+	void *payload;			/* its part of @recv */
 	struct rblk_send_buf *send_buf;
 	struct rblk_rw *rw;
 	u32 offset;			/* of the piece that @rw has */
@@ -82,6 +84,7 @@ struct rblkt_command {
 	bool rehearsing;		/* see checksum.c */
 	__le32 read_checksum;
 	struct rblk_running_checksum running;
+	struct rblk_wire_envelope envelope;	/* of its data, if that is encrypted */
 
 	unsigned int nr_vecs;
 	struct bio_vec vecs[RBLK_MAX_BVECS(RBLK_MAX_PAYLOAD)];	/* for @recv or @send_buf */
@@ -102,6 +105,7 @@ struct rblkt_queue {
 	struct rblkt_command *commands;	/* by tag */
 	struct rblkt_loans loans;
 	bool gathers;			/* RBLK_FEATURE_GATHER was agreed */
+	struct rblk_ciphers ciphers;	/* the one is submit_work's, the other reply_work's */
 
 	spinlock_t lock;		/* guards the fabric, and this group */
 	u64 now_ns;			/* when the lock was taken */
@@ -210,6 +214,12 @@ static inline bool rblkt_urgent(const struct rblkt_command *command)
 	       command->queue->params->export->settings.priority;
 }
 
+/* After a failure, what a read has would be stale data. */
+static inline bool rblkt_delivers(const struct rblkt_command *command)
+{
+	return command->wire.op == RBLK_OP_READ && command->status == RBLK_STATUS_OK;
+}
+
 /* For one that has an rw. */
 static inline bool rblkt_at_last_piece(const struct rblkt_command *command)
 {
@@ -229,6 +239,10 @@ void rblkt_submit_work(struct work_struct *work);
 /* checksum.c */
 bool rblkt_verify_write(struct rblkt_command *command);
 void rblkt_checksum_read(struct rblkt_command *command);
+
+/* encryption.c */
+bool rblkt_decrypt_write(struct rblkt_command *command);
+void rblkt_encrypt_read(struct rblkt_command *command);
 
 /* command.c, all under the queue's lock */
 const char *rblkt_take_commands(struct rblkt_queue *queue,

@@ -97,7 +97,7 @@ static const struct rblk_queue_ops rblkt_queue_ops = {
  * Any context. The queue can be freed as soon as the lock is dropped.
  *
  * A thread that ends bios may have more to end, and a softirq that it raised would be
- * left to ksoftirqd, so a worker follows it. Checksums take too long for a softirq.
+ * left to ksoftirqd, so a worker follows it. Checksums and ciphers are not for a softirq.
  */
 void rblkt_queue_bio_ended(struct rblkt_command *command)
 {
@@ -109,7 +109,7 @@ void rblkt_queue_bio_ended(struct rblkt_command *command)
 	if (unlikely(queue->stopping)) {
 		wake_up(&queue->idle);
 	} else if (list_empty(&queue->ended)) {
-		if (in_task() || queue->params->checksum)
+		if (in_task() || queue->params->checksum || queue->params->encrypts)
 			queue_work(rblkt_io_wq, &queue->reply_work);
 		else
 			irq_poll_sched(&queue->reply_softirq);
@@ -166,6 +166,9 @@ static void rblkt_reply_work(struct work_struct *work)
 	if (queue->params->checksum)
 		list_for_each_entry(command, &ended, entry)
 			rblkt_checksum_read(command);
+	if (queue->params->encrypts)
+		list_for_each_entry(command, &ended, entry)
+			rblkt_encrypt_read(command);
 
 	rblkt_lock_for_event(&queue->fabric);
 	/* Otherwise their turns may have been cancelled. */
@@ -201,11 +204,13 @@ static struct rblk_queue_config rblkt_queue_config(const struct rblkt_conn *conn
 		.depth		= limits->depth,
 		.send_size	= sizeof(struct rblk_wire_completion),
 		.shape		= { sizeof(struct rblk_wire_command), RBLK_MAX_ENTRIES,
-				    limits->max_payload },
+				    limits->max_payload,
+				    conn->params.encrypts ? sizeof(struct rblk_wire_envelope) : 0 },
 		.checksum	= conn->params.checksum,
 		.ack_timeout	= RBLK_IO_ACK_TIMEOUT,
 		.counts_credits	= conn->features & RBLK_FEATURE_CREDITS,
 		.max_rw_length	= limits->max_io,
+		.whole_rws	= conn->params.encrypts,
 	};
 }
 
@@ -215,7 +220,8 @@ size_t rblkt_queue_footprint(const struct rblkt_conn *conn)
 	struct rblk_queue_config config = rblkt_queue_config(conn);
 
 	return rblk_queue_footprint(&config) + sizeof(struct rblkt_queue) +
-	       config.depth * sizeof(struct rblkt_command);
+	       config.depth * sizeof(struct rblkt_command) +
+	       (conn->params.encrypts ? RBLK_CIPHERS_FOOTPRINT : 0);
 }
 
 static void rblkt_queue_init(struct rblkt_queue *queue, struct rblkt_conn *conn,
@@ -260,15 +266,18 @@ struct rblkt_queue *rblkt_queue_create(struct rblkt_conn *conn, u16 index)
 	queue->commands = kvzalloc_node(commands_size, GFP_KERNEL, node);
 	if (!queue->commands)
 		goto free_queue;
+	if (conn->params.encrypts && rblk_ciphers_create(&queue->ciphers, &keying))
+		goto destroy_ciphers;
 	vector = ida_alloc(&rblkt_vectors, GFP_KERNEL);
 	if (vector < 0)
-		goto free_commands;
+		goto destroy_ciphers;
 	rblkt_queue_init(queue, conn, vector);
 	if (rblk_protection_of(conn->key, conn->features) >= RBLK_PROTECTION_SIGNED)
 		rblk_signer_start(&queue->fabric.signer, &keying);
 	return queue;
 
-free_commands:
+destroy_ciphers:
+	rblk_ciphers_destroy(&queue->ciphers);
 	kvfree(queue->commands);
 free_queue:
 	kfree(queue);
@@ -325,6 +334,7 @@ void rblkt_queue_settle(struct rblkt_queue *queue)
 void rblkt_queue_destroy(struct rblkt_queue *queue)
 {
 	rblk_queue_free(&queue->fabric);
+	rblk_ciphers_destroy(&queue->ciphers);
 	kvfree(queue->commands);
 	kfree(queue);
 }

@@ -29,7 +29,21 @@ struct rblkt_settings {
 	bool read_only;
 	bool shared;
 	bool priority;
+	bool encrypt;
 	bool power_safe;		/* cache=none */
 };
+
+/* Whether they may be those of a running export. */
+static inline int rblkt_settings_check(const struct rblkt_settings *settings,
+				       struct rblk_reason *why)
+{
+	const struct rblk_acl *allow = &settings->allow;
+
+	for (unsigned int i = 0; i < allow->count; i++)
+		if (settings->encrypt && !allow->key[0] && !allow->grants[i].key[0])
+			return rblk_explain(why, -EINVAL,
+					    "an export that encrypts needs a key for every grant");
+	return 0;
+}
 
 #endif

@@ -18,7 +18,7 @@
  *
  *   rblk_send_prepare()
  *   rblk_send_add_buf(), rblk_mr_expose() or rblk_rw_push(), if it has data
- *   rblk_send_entry(), and fill it in
+ *   rblk_send_entry(), and fill it in; likewise rblk_send_envelope(), if it has one
  *   rblk_send_flush(), after the last of a batch
  *
  * Each exported function is described where it is defined, in drivers/fabric/.
@@ -264,7 +264,7 @@ struct rblk_mr {
 };
 
 /**
- * struct rblk_rw - local memory, and its RDMA READ from or WRITE to an MR of the peer's
+ * struct rblk_rw - local memory, and any RDMA READ from or WRITE to an MR of the peer's
  * @item: in the queue's stock
  * @user: the owner's
  * @room: bytes of memory
@@ -310,6 +310,7 @@ struct rblk_running_checksum {
  * @payload_length: in bytes, and within the queue's shape
  * @entries: a copy that the peer cannot change, valid during the callback; their
  *	contents are unchecked
+ * @envelopes: likewise, one for each entry, if the queue's shape has them
  * @nr_entries: at least one, and within the queue's shape
  * @invalidated: whether the message invalidated an rkey of ours
  * @invalidated_rkey: which, if so; the peer chose it, so the owner must check it
@@ -319,6 +320,7 @@ struct rblk_frame {
 	void *payload;
 	u32 payload_length;
 	const void *entries;
+	const struct rblk_wire_envelope *envelopes;
 	unsigned int nr_entries;
 	bool invalidated;
 	u32 invalidated_rkey;
@@ -333,7 +335,8 @@ struct rblk_frame {
  *	rblk_send_retire()
  * @lock: takes the queue's lock. NULL for a queue that never borrows or counts credits
  * @unlock: tries again whatever found no room, flushes, and drops that lock
- * @moved: an rw has left the wire; called from rblk_send_retire(). NULL for no rws
+ * @moved: an rw has left the wire; called from rblk_send_retire(). NULL if no
+ *	rw goes on the wire
  * @borrow: whether the queue may have so many bytes more; NULL for always
  * @repay: it has freed bytes that @borrow allowed
  * @is_near: whether its interrupts had best come to that CPU; may be NULL
@@ -369,7 +372,8 @@ struct rblk_queue_ops {
  * @counts_credits: whether RBLK_FEATURE_CREDITS was agreed
  * @max_mr_length: bytes in the largest &struct rblk_mr, or 0 for no MRs and so no
  *	remote access
- * @max_rw_length: bytes in the largest &struct rblk_rw, if it has those
+ * @max_rw_length: bytes in the largest &struct rblk_rw, or 0 for none
+ * @whole_rws: it owns memory for the largest, so no rw is smaller than was asked for
  * @stash: where its buffers come from and go, or NULL; must be NULL while the queue can
  *	borrow, and may be changed whenever it is not in use
  */
@@ -386,6 +390,7 @@ struct rblk_queue_config {
 	bool counts_credits;
 	u32 max_mr_length;
 	u32 max_rw_length;
+	bool whole_rws;
 	struct rblk_stash *stash;
 };
 
@@ -579,6 +584,7 @@ int rblk_qp_group_fail_as(struct rblk_qp_group *group, enum rblk_reason_code cod
 			  const char *fmt, ...);
 int rblk_qp_group_wait(struct rblk_qp_group *group, const bool *done, unsigned long deadline);
 void rblk_qp_group_signal(struct rblk_qp_group *group, bool *done);
+int rblk_qp_group_fail_forged(struct rblk_qp_group *group, const char *what);
 
 /**
  * rblk_qp_group_fail() - rblk_qp_group_fail_as() with RBLK_REASON_OTHER
@@ -650,6 +656,7 @@ void rblk_recv_put(struct rblk_queue *queue, struct rblk_recv *recv);
 /* send.c */
 bool rblk_send_prepare(struct rblk_queue *queue, u32 payload_length);
 void *rblk_send_entry(struct rblk_queue *queue);
+struct rblk_wire_envelope *rblk_send_envelope(struct rblk_queue *queue);
 void rblk_send_add_buf(struct rblk_queue *queue, struct rblk_send_buf *send_buf);
 void rblk_send_invalidate(struct rblk_queue *queue, u32 rkey);
 void rblk_send_end_message(struct rblk_queue *queue);
@@ -688,6 +695,7 @@ void rblk_rw_put(struct rblk_queue *queue, struct rblk_rw *rw);
 void rblk_rw_shed(struct rblk_queue *queue);
 
 /* rw.c */
+struct scatterlist *rblk_rw_list(struct rblk_rw *rw);
 int rblk_rw_map(struct rblk_queue *queue, struct rblk_rw *rw, u64 address, u32 rkey);
 bool rblk_rw_may_work_later(int err);
 void rblk_rw_pull(struct rblk_queue *queue, struct rblk_rw *rw);

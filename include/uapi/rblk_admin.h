@@ -34,6 +34,7 @@ enum rblk_reason_code {
 	RBLK_REASON_VOLUME_OPEN		= 9,
 	RBLK_REASON_STALE_QP		= 10,	/* the target remembers one of that number */
 	RBLK_REASON_ATTACHED_ALREADY	= 11,	/* with the very same SPEC */
+	RBLK_REASON_NEEDS_CIPHER	= 12,	/* the export encrypts, and the volume does not */
 };
 
 /* A write to one of the files in sysfs or configfs. Each string ends in a NUL. */

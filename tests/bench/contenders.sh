@@ -11,9 +11,20 @@
 
 NVMET=/sys/kernel/config/nvmet
 
+# with_key COMMAND...: one that needs no copying between hosts, and guards nothing
+with_key()
+{
+	if [[ ${RBLK_KEY-} == none ]]; then
+		"$@" --key none
+	else
+		"$@" --key <(printf '%064d\n' 0)
+	fi
+}
+
 rblk_export()
 {
-	rblk export rblk-bench "$1" --allow any --key none --id rblk-bench >&2
+	[[ -z ${RBLK_ENCRYPT-} ]] || modprobe -q aesni_intel || true
+	with_key rblk export rblk-bench "$1" --allow any --id rblk-bench ${RBLK_ENCRYPT:+--encrypt} >&2
 }
 
 # Suspended, so that a node can resume.
@@ -26,7 +37,8 @@ rblk_connect()
 {
 	local IFS=+ disk state
 
-	disk=$(rblk attach --key none "$*/rblk-bench${RBLK_OPTIONS:+,$RBLK_OPTIONS}")
+	[[ -z ${RBLK_ENCRYPT-} ]] || modprobe -q aesni_intel || true
+	disk=$(with_key rblk attach "$*/rblk-bench${RBLK_OPTIONS:+,$RBLK_OPTIONS}")
 	for state in "/sys/block/${disk##*/}"/device/path*/state; do
 		until [[ $(<"$state") == up ]]; do
 			sleep 0.1
@@ -195,6 +207,35 @@ nvme_disconnect()
 	done
 	# For the next register_always. It would take the host's own controllers with it.
 	grep -qsx rdma /sys/class/nvme/*/transport || rmmod nvme_rdma 2>/dev/null || true
+}
+
+crypt_export()
+{
+	nvme_export "$@"
+}
+
+crypt_unexport()
+{
+	nvme_unexport
+}
+
+# dm-crypt over NVMe, with the cipher that cryptsetup chooses
+crypt_connect()
+{
+	local disk
+
+	disk=$(nvme_connect "$@")
+	modprobe -q aesni_intel || true
+	modprobe dm_crypt
+	dmsetup create --noudevsync rblk-bench --table \
+		"0 $(blockdev --getsz "$disk") crypt aes-xts-plain64 $(printf '%064d' 1 2) 0 $disk 0 ${CRYPT_OPTIONS-}"
+	echo "/dev/$(dmsetup info --columns --noheadings --options blkdevname rblk-bench)"
+}
+
+crypt_disconnect()
+{
+	dmsetup remove --noudevsync --retry rblk-bench
+	nvme_disconnect
 }
 
 rnbd_load_core()

@@ -9,10 +9,14 @@ BENCH=$(dirname "${BASH_SOURCE[0]}")
 declare -A TUNED=(
 	[nvme-tuned]="nvme NVME_INLINE=16384 NVME_REGISTER=N"
 	[nvme-quick]="nvme NVME_TIMERS=,keep_alive_tmo=1,reconnect_delay=1"
+	[crypt-tuned]="crypt NVME_INLINE=16384 NVME_REGISTER=N
+		       CRYPT_OPTIONS='3 sector_size:4096 no_read_workqueue no_write_workqueue'"
 	[rnbd-tuned]="rnbd RNBD_INVALIDATE=N"
 	[rblk-checksum]="rblk RBLK_OPTIONS=checksum"
+	[rblk-encrypt]="rblk RBLK_ENCRYPT=yes"
 	[rblk-fail]="rblk RBLK_OPTIONS=cache_loss=fail"
 	[rblk-keyed]="rblk RBLK_OPTIONS=inline=0"
+	[rblk-no-key]="rblk RBLK_KEY=none"
 	[rblk-two-paths]="rblk"
 	[rblk-first]="first"
 )
@@ -20,9 +24,9 @@ declare -A TUNED=(
 # contend HOST CONTENDER ACTION [ARGUMENT...]
 contend()
 {
-	local name settings arguments=("${@:4}")
+	local name settings tuned=${TUNED[$2]:-$2} arguments=("${@:4}")
 
-	read -r name settings <<<"${TUNED[$2]:-$2}"
+	read -r name settings <<<"${tuned//$'\n'/ }"
 	on_sh "$1" "set -e; shopt -s inherit_errexit; $(<"$BENCH/contenders.sh")
 		RNBD=${RNBD-} NFS=${NFS-} NFS_ON_DISK=${NFS_ON_DISK-} FIRST=${FIRST-}
 		RBLK_OPTIONS=${RBLK_OPTIONS-} NVME_QUEUE_SIZE=${NVME_QUEUE_SIZE-} $settings

@@ -38,7 +38,7 @@ bool check_private_data(const u8 *data, size_t size)
 
 bool check_trailer(const u8 *data, size_t size)
 {
-	const struct rblk_frame_shape shape = {
+	struct rblk_frame_shape shape = {
 		sizeof(struct rblk_wire_command), RBLK_MAX_ENTRIES, limits.max_payload
 	};
 	struct trailer_input input;
@@ -51,6 +51,8 @@ bool check_trailer(const u8 *data, size_t size)
 	valid = rblk_trailer_valid(&input.trailer, input.length, &shape);
 	REQUIRE(valid == ((entries || !payload) && entries <= 16 &&
 			  payload <= limits.max_payload && payload + entries * 40 == input.length));
+	shape.envelope_size = sizeof(struct rblk_wire_envelope);
+	REQUIRE(rblk_trailer_valid(&input.trailer, input.length + entries * 24, &shape) == valid);
 	return valid;
 }
 

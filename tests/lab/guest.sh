@@ -158,7 +158,7 @@ add_kernel()
 # guest_start GUEST: power it on. guest_wait waits for it to boot.
 guest_start()
 {
-	local cpu=qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq
+	local cpu=qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+pclmulqdq,+aes
 
 	# QEMU's cmpxchg16b can spoil the flags. Doing without would change the counts.
 	[[ $LAB_MODE == count ]] || cpu+=,-cx16

@@ -46,6 +46,7 @@ TEST_PROGS := \
 	identity.sh \
 	pressure.sh \
 	keys.sh \
+	encryption.sh \
 	stacks.sh \
 	bad-initiator.sh \
 	bad-target.sh \

@@ -6,6 +6,9 @@
 /* With more types in sight, the exports would get other CRCs than the product's. */
 #ifndef __GENKSYMS__
 
+/* Ahead of the macros, since it frees by one name what it allocates by another. */
+#include <crypto/aead.h>
+
 #include "strict.h"
 
 /* Macros, in some kernels or all. */

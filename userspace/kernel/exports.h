@@ -43,6 +43,8 @@ struct host_state {
 	char *state;
 	unsigned long long silent_ms;
 	unsigned long long checksum_errors;
+	struct optional_number auth_errors;
+	char *protection;
 	bool outdated;
 	char *release;
 	char *attachment;		/* the name of its folder in sysfs */

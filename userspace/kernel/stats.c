@@ -32,6 +32,8 @@ const struct field volume_stats_fields[] = {
 	  .may_be_absent = true },
 	{ "unkept_writes", OPTIONAL_NUMBER_FIELD(struct volume_stats, unkept_writes),
 	  .may_be_absent = true },
+	{ "auth_errors", OPTIONAL_NUMBER_FIELD(struct volume_stats, auth_errors),
+	  .may_be_absent = true },
 	{}
 };
 

@@ -26,6 +26,7 @@ struct volume_stats {
 	struct optional_number replays;
 	struct optional_number replayed_bytes;
 	struct optional_number unkept_writes;
+	struct optional_number auth_errors;
 	struct disk_stats disk;
 };
 

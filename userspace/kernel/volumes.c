@@ -40,6 +40,8 @@ const struct field volume_fields[] = {
 	{ "replaying", FLAG_FIELD(struct volume_state, replaying), .may_be_absent = true },
 	{ "target_release", OPTIONAL_TEXT_FIELD(struct volume_state, target_release),
 	  .may_be_absent = true },
+	{ "protection", OPTIONAL_TEXT_FIELD(struct volume_state, protection),
+	  .may_be_absent = true },
 	{}
 };
 

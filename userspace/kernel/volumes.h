@@ -58,6 +58,7 @@ struct volume_state {
 	struct optional_number replay_memory;
 	bool replaying;
 	char *target_release;
+	char *protection;
 	unsigned long long waiting_ms;
 	char *health;
 	struct paths paths;

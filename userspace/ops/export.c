@@ -27,8 +27,14 @@ static int write_setting(const char *name, const struct field *field,
 	int err = text ? ask_export(name, field_file(field), text, reply) : 0;
 
 	free(text);
+	if (err != -ENOENT || !field->may_be_absent)
+		return err;
 	/* Between an upgrade and the next reload, the module may not have the file. */
-	return err == -ENOENT && field->may_be_absent ? 0 : err;
+	if (field->type != FIELD_FLAG)
+		return 0;
+	snprintf(reply->reason, sizeof(reply->reason),
+		 "the loaded rblk_target is too old for --%s; run 'rblk reload'", field->name);
+	return -EOPNOTSUPP;
 }
 
 static int configure(const char *name, const struct export_settings *settings,

@@ -110,6 +110,15 @@ static char *about_damage(const char *name, const char *host, unsigned long long
 		      name, host ? ", host " : "", host ?: "", errors, errors == 1 ? "" : "s");
 }
 
+static char *about_forgery(const char *name, const char *host, unsigned long long errors)
+{
+	if (!errors)
+		return NULL;
+	return format("%s%s%s: %llu message%s failed authentication, and did no harm; %s", name,
+		      host ? ", host " : "", host ?: "", errors, errors == 1 ? "" : "s",
+		      "suspect forged packets, or faulty hardware");
+}
+
 static char *about_retries(const char *name, unsigned long long retries)
 {
 	if (!retries)
@@ -167,6 +176,7 @@ void advice_print_volume(const struct volume_state *volume)
 	for (size_t i = 0; !has_failed && i < paths->count; i++)
 		add_line(&lines, about_path(name, &paths->items[i]));
 	add_line(&lines, about_damage(name, NULL, volume->stats.checksum_errors));
+	add_line(&lines, about_forgery(name, NULL, volume->stats.auth_errors.value));
 	add_line(&lines, about_retries(name, volume->stats.copy_retries.value));
 	add_line(&lines, about_past_replays(name, &volume->stats));
 	add_line(&lines, about_health(name, "the target's", volume->health));
@@ -184,6 +194,7 @@ void advice_print_export(const struct export_state *export)
 		const struct host_state *host = &hosts->items[i];
 
 		add_line(&lines, about_damage(name, host->name, host->checksum_errors));
+		add_line(&lines, about_forgery(name, host->name, host->auth_errors.value));
 	}
 	add_line(&lines, about_health(name, "its", export->health));
 	add_line(&lines, about_lost_disk(name, export));

@@ -24,6 +24,7 @@ static const struct column export_columns[] = {
 	{ "STATE" },
 	{ "ADDRESS" },
 	{ "RELEASE", SCOLS_FL_HIDDEN },
+	{ "PROTECTION", SCOLS_FL_HIDDEN },
 	{}
 };
 
@@ -37,6 +38,7 @@ static const struct column volume_columns[] = {
 	{ "ADAPTER" },
 	{ "RELEASE", SCOLS_FL_HIDDEN },
 	{ "UNFLUSHED", SCOLS_FL_HIDDEN | SCOLS_FL_RIGHT },
+	{ "PROTECTION", SCOLS_FL_HIDDEN },
 	{ "KEY", SCOLS_FL_HIDDEN },
 	{ "OPTIONS", SCOLS_FL_HIDDEN },
 	{}
@@ -120,6 +122,7 @@ static void add_host(const struct row *parent, const struct host_state *host)
 	row_take(&row, format_host_state(host));
 	row_add(&row, host->addresses);
 	row_add(&row, host->release);
+	row_add(&row, host->protection);
 }
 
 static void add_export(struct libscols_table *table, const struct export_state *export)
@@ -134,6 +137,7 @@ static void add_export(struct libscols_table *table, const struct export_state *
 	row_take(&row, export_is(export, EXPORT_SUSPENDED) ? NULL : format_mode(settings));
 	row_take(&row, format_state(export->state, export->health));
 	row_add(&row, settings->listen);
+	row_add(&row, "");
 	row_add(&row, "");
 	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
 		if (setting->heading)
@@ -171,6 +175,7 @@ static void add_volume(struct libscols_table *table, const struct volume_state *
 	row_add(&row, "");
 	row_add(&row, "");
 	row_take(&row, unflushed ? format_size(unflushed) : NULL);
+	row_add(&row, volume->protection);
 	row_add(&row, volume->settings.key);
 	row_take(&row, format_options(&volume->settings));
 	for (size_t i = 0; i < volume->paths.count; i++)

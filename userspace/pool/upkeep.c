@@ -69,14 +69,14 @@ static int publish(const struct upkeep *upkeep, const struct pool_volume *volume
 }
 
 static int restart(const struct upkeep *upkeep, const struct pool_volume *volume,
-		   const struct export_state *export)
+		   const struct export_state *export, const char *difference)
 {
 	struct lock lock = {};
 	int status = EXIT_SUCCESS;
 
 	if (export->hosts.count)
-		return fail("export %s stays: priority differs, but %s has it attached",
-			    export->name, export->hosts.items->name);
+		return fail("export %s stays: %s differs, but %s has it attached", export->name,
+			    difference, export->hosts.items->name);
 	if (!upkeep->dry_run)
 		status = lock_take(&lock, "export", export->name) ?:
 			 unexport(export->name, STOP_SUSPEND);
@@ -84,19 +84,29 @@ static int restart(const struct upkeep *upkeep, const struct pool_volume *volume
 	return status ?: publish(upkeep, volume);
 }
 
-static int keep_volume(const struct upkeep *upkeep, const struct pool_volume *volume)
+static int adjust_export(const struct upkeep *upkeep, const struct pool_volume *volume,
+			 const struct export_state *export)
 {
 	const struct export_settings *wanted = &volume->pool->settings.inherited;
+	int status = adjust_access(upkeep, export, wanted);
+
+	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
+		if ((setting->places & (OF_POOL | WHILE_RUNNING)) == OF_POOL &&
+		    !export_setting_matches(setting, wanted, &export->settings))
+			return status ?: restart(upkeep, volume, export, setting->name);
+	return status;
+}
+
+static int keep_volume(const struct upkeep *upkeep, const struct pool_volume *volume)
+{
 	struct exports exports = volume_read_export(volume);
 	const struct export_state *export = exports.items;
 	int status;
 
 	if (!export || !export_is(export, EXPORT_RUNNING))
 		status = publish(upkeep, volume);
-	else if (export->settings.priority == wanted->priority)
-		status = adjust_access(upkeep, export, wanted);
 	else
-		status = adjust_access(upkeep, export, wanted) ?: restart(upkeep, volume, export);
+		status = adjust_export(upkeep, volume, export);
 	exports_free(&exports);
 	return status;
 }

@@ -125,6 +125,17 @@ const char *access_find_key_file(const char *grant, size_t *length)
 	return file;
 }
 
+bool access_grants_have_keys(const char *grants)
+{
+	char *copy = format("%s", grants);
+	bool all = true;
+
+	for (char *rest = copy; rest && all;)
+		all = strstr(strsep(&rest, ","), KEY_OPTION);
+	free(copy);
+	return all;
+}
+
 static int add_options(const struct setting_input *input, char *options, char **text)
 {
 	bool read_only = cut_read_only(&options);

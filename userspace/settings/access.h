@@ -21,6 +21,9 @@ int access_require_resolved(const struct key_gaps *gaps);
 /* Finds the FILE of a grant's +key=FILE, and its *@length. Returns NULL if it has none. */
 const char *access_find_key_file(const char *grant, size_t *length);
 
+/* Whether each of the typed @grants, which commas part, names a key of its own */
+bool access_grants_have_keys(const char *grants);
+
 /* Both are in the kernel's spelling, but for how the range is written. */
 bool access_grants_match(const char *a, const char *b);
 

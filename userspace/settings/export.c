@@ -177,6 +177,13 @@ const struct export_setting export_setting_table[] = {
 		.help = "let 'ionice -c1' hold back other I/O to its disks",
 		.is_mode = true,
 	}, {
+		.name = "encrypt",
+		.field = { "encrypt", FLAG_FIELD(struct export_settings, encrypt),
+			   .may_be_absent = true },
+		.places = AS_FLAG | IN_FILE | OF_POOL,
+		.help = "encrypt and authenticate the data on the fabric",
+		.is_mode = true,
+	}, {
 		.name = "cache",
 		.field = { "cache", TEXT_FIELD(struct export_settings, cache) },
 		.places = AS_FLAG | IN_FILE,

@@ -28,6 +28,7 @@ struct export_settings {
 	char *listen;
 	bool shared;
 	bool priority;
+	bool encrypt;
 	char *cache;
 	char *id;
 	char *disk_id;		/* that the device has of its own */

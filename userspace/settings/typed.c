@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "host/key.h"
+#include "settings/access.h"
 #include "settings/input.h"
 #include "settings/typed.h"
 #include "util/format.h"
@@ -44,9 +45,24 @@ static int parse_settings(struct typed_settings *typed, struct export_settings *
 	return status;
 }
 
+static int require_keys(struct typed_settings *typed)
+{
+	const struct strings *key = typed_values(typed, EXPORT_SETTING(key));
+	const struct strings *allow = typed_values(typed, EXPORT_SETTING(allow));
+
+	if (!typed_values(typed, EXPORT_SETTING(encrypt))->count || !key->count ||
+	    !key_is_none(key->items[0]))
+		return EXIT_SUCCESS;
+	for (size_t i = 0; i < allow->count; i++)
+		if (!access_grants_have_keys(allow->items[i]))
+			return misuse("--encrypt needs a key for every grant; leave out --key none");
+	return EXIT_SUCCESS;
+}
+
 int typed_parse(struct typed_settings *typed, struct export_settings *settings)
 {
-	int status = require_access(typed) ?: parse_settings(typed, settings, false) ?:
+	int status = require_access(typed) ?: require_keys(typed) ?:
+		     parse_settings(typed, settings, false) ?:
 		     parse_settings(typed, settings, true);
 
 	settings->allow = settings->allow ?: format("any");

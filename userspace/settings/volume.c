@@ -29,6 +29,11 @@ static bool checksum_differs(const struct rblk_spec *spec, const struct volume_s
 	return spec->checksum != shown->checksum;
 }
 
+static bool encrypt_differs(const struct rblk_spec *spec, const struct volume_settings *shown)
+{
+	return spec->encrypt != shown->encrypt;
+}
+
 static bool tos_differs(const struct rblk_spec *spec, const struct volume_settings *shown)
 {
 	return spec->tos != (shown->tos.is_set ? shown->tos.value : RBLK_DEFAULT_TOS);
@@ -135,6 +140,13 @@ const struct volume_setting volume_setting_table[] = {
 		.field = { "checksum", FLAG_FIELD(struct volume_settings, checksum) },
 		.differs = checksum_differs,
 		.help = "check every message and all data with CRC32C",
+		.is_in_status = true,
+	}, {
+		.name = "encrypt",
+		.field = { "encrypt", FLAG_FIELD(struct volume_settings, encrypt),
+			   .may_be_absent = true },
+		.differs = encrypt_differs,
+		.help = "refuse an export that does not encrypt",
 		.is_in_status = true,
 	}, {
 		.name = "tos",

@@ -20,6 +20,7 @@ struct volume_settings {
 	char *host_id;			/* a uuid; only root sees it, or the name that it is from */
 	char *host_id_name;
 	bool checksum;
+	bool encrypt;
 	struct optional_number tos;
 	unsigned long long no_path;	/* seconds, or RBLK_NO_PATH_WAIT */
 	char *cache_loss;

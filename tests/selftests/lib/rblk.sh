@@ -45,10 +45,22 @@ remove_volumes()
 	done
 }
 
+# As udev does on a real host
+load_aes_ni()
+{
+	local host
+
+	for host in target "${NODE:-node}"; do
+		on_sh "$host" '[[ -d /sys/module/aesni_intel ]] || modprobe -q aesni_intel || true'
+	done
+}
+
 # export_disk NAME DEVICE [OPTION...]: by default, to any host
 export_disk()
 {
 	[[ " $* " == *" --allow"[\ =]* ]] || set -- "$@" --allow any
+	[[ ${VARIANT-} != encrypt || " $* " == *" --key none "* ]] || set -- "$@" --encrypt
+	[[ " $* " != *" --encrypt "* ]] || load_aes_ni
 	defer on target remove_exports
 	on target rblk export "$@" >&2
 }
