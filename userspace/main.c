@@ -34,6 +34,7 @@ static const struct command *const commands[] = {
 	&doctor_command,
 	&check_command,
 	&keygen_command,
+	&rekey_command,
 };
 
 /* What other tools call them. */

@@ -17,6 +17,7 @@ static void rblk_key_release(struct kref *kref)
 	struct rblk_key *key = container_of(kref, struct rblk_key, kref);
 
 	crypto_free_shash(key->hmac);
+	rblk_key_put(key->second);
 	kfree_sensitive(key);
 }
 
@@ -76,14 +77,25 @@ EXPORT_SYMBOL_GPL(rblk_key_create);
 static struct rblk_key *rblk_key_take(const char *name, struct key *source, struct rblk_reason *why)
 {
 	const struct user_key_payload *payload = user_key_payload_locked(source);
+	struct rblk_key *key, *second;
 
 	if (!payload)
 		return ERR_PTR(rblk_explain(why, -ENOKEY, "the key %s has been revoked",
 					    source->description));
-	if (payload->datalen != RBLK_KEY_SIZE)
+	if (payload->datalen != RBLK_KEY_SIZE && payload->datalen != 2 * RBLK_KEY_SIZE)
 		return ERR_PTR(rblk_explain(why, -EINVAL, "the key %s has %u bytes, not %d",
 					    source->description, payload->datalen, RBLK_KEY_SIZE));
-	return rblk_key_create(name, (const u8 *)payload->data, why);
+	key = rblk_key_create(name, (const u8 *)payload->data, why);
+	if (IS_ERR(key) || payload->datalen == RBLK_KEY_SIZE)
+		return key;
+
+	second = rblk_key_create(name, (const u8 *)payload->data + RBLK_KEY_SIZE, why);
+	if (IS_ERR(second)) {
+		rblk_key_put(key);
+		return second;
+	}
+	key->second = second;
+	return key;
 }
 
 /**
@@ -91,7 +103,8 @@ static struct rblk_key *rblk_key_take(const char *name, struct key *source, stru
  * @name: its description, without RBLK_KEY_PREFIX
  * @why: filled in on failure
  *
- * What happens to the keyring afterwards does not affect the copy.
+ * One of twice the size holds a second key too. What happens to the keyring afterwards
+ * does not affect the copy.
  *
  * Context: As for rblk_key_create(). A worker would search the wrong keyrings.
  * Return: as for rblk_key_create(), or an ERR_PTR() of -ENOKEY.
@@ -226,6 +239,26 @@ void rblk_queue_proof(const struct rblk_key *key, const struct rblk_greeting *gr
 		memcpy(proof, issued, RBLK_PROOF_SIZE);
 }
 EXPORT_SYMBOL_GPL(rblk_queue_proof);
+
+/**
+ * rblk_former_proof() - compute what lets an attachment move from one key to another
+ * @former: the key that it had, or NULL for none
+ * @greeting: of the connection that has the new key
+ * @uuid: the attachment's
+ * @proof: gets RBLK_PROOF_SIZE bytes; compare them with crypto_memneq()
+ *
+ * Context: Process or softirq context.
+ */
+void rblk_former_proof(const struct rblk_key *former, const struct rblk_greeting *greeting,
+		       const u8 *uuid, u8 *proof)
+{
+	if (former)
+		rblk_mac(former, RBLK_PURPOSE_FORMER_KEY, greeting, uuid, RBLK_UUID_SIZE,
+			 rblk_no_signature, proof);
+	else
+		memset(proof, 0, RBLK_PROOF_SIZE);
+}
+EXPORT_SYMBOL_GPL(rblk_former_proof);
 
 /**
  * rblk_derive() - compute one of a queue's own keys

@@ -23,6 +23,7 @@ struct rblk_greeting {
 /**
  * struct rblk_key - a shared secret
  * @name: for messages, and not an identity; see rblk_key_same()
+ * @second: NULL, or another key that a target takes in its place while keys change
  *
  * It is constant, so any number of users may share it with no lock. It is freed with
  * its last reference.
@@ -34,6 +35,7 @@ struct rblk_key {
 	u8 fingerprint[RBLK_PROOF_SIZE];
 	/* public: */
 	char name[RBLK_NAME_SIZE];
+	struct rblk_key *second;
 };
 
 /**
@@ -103,6 +105,8 @@ bool rblk_signed_by(const struct rblk_key *key, const struct rblk_greeting *gree
 void rblk_queue_proof(const struct rblk_key *key, const struct rblk_greeting *greeting,
 		      __le16 index, const u8 *issued, u8 *proof);
 void rblk_derive(const struct rblk_keying *keying, enum rblk_purpose purpose, u8 *derived);
+void rblk_former_proof(const struct rblk_key *former, const struct rblk_greeting *greeting,
+		       const u8 *uuid, u8 *proof);
 enum rblk_protection rblk_protection_of(const struct rblk_key *key, u64 features);
 const char *rblk_protection_name(enum rblk_protection protection);
 

@@ -12,6 +12,7 @@
 #include "discover.h"
 #include "path-table.h"
 #include "petition.h"
+#include "rekey.h"
 #include "volume.h"
 #include "watch.h"
 
@@ -85,6 +86,8 @@ static int rblk_set_option(struct rblk_volume *volume, const char *text, struct 
 	if (equals && rblk_spec_names_option(text, "remove_path"))
 		return rblk_spec_parse_path(equals + 1, &path, why) ?:
 		       rblk_path_remove(volume, &path, why);
+	if (equals && rblk_spec_names_option(text, "key"))
+		return rblk_rekey(volume, equals + 1, why);
 	return rblk_set_policy(volume, text, why);
 }
 

@@ -54,10 +54,19 @@ struct rblk_conn *rblk_conn_alloc(struct rblk_path *path)
 	rblk_qp_group_init(&conn->group, rblk_conn_failed);
 	conn->group.on_removal = rblk_conn_losing_adapter;
 	conn->group.tos = path->volume->spec.tos;
-	rblk_control_setup(&conn->control, &conn->group, &path->ends, path->volume->key);
+	rblk_control_setup(&conn->control, &conn->group, &path->ends, NULL);
 	conn->control.fabric.config.stash = &path->stash;
 	rblk_heartbeat_init(conn);
 	return conn;
+}
+
+/* As it becomes its path's, so that no change of key can miss it. */
+void rblk_conn_take_keys(struct rblk_conn *conn)
+{
+	lockdep_assert_held(&conn->volume->lock);
+
+	conn->keys = rblk_keys_get(&conn->volume->keys);
+	conn->control.key = conn->keys.present;
 }
 
 static int rblk_io_queue_connect(struct rblk_conn *conn, unsigned int index,
@@ -79,7 +88,7 @@ static int rblk_io_queue_connect(struct rblk_conn *conn, unsigned int index,
 
 	/* From the control queue's address, so as to stay on its adapter. */
 	rblk_address_set_port(&source, 0);
-	rblk_queue_proof(conn->volume->key, &conn->control.greeting, request.index,
+	rblk_queue_proof(conn->keys.present, &conn->control.greeting, request.index,
 			 conn->attached.proof, request.proof);
 	err = rblk_queue_connect(&queue->fabric, &source, &conn->path->ends.target, &request,
 				 deadline, deadline);
@@ -225,6 +234,7 @@ void rblk_conn_free(struct rblk_conn *conn)
 			rblk_conn_drop_queue(conn, NULL);
 		rblk_stash_empty(&conn->stash);
 		rblk_fence_free(conn->fence);
+		rblk_keys_put(&conn->keys);
 		kfree_sensitive(conn);
 		conn = next;
 	}

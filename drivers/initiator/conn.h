@@ -10,6 +10,7 @@
 
 #include "control.h"
 #include "heartbeat.h"
+#include "rekey.h"
 
 struct rblk_fence;
 struct rblk_io_queue;
@@ -35,6 +36,7 @@ struct rblk_conn {
 	struct rblk_qp_group group;
 	struct rblk_volume *volume;
 	struct rblk_path *path;
+	struct rblk_keys keys;		/* its volume's, as it became its path's */
 	struct rblk_control control;
 	struct rblk_heartbeat heartbeat;
 	struct rblk_fence *fence;	/* set aside, since a teardown cannot fail */
@@ -73,6 +75,7 @@ static inline enum rblk_protection rblk_conn_protection(const struct rblk_conn *
 }
 
 struct rblk_conn *rblk_conn_alloc(struct rblk_path *path);
+void rblk_conn_take_keys(struct rblk_conn *conn);
 int rblk_conn_connect_io(struct rblk_conn *conn, unsigned long deadline);
 int rblk_conn_fail_revoked(struct rblk_conn *conn, const struct rblk_wire_held *held);
 int rblk_conn_fail_shrunk(struct rblk_conn *conn, u64 sectors, u64 before);

@@ -114,6 +114,8 @@ static void rblk_fill_attach(struct rblk_wire_control *entry, struct rblk_conn *
 		flags |= RBLK_ATTACH_PATIENT;
 	}
 
+	if (conn->keys.changed && rblk_conn_has(conn, RBLK_FEATURE_SIGNING))
+		flags |= RBLK_ATTACH_REKEY;
 	memset(entry, 0, sizeof(*entry));
 	strscpy((char *)attach->export_name, volume->spec.export, RBLK_NAME_SIZE);
 	strscpy((char *)attach->host_name, init_utsname()->nodename, RBLK_NAME_SIZE);
@@ -126,6 +128,9 @@ static void rblk_fill_attach(struct rblk_wire_control *entry, struct rblk_conn *
 		export_uuid(attach->host_id, &volume->identity.host_id);
 		attach->abandoned = volume->admission.abandoned;
 	}
+	if (flags & RBLK_ATTACH_REKEY)
+		rblk_former_proof(conn->keys.former, &conn->control.greeting, attach->uuid,
+				  attach->former);
 	rblk_fill_lineage(attach, conn);
 }
 
@@ -179,7 +184,7 @@ static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *
 		return rblk_qp_group_fail(group, -ENOKEY,
 					  "export '%s' needs a key from this host (%pISc); %s",
 					  export, self, rblk_volume_admitted(conn->volume) ?
-					  "detach this volume, or set key=none on the target" :
+					  "give this volume the key with 'rblk set', or set key=none on the target" :
 					  "attach it with --key, or with key_file= for insmod");
 	case RBLK_CONTROL_WRONG_KEY:
 		return rblk_qp_group_fail(group, -EKEYREJECTED,
@@ -399,6 +404,7 @@ bool rblk_handshake_adopt(struct rblk_conn *conn)
 	rblk_text_from_wire(volume->target_release, attached->release, RBLK_RELEASE_SIZE);
 	volume->family = attached->family;
 	volume->protection = rblk_conn_protection(conn);
+	volume->keys.in_use = true;
 	volume->instance = attached->instance;
 	volume->incarnation = attached->incarnation;
 	if (!volume->admitted)

@@ -25,18 +25,26 @@ MODULE_PARM_DESC(key_file, "File with the key for attach=, such as /etc/rblk/clu
 /* Constant while the module is live. */
 static struct rblk_key *rblk_file_key;
 
-/* Returns whether @text is one key in hexadecimal, and white space. */
-static bool rblk_key_parse(const char *text, u8 secret[RBLK_KEY_SIZE])
+/* Returns what follows the first key in @text, or NULL if that does not start with one. */
+static const char *rblk_key_scan(const char *text, u8 secret[RBLK_KEY_SIZE])
 {
 	unsigned int i;
 
-	text += str_has_prefix(text, RBLK_BYTE_ORDER_MARK);
 	for (i = 0; i < RBLK_KEY_SIZE; i++, text += 2) {
 		text = skip_spaces(text);
 		if (!isxdigit(*text) || hex2bin(&secret[i], text, 1))
-			return false;
+			return NULL;
 	}
-	return !*skip_spaces(text);
+	return skip_spaces(text);
+}
+
+/* Returns whether @text is one key in hexadecimal, or two. A node uses only the first. */
+static bool rblk_key_parse(const char *text, u8 secrets[2][RBLK_KEY_SIZE])
+{
+	text = rblk_key_scan(text + str_has_prefix(text, RBLK_BYTE_ORDER_MARK), secrets[0]);
+	if (text && *text && isspace(text[-1]))
+		text = rblk_key_scan(text, secrets[1]);
+	return text && !*text;
 }
 
 /* Not kernel_read_file(), which has no purpose for a key, and warns of one that is unknown. */
@@ -57,17 +65,17 @@ static ssize_t rblk_key_file_read(char *text)
 static struct rblk_key *rblk_key_read(char *text, struct rblk_reason *why)
 {
 	ssize_t length = rblk_key_file_read(text);
-	u8 secret[RBLK_KEY_SIZE];
+	u8 secrets[2][RBLK_KEY_SIZE];
 	struct rblk_key *key;
 
 	if (length < 0)
 		return ERR_PTR(rblk_explain(why, -EACCES, "cannot read it: %pe", ERR_PTR(length)));
-	if (rblk_key_parse(text, secret))
-		key = rblk_key_create(RBLK_KEY_FILE_NAME, secret, why);
+	if (rblk_key_parse(text, secrets))
+		key = rblk_key_create(RBLK_KEY_FILE_NAME, secrets[0], why);
 	else
 		key = ERR_PTR(rblk_explain(why, -EACCES, "it does not hold %d hexadecimal digits",
 					   2 * RBLK_KEY_SIZE));
-	memzero_explicit(secret, sizeof(secret));
+	memzero_explicit(secrets, sizeof(secrets));
 	return key;
 }
 

@@ -192,7 +192,9 @@ static void rblk_path_connect(struct rblk_path *path)
 	spin_lock_bh(&volume->lock);
 	if (rblk_path_wanted(path)) {
 		path->conn = conn;
-		if (!conn)
+		if (conn)
+			rblk_conn_take_keys(conn);
+		else
 			queue_delayed_work(path->wq, &path->work, HZ);
 	}
 	spin_unlock_bh(&volume->lock);

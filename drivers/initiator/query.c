@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Talking to a target about no volume, over a control queue made for that. */
+/* Talking to a target outside any volume's connections, over a control queue made for that. */
 #include <linux/jiffies.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
@@ -8,7 +8,9 @@
 #include <core/auth.h>
 
 #include "key-file.h"
+#include "path.h"
 #include "query.h"
+#include "volume.h"
 
 /* The failure ends the wait of whoever asked, who then tears the queue down. */
 static void rblk_query_failed(struct rblk_qp_group *group)
@@ -18,6 +20,7 @@ static void rblk_query_failed(struct rblk_qp_group *group)
 static int rblk_query_run(struct rblk_query *query, rblk_query_fn converse, void *context,
 			  struct rblk_reason *why)
 {
+	u64 features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_POOLS;
 	/* Connecting allocates under locks that a reconnect needs. */
 	unsigned int noio = memalloc_noio_save();
 	int err;
@@ -26,8 +29,9 @@ static int rblk_query_run(struct rblk_query *query, rblk_query_fn converse, void
 	rblk_qp_group_init(&query->group, rblk_query_failed);
 	query->group.tos = query->spec.tos;
 	rblk_control_setup(&query->control, &query->group, &query->ends, query->key);
-	err = rblk_greet(&query->control, RBLK_FEATURE_HOST_ID | RBLK_FEATURE_POOLS,
-			 query->deadline, query->deadline);
+	if (query->encrypts)
+		features |= RBLK_FEATURE_ENCRYPT;
+	err = rblk_greet(&query->control, features, query->deadline, query->deadline);
 	if (!err) {
 		rblk_identify_host(&query->identity, query->spec.host_id);
 		err = converse(query, context);
@@ -66,6 +70,24 @@ int rblk_query(const char *target, rblk_query_fn converse, void *context, struct
 	      rblk_query_find_key(query, why) ?:
 	      rblk_query_run(query, converse, context, why);
 	rblk_key_put(query->key);
+	kfree(query);
+	return err;
+}
+
+/* As that path would connect, but with @key. The caller has its volume's admin_lock. */
+int rblk_query_on_path(const struct rblk_path *path, struct rblk_key *key, rblk_query_fn converse,
+		       void *context, struct rblk_reason *why)
+{
+	struct rblk_query *query = kzalloc(sizeof(*query), GFP_KERNEL);
+	int err;
+
+	if (!query)
+		return rblk_explain(why, -ENOMEM, "out of memory");
+	query->spec = path->volume->spec;
+	query->key = key;
+	query->encrypts = path->volume->encrypts;
+	err = rblk_path_resolve(&query->ends, &path->spec, why) ?:
+	      rblk_query_run(query, converse, context, why);
 	kfree(query);
 	return err;
 }

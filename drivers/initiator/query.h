@@ -9,11 +9,14 @@
 #include "identity.h"
 #include "path-ends.h"
 
-/* Freed by rblk_query(). */
+struct rblk_path;
+
+/* Freed by the function below that made it. */
 struct rblk_query {
 	struct rblk_spec spec;
 	struct rblk_path_ends ends;
 	struct rblk_key *key;
+	bool encrypts;			/* as the volume that it asks for does */
 	struct rblk_identity identity;	/* has only the host's id */
 	struct rblk_qp_group group;
 	struct rblk_control control;
@@ -24,5 +27,7 @@ struct rblk_query {
 typedef int (*rblk_query_fn)(struct rblk_query *query, void *context);
 
 int rblk_query(const char *target, rblk_query_fn converse, void *context, struct rblk_reason *why);
+int rblk_query_on_path(const struct rblk_path *path, struct rblk_key *key, rblk_query_fn converse,
+		       void *context, struct rblk_reason *why);
 
 #endif

@@ -73,7 +73,7 @@ static void rblk_volume_release(struct device *dev)
 		ida_free(&rblk_indexes, volume->index);
 	rblk_fences_destroy(&volume->fences);
 	rblk_landmarks_destroy(&volume->landmarks);
-	rblk_key_put(volume->key);
+	rblk_keys_put(&volume->keys);
 	rblk_copy_destroy(volume->copy);
 	rblk_hctxs_destroy(volume);
 	kfree(volume);
@@ -140,16 +140,22 @@ static void rblk_volume_remove(struct rblk_volume *volume)
 	put_device(&volume->dev);
 }
 
-static bool rblk_volumes_alike(const struct rblk_volume *a, const struct rblk_volume *b)
+static bool rblk_volumes_alike(struct rblk_volume *listed, const struct rblk_volume *new)
 {
+	bool alike;
+
+	spin_lock_bh(&listed->lock);
 	/* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the parser zeroes the padding */
-	return !memcmp(&a->spec, &b->spec, sizeof(a->spec)) && rblk_key_same(a->key, b->key);
+	alike = !memcmp(&listed->spec, &new->spec, sizeof(new->spec)) &&
+		rblk_key_same(listed->keys.present, new->keys.present);
+	spin_unlock_bh(&listed->lock);
+	return alike;
 }
 
 static int rblk_volume_enlist(struct rblk_volume *volume,
 			      struct rblk_reason *why)
 {
-	const struct rblk_volume *other;
+	struct rblk_volume *other;
 	int err = 0;
 
 	mutex_lock(&rblk_volumes_lock);
@@ -185,9 +191,9 @@ static int rblk_volume_load_crypto(struct rblk_volume *volume, struct rblk_reaso
 
 		if (IS_ERR(key))
 			return PTR_ERR(key);
-		volume->key = key;
+		volume->keys.present = key;
 	}
-	if (volume->encrypts && !volume->key)
+	if (volume->encrypts && !volume->keys.present)
 		return rblk_explain(why, -ENOKEY, "encryption needs a key");
 	if (volume->encrypts)
 		return rblk_ciphers_prepare(why);

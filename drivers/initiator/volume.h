@@ -41,6 +41,7 @@
 #include "journal.h"
 #include "landmarks.h"
 #include "path-table.h"
+#include "rekey.h"
 #include "replay.h"
 #include "reserve.h"
 #include "stats.h"
@@ -77,8 +78,7 @@ struct rblk_volume {
 	struct rblk_disk disk;
 
 	/* From here to @lock is what the data path reads, and it seldom changes. */
-	struct rblk_spec spec;		/* its policy changes, under @lock */
-	struct rblk_key *key;		/* or NULL */
+	struct rblk_spec spec;		/* its policy and key change, under @lock */
 	struct rblk_copy *copy;		/* with checksums, or NULL */
 	bool encrypts;			/* as its SPEC or its export demands; constant */
 	struct rblk_hctxs hctxs;
@@ -97,6 +97,7 @@ struct rblk_volume {
 
 	spinlock_t lock ____cacheline_aligned_in_smp;	/* guards this group */
 	struct rblk_path_table paths;
+	struct rblk_keys keys;		/* its references are also kept by admin_lock */
 	unsigned int nr_up;		/* follows the states of the paths */
 	unsigned long down_since;	/* likewise */
 	__le64 instance;		/* of the export, for all paths that are up */

@@ -144,7 +144,7 @@ static enum rblk_control_status rblkt_resume(struct rblkt_conn *conn,
 	/* A connection can fence the attachment's others, or detach it. */
 	if (!attachment->read_only && rblkt_right(attachment->export, conn) != RBLK_MAY_WRITE)
 		return RBLK_CONTROL_MAY_ONLY_READ;
-	if (attachment->key_known && !rblk_key_same(attachment->key, conn->key))
+	if (!rblkt_has_key_of(attachment, conn, request))
 		return rblkt_turn_away(conn, attachment->export, RBLK_CONTROL_WRONG_KEY);
 	if (attachment->outdated) {
 		/* Without a lineage, nothing shows that it is not writing through another host. */
@@ -230,6 +230,30 @@ static enum rblk_control_status rblkt_match_cipher(const struct rblkt_conn *conn
 	return export->settings.encrypt ? RBLK_CONTROL_NEEDS_CIPHER : RBLK_CONTROL_NO_CIPHER;
 }
 
+/* On OK, *@found is the export that @entry names, and it lets the connection in. */
+static enum rblk_control_status
+rblkt_find_export(struct rblkt_conn *conn, const struct rblk_wire_control *entry,
+		  struct rblkt_export **found)
+{
+	enum rblk_control_status status;
+	struct rblkt_export *export;
+	char name[RBLK_NAME_SIZE];
+
+	rblk_name_from_wire(name, entry->attach.export_name);
+	export = rblkt_export_find(name, &conn->local);
+	if (!export)
+		return RBLK_CONTROL_NO_EXPORT;
+	status = rblkt_authenticate(&export->settings.allow, &export->keys, conn, entry);
+	if (status == RBLK_CONTROL_OK && !rblkt_serves_host(export, conn, entry->attach.host_id))
+		status = RBLK_CONTROL_NOT_OWNER;
+	if (status == RBLK_CONTROL_OK)
+		status = rblkt_match_cipher(conn, export);
+	if (status != RBLK_CONTROL_OK)
+		return rblkt_turn_away(conn, export, status);
+	*found = export;
+	return RBLK_CONTROL_OK;
+}
+
 static enum rblk_control_status
 rblkt_join(struct rblkt_conn *conn, const struct rblk_wire_control *entry,
 	   struct rblk_wire_control *answer)
@@ -237,9 +261,8 @@ rblkt_join(struct rblkt_conn *conn, const struct rblk_wire_control *entry,
 	const struct rblk_wire_attach *request = &entry->attach;
 	struct rblk_limits wanted = rblk_limits_from_wire(&request->limits);
 	struct rblk_limits possible = rblk_qp_group_limits(&conn->group);
+	struct rblkt_export *export = NULL;
 	enum rblk_control_status status;
-	struct rblkt_export *export;
-	char name[RBLK_NAME_SIZE];
 
 	possible.queues = clamp(max_queues, 1U, possible.queues);
 	if (conn->params.encrypts)
@@ -248,17 +271,9 @@ rblkt_join(struct rblkt_conn *conn, const struct rblk_wire_control *entry,
 	if (!rblk_limits_valid(&conn->params.limits))
 		return RBLK_CONTROL_INVALID;
 
-	rblk_name_from_wire(name, request->export_name);
-	export = rblkt_export_find(name, &conn->local);
-	if (!export)
-		return RBLK_CONTROL_NO_EXPORT;
-	status = rblkt_authenticate(&export->settings.allow, &export->keys, conn, entry);
-	if (status == RBLK_CONTROL_OK && !rblkt_serves_host(export, conn, request->host_id))
-		status = RBLK_CONTROL_NOT_OWNER;
-	if (status == RBLK_CONTROL_OK)
-		status = rblkt_match_cipher(conn, export);
+	status = rblkt_find_export(conn, entry, &export);
 	if (status != RBLK_CONTROL_OK)
-		return rblkt_turn_away(conn, export, status);
+		return status;
 	if (request->disk_id[0] && strcmp((const char *)request->disk_id, export->id)) {
 		strscpy((char *)answer->attached.disk_id, export->id, RBLK_ID_SIZE);
 		return RBLK_CONTROL_WRONG_DISK;
@@ -342,6 +357,25 @@ enum rblk_control_status rblkt_admit(struct rblkt_conn *conn,
 
 	rblkt_take_lock();
 	status = rblkt_admit_locked(conn, request, answer);
+	rblkt_drop_lock();
+	return status;
+}
+
+/* For an ATTACH that is only a trial of its key. */
+enum rblk_control_status rblkt_would_admit(struct rblkt_conn *conn,
+					   const struct rblk_wire_control *request)
+{
+	struct rblkt_export *export = NULL;
+	enum rblk_control_status status;
+
+	if (!rblkt_attach_legal(&request->attach) || conn->attachment)
+		return RBLK_CONTROL_INVALID;
+
+	rblkt_take_lock();
+	status = rblkt_find_export(conn, request, &export);
+	if (export && rblkt_right(export, conn) != RBLK_MAY_WRITE &&
+	    !rblkt_flag(&request->attach, RBLK_ATTACH_READ_ONLY))
+		status = RBLK_CONTROL_MAY_ONLY_READ;
 	rblkt_drop_lock();
 	return status;
 }

@@ -10,5 +10,7 @@ struct rblkt_conn;
 enum rblk_control_status rblkt_admit(struct rblkt_conn *conn,
 				     const struct rblk_wire_control *request,
 				     struct rblk_wire_control *answer);
+enum rblk_control_status rblkt_would_admit(struct rblkt_conn *conn,
+					   const struct rblk_wire_control *request);
 
 #endif

@@ -220,8 +220,8 @@ void rblkt_attachment_add_conn(struct rblkt_attachment *attachment,
 {
 	lockdep_assert_held(&rblkt_lock);
 
-	if (!attachment->key_known)
-		attachment->key = rblk_key_get(conn->key);
+	rblk_key_put(attachment->key);
+	attachment->key = rblk_key_get(conn->key);
 	attachment->key_known = true;
 	conn->attachment = attachment;
 	spin_lock(&attachment->lock);

@@ -40,7 +40,7 @@ struct rblkt_attachment {
 
 	u64 version;			/* the export's first to include it */
 	bool key_known;			/* the state file does not have it */
-	struct rblk_key *key;
+	struct rblk_key *key;		/* of its latest connection */
 	size_t set_aside;		/* bytes, charged for its return */
 	bool established;		/* a connection has connected all its queues */
 	bool leaving;

@@ -104,11 +104,17 @@ rblkt_attach(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 	     struct rblk_wire_control *answer)
 {
 	struct rblk_wire_attached *attached = &answer->attached;
+	u32 flags = le32_to_cpu(request->attach.flags);
 	enum rblk_control_status status;
 	struct rblkt_export *export;
 
 	if (!conn->greeted || conn->admitted)
 		return RBLK_CONTROL_INVALID;
+	if ((flags & (RBLK_ATTACH_TRIAL | RBLK_ATTACH_REKEY)) &&
+	    !(conn->features & RBLK_FEATURE_SIGNING))
+		return RBLK_CONTROL_INVALID;
+	if (flags & RBLK_ATTACH_TRIAL)
+		return rblkt_would_admit(conn, request);
 	status = rblkt_admit(conn, request, answer);
 	if (status != RBLK_CONTROL_OK)
 		return status;

@@ -3,6 +3,8 @@
  * What grants give a host. Those that cover its address and demand
  * just the key that it has proved, or none, are the ones that count.
  */
+#include <crypto/algapi.h>
+
 #include <common/acl.h>
 #include <core/auth.h>
 
@@ -11,6 +13,24 @@
 #include "export.h"
 #include "locks.h"
 #include "rights.h"
+
+/* Gives the connection @key, if @request is signed with that and it is bound to no other. */
+static bool rblkt_try_key(struct rblkt_conn *conn, struct rblk_key *key,
+			  const struct rblk_wire_control *request)
+{
+	if ((conn->control.signer.active && !rblk_key_same(key, conn->key)) ||
+	    !rblk_signed_by(key, &conn->greeting, request, NULL))
+		return false;
+	rblk_key_put(conn->key);
+	conn->key = rblk_key_get(key);
+	return true;
+}
+
+static bool rblkt_key_fits(const struct rblk_key *demanded, const struct rblk_key *key)
+{
+	return rblk_key_same(demanded, key) ||
+	       (demanded && demanded->second && rblk_key_same(demanded->second, key));
+}
 
 /* On OK, the connection has the key that @request is signed with, or none. */
 enum rblk_control_status rblkt_authenticate(const struct rblk_acl *allow,
@@ -24,14 +44,10 @@ enum rblk_control_status rblkt_authenticate(const struct rblk_acl *allow,
 	for (i = 0; i < allow->count; i++) {
 		struct rblk_key *key = keys->of[i];
 
-		if (conn->control.signer.active && !rblk_key_same(key, conn->key))
-			continue;
 		if (rblk_range_covers(&allow->grants[i].range, &conn->peer) &&
-		    rblk_signed_by(key, &conn->greeting, request, NULL)) {
-			rblk_key_put(conn->key);
-			conn->key = rblk_key_get(key);
+		    (rblkt_try_key(conn, key, request) ||
+		     (key && key->second && rblkt_try_key(conn, key->second, request))))
 			return RBLK_CONTROL_OK;
-		}
 	}
 	if (!rblk_acl_covers(allow, &conn->peer))
 		return RBLK_CONTROL_NOT_ALLOWED;
@@ -48,13 +64,27 @@ enum rblk_right rblkt_granted(const struct rblk_acl *allow, const struct rblkt_k
 	lockdep_assert_held(&rblkt_lock);
 
 	for (i = 0; i < allow->count; i++)
-		key_matches[i] = rblk_key_same(keys->of[i], key);
+		key_matches[i] = rblkt_key_fits(keys->of[i], key);
 	return rblk_acl_right(allow, peer, key_matches);
 }
 
 enum rblk_right rblkt_right(const struct rblkt_export *export, const struct rblkt_conn *conn)
 {
 	return rblkt_granted(&export->settings.allow, &export->keys, &conn->peer, conn->key);
+}
+
+/* Whether @request, on @conn, shows that its host has the key of @attachment, or once had. */
+bool rblkt_has_key_of(const struct rblkt_attachment *attachment, const struct rblkt_conn *conn,
+		      const struct rblk_wire_attach *request)
+{
+	u8 proof[RBLK_PROOF_SIZE];
+
+	if (!attachment->key_known || rblk_key_same(attachment->key, conn->key))
+		return true;
+	if (!conn->key || !(le32_to_cpu(request->flags) & RBLK_ATTACH_REKEY))
+		return false;
+	rblk_former_proof(attachment->key, &conn->greeting, request->uuid, proof);
+	return !crypto_memneq(proof, request->former, sizeof(proof));
 }
 
 /* Whatever its grants say, an export that has an owner is for that host alone. */

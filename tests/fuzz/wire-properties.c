@@ -70,7 +70,7 @@ bool check_attach(const u8 *data, size_t size)
 	if (!rblkt_attach_legal(&request))
 		return false;
 
-	REQUIRE(le32toh(request.flags) < 16);
+	REQUIRE(le32toh(request.flags) < 64);
 	REQUIRE(memchr(request.export_name, 0, RBLK_NAME_SIZE));
 	REQUIRE(memchr(request.disk_id, 0, RBLK_ID_SIZE));
 	return true;

@@ -47,6 +47,7 @@ TEST_PROGS := \
 	pressure.sh \
 	keys.sh \
 	encryption.sh \
+	rekey.sh \
 	stacks.sh \
 	bad-initiator.sh \
 	bad-target.sh \

@@ -65,7 +65,7 @@ neither_end_settles_for_less()
 	restart_export "$backing" --encrypt
 	await "$disk" path0/error ".*now encrypts.*attach it again"
 	on node rblk detach --force data
-	on target rblk evict data "${ADDR[node]}" || on target rblk evict data "$(on node uname -n)"
+	on target rblk evict data "$(on node uname -n)"
 
 	disk=$(attach data)
 	expect_refusal 1 "needs a key for every grant" target set data key=none
@@ -127,7 +127,8 @@ without_aes_ni()
 	on target rblk export data "$backing" --allow any --encrypt
 	disk=$(attach data)
 	expect_match "the ciphers" "$(on node cat /proc/crypto)" "gcm_base"
-	verify "$disk" "$backing" "${FIO_MIXED[@]}" --iomem_align=12
+	run_fio node "$disk" "${FIO_VERIFY[@]}" "${FIO_MIXED[@]}" --iomem_align=12
+	expect_working "$disk" "$backing"
 }
 
 run_cases \

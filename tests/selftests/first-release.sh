@@ -48,6 +48,12 @@ mixed_pair()
 		disk=$(attach data,checksum ${keyed[node]})
 		expect_failure "is attached read-write by node" attach data,as=rival ${keyed[node]}
 	}
+	if [[ $1 == node ]]; then
+		expect_match "the target's status" "$(on target rblk status data)" "connected .* handshake"
+	else
+		expect_eq "the protection" "$(volume_file "$disk" protection)" handshake
+		expect_failure "too old to encrypt" attach data,as=secret,encrypt
+	fi
 	mount_new_file_system "$disk"
 	sum=$(put_file before)
 
@@ -61,6 +67,23 @@ mixed_pair()
 	unmount node "$WORK/mnt"
 	on_sh node "rblk detach plain && rblk detach data"
 	wait_until 5 attachments_are 0
+}
+
+an_old_node_cannot_encrypt()
+{
+	downgrade node
+	export_disk data "$(null_disk)" --encrypt
+	expect_failure "with status 19" attach data --key $CLUSTER_KEY
+	attachments_are 0
+}
+
+# The tool is new, and must not take the old module's silence for consent.
+an_old_module_cannot_encrypt()
+{
+	downgrade target
+	mend downgrade.target
+	expect_failure "too old for --encrypt" export_disk data "$(null_disk)" --encrypt
+	expect_eq "the number of exports" "$(count_paths target "$EXPORTS/*/")" 0
 }
 
 # The node has unflushed writes, so it resumes only if the new target vouches for
@@ -230,4 +253,7 @@ run_cases \
 	new_tool_takes_down_old_modules \
 	configuration_keeps_its_meaning \
 	"state_is_read suspended 4" \
-	"state_is_read crashed 0"
+	"state_is_read crashed 0" \
+	--extended \
+	an_old_node_cannot_encrypt \
+	an_old_module_cannot_encrypt

@@ -72,7 +72,7 @@ reconnects_without_the_file()
 	expect_success target status
 	expect_match "the status" "$stdout" "KEY.data .* any +$name"
 	expect_success node status
-	expect_match "the status" "$stdout" "KEY.data .* data +$name"
+	expect_match "the status" "$stdout" "KEY.data .* data +signed +$name"
 
 	# An export that comes back without the key could be anybody's.
 	restart_export "$backing"

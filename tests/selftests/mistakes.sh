@@ -83,7 +83,8 @@ bad_key_files()
 		\n|:1: the file is empty
 		\n${key:0:62}\n|:2: the key is cut short
 		${key:0:63}\n|:1: there is an odd number of digits
-		$key\n$key\n|:2: there are more digits than one key has
+		$key$key\n|:1: there are more digits than one key has
+		$key\n$key\n$key\n|:3: this is a third key
 		\r\n\r\nkey=$key\r\n|:3: a character is not a hexadecimal digit
 		$key\0|:1: this is binary or UTF-16
 	EOF

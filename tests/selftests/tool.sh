@@ -27,7 +27,7 @@ help_and_version()
 	expect_match "the help" "$stdout" \
 		"export NAME.*unexport.*evict.*attach.*detach.*set.*status.*discover.*keygen"
 	for command in export unexport evict attach detach set apply shutdown status monitor \
-		       shield discover doctor check keygen pool create snapshot resize destroy \
+		       shield discover doctor check keygen rekey pool create snapshot resize destroy \
 		       scratch; do
 		expect_success node $command --help
 		expect_match "the help" "$stdout" "^Usage: rblk $command"
@@ -168,7 +168,7 @@ status_of_both_ends()
 		[{ "name": "007", "device": "$backing", "state": "running", "size": 67108864,
 		   "read_only": false, "allow": ["${ADDR[node]}/32", "::1/128"],
 		   "listen": ["$listen"], "id": "$id", "shared": true, "cache": "none", "lease": 7,
-		   "disk_id": null, "pool": null, "owner": null,
+		   "disk_id": null, "pool": null, "owner": null, "encrypt": false,
 		   "key": null, "health": "unknown", "priority": false, "disk_group": "${backing##*/}",
 		   "stats": { "reads": "number", "writes": "number", "read_bytes": "number",
 		              "written_bytes": "number" },
@@ -176,6 +176,7 @@ status_of_both_ends()
 		               "addresses": ["${ADDR[node]}"],
 		               "read_only": true, "queues": 1, "state": "connected",
 		               "silent_ms": "number", "checksum_errors": 0, "outdated": false,
+		               "protection": "none", "auth_errors": 0,
 		               "release": "$release", "stats": "object" }] }]
 	EOF
 	)"
@@ -191,7 +192,7 @@ status_of_both_ends()
 		   "id": "$id", "error": null,
 		   "no_path": null, "cache_loss": "writethrough", "unflushed": false,
 		   "unflushed_bytes": 0, "replay_mib": 128, "replay_memory": 0, "replaying": false,
-		   "target_release": "$release",
+		   "target_release": "$release", "protection": "none", "encrypt": false,
 		   "waiting_ms": "number", "key": null, "checksum": true, "tos": 0,
 		   "health": "unknown",
 		   "paths": [{ "address": "$listen", "adapter": "$adapter", "state": "up",
@@ -203,7 +204,7 @@ status_of_both_ends()
 		              "read_bytes": "number", "written_bytes": "number",
 		              "checksum_errors": "number", "copy_retries": "number",
 		              "replays": "number", "replayed_bytes": "number",
-		              "unkept_writes": "number" } }]
+		              "unkept_writes": "number", "auth_errors": "number" } }]
 	EOF
 	)"
 
@@ -213,7 +214,7 @@ status_of_both_ends()
 	expect_match "the status" "$stdout" "Memory for hosts: [1-9][0-9.]*[KM] of at most [1-9]"
 	expect_success node status
 	expect_match "the status" "$stdout" \
-		"RELEASE +OPTIONS.true +$disk +64M +ro +live +007 +checksum,tos=0.*$listen +up +$adapter"
+		"PROTECTION +OPTIONS.true +$disk +64M +ro +live +007 +none +checksum,tos=0.*$listen +up +$adapter"
 }
 
 status_through_an_outage()

@@ -59,6 +59,7 @@ extern const struct command resize_command;
 extern const struct command destroy_command;
 extern const struct command scratch_command;
 extern const struct command apply_command;
+extern const struct command rekey_command;
 extern const struct command reload_command;
 extern const struct command shutdown_command;
 extern const struct command shield_command;

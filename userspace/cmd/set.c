@@ -72,7 +72,7 @@ static int parse_for_volume(const struct job *job, const struct volume_setting *
 {
 	change->kind = KIND_VOLUME;
 	change->option = setting->name;
-	return check_change(job, change, setting->change != CHANGE_POLICY) ?:
+	return check_change(job, change, setting->change >= CHANGE_ADD_PATH) ?:
 	       volume_setting_parse(setting, change->value, &change->text);
 }
 
@@ -104,7 +104,8 @@ static int parse_change(const struct job *job, const char *word, const struct ex
 	const struct export_setting *of_export = export_setting_find_live(word);
 
 	change->value = skip_prefix(strchrnul(word, '='), "=") ?: "";
-	if (of_volume)
+	/* Both have a key. A host's volume of its own export follows it by 'rblk rekey'. */
+	if (of_volume && (!of_export || (!export && is_running(KIND_VOLUME, job->name))))
 		return parse_for_volume(job, of_volume, change);
 	return of_export ? parse_for_export(job, of_export, export, change) : explain_unknown(word);
 }
@@ -139,11 +140,18 @@ static int take_locks(struct job *job)
 static int explain_absence(const char *name, const struct change *change)
 {
 	enum kind kind = change->kind;
+	bool is_of_both = kind == KIND_EXPORT && volume_setting_find_live(change->option);
 	char *path = origin_find_file(kind, name);
 
+	if (!path && is_of_both) {
+		kind = KIND_VOLUME;
+		path = origin_find_file(kind, name);
+	}
 	if (path)
 		note("%s %s is not up, so nothing was changed; edit %s", kind_name(kind), name,
 		     path);
+	else if (is_of_both)
+		note("no export or volume is named %s", name);
 	else
 		note("no %s is named %s, and only %ss have %s", kind_name(kind), name,
 		     kind_name(kind), change->option);
@@ -273,7 +281,8 @@ static char *make_details(void)
 
 	for (const struct volume_setting *setting = volume_setting_table; setting->name; setting++)
 		if (setting->change)
-			command_describe_word(&details, setting->name, setting->value_name,
+			command_describe_word(&details, setting->name,
+					      setting->set_value_name ?: setting->value_name,
 					      setting->set_help);
 	append(&details, "\n\n", "Of an export:");
 	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)

@@ -167,24 +167,54 @@ static char *read_spec(const struct amendment *file)
 	return NULL;
 }
 
+/* Returns @spec with @assignment for @option, or if that is NULL without it. Cuts up @spec. */
+static char *edit_spec(char *spec, const char *option, const char *assignment)
+{
+	bool is_placed = !assignment;
+	char *changed = NULL;
+
+	for (char *rest = trim(spec); rest;) {
+		const char *part = strsep(&rest, ",");
+		bool is_it = rblk_spec_names_option(part, option);
+
+		if (!is_it || assignment)
+			append(&changed, ",", is_it ? assignment : part);
+		is_placed |= is_it;
+	}
+	if (!is_placed)
+		append(&changed, ",", assignment);
+	return changed;
+}
+
+/* The SPEC may have named a key of some keyring, which excludes a line for one. */
+static int amend_volume_key(struct amendment *file, const char *option, const char *value)
+{
+	char *spec = read_spec(file), *changed, *path = NULL;
+	int status = EXIT_SUCCESS;
+	size_t length;
+
+	if (!spec)
+		return EXIT_FAILURE;
+	length = strlen(trim(spec));
+	changed = edit_spec(spec, option, NULL);
+	if (strlen(changed) != length)
+		status = write_setting(file, "spec", changed);
+	status = status ?: persist_locate_key(value, &path) ?: write_setting(file, option, path);
+	free(path);
+	free(changed);
+	free(spec);
+	return status;
+}
+
 static int amend_policy(struct amendment *file, const char *option, const char *value)
 {
-	char *spec = read_spec(file), *changed = NULL, *assignment;
-	bool is_placed = false;
+	char *spec = read_spec(file), *changed, *assignment;
 	int status;
 
 	if (!spec)
 		return EXIT_FAILURE;
 	assignment = format("%s=%s", option, value);
-	for (char *rest = trim(spec); rest;) {
-		const char *part = strsep(&rest, ",");
-		bool is_it = rblk_spec_names_option(part, option);
-
-		append(&changed, ",", is_it ? trim(assignment) : part);
-		is_placed |= is_it;
-	}
-	if (!is_placed)
-		append(&changed, ",", trim(assignment));
+	changed = edit_spec(spec, option, trim(assignment));
 	status = write_setting(file, "spec", changed);
 	free(assignment);
 	free(changed);
@@ -281,6 +311,8 @@ static int amend_volume(struct amendment *file, const struct volume_setting *set
 {
 	if (setting->change == CHANGE_POLICY)
 		return amend_policy(file, setting->name, value);
+	if (setting->change == CHANGE_KEY)
+		return amend_volume_key(file, setting->name, value);
 	return amend_paths(file, setting->change, value);
 }
 

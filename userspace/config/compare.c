@@ -78,13 +78,20 @@ static bool shares_a_path(const struct entry *entry, const struct paths *paths)
 	return false;
 }
 
+/* A volume can take another key, but not give up its own. */
+static bool can_be_set(const struct volume_setting *setting, const struct entry *entry)
+{
+	if (setting->change == CHANGE_KEY)
+		return *entry->spec.key || entry->key_gaps.own;
+	return setting->change;
+}
+
 static const char *first_unlike_option(const struct entry *entry,
 				       const struct volume_settings *shown, bool among_limits)
 {
 	for (const struct volume_setting *setting = volume_setting_table; setting->name; setting++)
-		if (setting->differs && !setting->change && setting->is_limit == among_limits &&
-		    !(setting->is_key && entry->key_gaps.own) &&
-		    setting->differs(&entry->spec, shown))
+		if (setting->differs && !can_be_set(setting, entry) &&
+		    setting->is_limit == among_limits && setting->differs(&entry->spec, shown))
 			return setting->name;
 	return NULL;
 }

@@ -2,6 +2,7 @@
 #include "config/entry.h"
 #include "host/address.h"
 #include "host/diskid.h"
+#include "host/key.h"
 #include "host/locate.h"
 #include "settings/access.h"
 #include "util/format.h"
@@ -89,8 +90,10 @@ static int parse_volume_key(struct draft *draft, char *value)
 	char *name = NULL;
 	int status = access_parse_key(&input, value, &name);
 
-	if (!status && name)
+	if (!status && name) {
+		key_keep_first(name);
 		status = add_spec_option(draft, "key", name);
+	}
 	free(name);
 	return status;
 }

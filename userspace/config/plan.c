@@ -81,12 +81,21 @@ static void adjust_policy(const struct subject *subject)
 			add_step(subject, ACTION_SET, setting->name, setting->format(spec));
 }
 
+static void adjust_volume(const struct subject *subject)
+{
+	const char *key = subject->entry->spec.key;
+
+	adjust_policy(subject);
+	if (*key && strcmp(key, subject->running->volume->settings.key))
+		add_step(subject, ACTION_SET, "key", format("%s", key));
+}
+
 static void adjust_settings(const struct subject *subject)
 {
 	if (subject->kind == KIND_EXPORT)
 		adjust_export(subject);
 	else
-		adjust_policy(subject);
+		adjust_volume(subject);
 }
 
 static void remove_paths(const struct subject *subject, const struct paths *paths)

@@ -14,11 +14,14 @@
 
 #define KEY_DIGITS	(2 * RBLK_KEY_SIZE)
 #define MAX_FILE_SIZE	4096
+#define MAX_KEYS	2
 #define HEX_DIGITS	"0123456789abcdefABCDEF"
 
 /* rblk(8) promises these, so that a key has one name on every host and in every release. */
 #define NAME_LABEL	"rblk key name"
 #define NAME_BYTES	8
+#define NAME_DIGITS	(2 * NAME_BYTES)
+#define NAME_JOINT	"."
 
 /* For each key's name, the path of its file */
 #define KEY_PATHS_DIR	RUN_DIR "/keys"
@@ -27,7 +30,8 @@ static_assert(crypto_auth_hmacsha256_KEYBYTES == RBLK_KEY_SIZE, "a key must suit
 
 /* Everything that must be wiped. */
 struct secret {
-	unsigned char key[RBLK_KEY_SIZE];
+	unsigned char keys[MAX_KEYS][RBLK_KEY_SIZE];
+	size_t nr_keys;
 	char text[MAX_FILE_SIZE + 1];
 };
 
@@ -45,8 +49,8 @@ static int write_new_key(int fd)
 	struct secret secret;
 	ssize_t written = 0;
 
-	randombytes_buf(secret.key, sizeof(secret.key));
-	sodium_bin2hex(secret.text, sizeof(secret.text), secret.key, sizeof(secret.key));
+	randombytes_buf(secret.keys[0], RBLK_KEY_SIZE);
+	sodium_bin2hex(secret.text, sizeof(secret.text), secret.keys[0], RBLK_KEY_SIZE);
 	secret.text[KEY_DIGITS] = '\n';
 	for (size_t done = 0; done <= KEY_DIGITS && written >= 0; done += written)
 		written = write(fd, secret.text + done, KEY_DIGITS + 1 - done);
@@ -168,24 +172,48 @@ static int explain_at(const char *path, const char *text, const char *place, con
 		    KEY_DIGITS);
 }
 
-static int parse_text(const char *path, const char *text, unsigned char key[RBLK_KEY_SIZE])
+static bool starts_line(const char *text, const char *place)
 {
-	const char *end;
+	while (place > text && strchr(" \t", place[-1]))
+		place--;
+	return place > text && strchr("\r\n", place[-1]);
+}
+
+/* Adds the key at *@next in @text to @secret, and leaves in *@next the one after it, or NULL. */
+static int parse_key(const char *path, const char *text, const char **next, struct secret *secret)
+{
+	const char *start = *next, *end;
 	size_t length;
 
-	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		text += strlen(BYTE_ORDER_MARK);
-	end = text + strspn(text, HEX_DIGITS WHITE_SPACE);
-	if (*end)
-		return explain_at(path, text, end, "a character is not a hexadecimal digit");
-	if (sodium_hex2bin(key, RBLK_KEY_SIZE, text, end - text, WHITE_SPACE, &length, &end))
-		return explain_at(path, text, end,
-				  errno == ERANGE ? "there are more digits than one key has" :
-						    "there is an odd number of digits");
-	if (length < RBLK_KEY_SIZE)
+	*next = NULL;
+	if (!sodium_hex2bin(secret->keys[secret->nr_keys++], RBLK_KEY_SIZE, start, strlen(start),
+			    WHITE_SPACE, &length, &end)) {
+		if (length == RBLK_KEY_SIZE)
+			return EXIT_SUCCESS;
 		return explain_at(path, text, text + trimmed_length(text),
 				  length ? "the key is cut short" : "the file is empty");
+	}
+	if (errno != ERANGE)
+		return explain_at(path, text, end, "there is an odd number of digits");
+	if (!starts_line(text, end))
+		return explain_at(path, text, end, "there are more digits than one key has");
+	if (secret->nr_keys == MAX_KEYS)
+		return explain_at(path, text, end, "this is a third key, and a file has at most two");
+	*next = end;
 	return EXIT_SUCCESS;
+}
+
+static int parse_text(const char *path, struct secret *secret)
+{
+	const char *text = skip_prefix(secret->text, BYTE_ORDER_MARK) ?: secret->text;
+	const char *next = text + strspn(text, HEX_DIGITS WHITE_SPACE);
+	int status = EXIT_SUCCESS;
+
+	if (*next)
+		return explain_at(path, text, next, "a character is not a hexadecimal digit");
+	for (next = text; next && !status;)
+		status = parse_key(path, text, &next, secret);
+	return status;
 }
 
 /* An export's open device holds our credentials, and would keep the keyring alive. */
@@ -194,18 +222,33 @@ static void clear_keyring(void)
 	keyctl_clear(KEY_SPEC_PROCESS_KEYRING);
 }
 
-static int add_to_keyring(const unsigned char key[RBLK_KEY_SIZE], char name[RBLK_NAME_SIZE])
+static void name_keys(const struct secret *secret, size_t count, char name[RBLK_NAME_SIZE])
 {
 	unsigned char mac[crypto_auth_hmacsha256_BYTES];
+
+	for (size_t i = 0; i < count; i++) {
+		char *part = name + i * (NAME_DIGITS + 1);
+
+		crypto_auth_hmacsha256(mac, (const unsigned char *)NAME_LABEL, strlen(NAME_LABEL),
+				       secret->keys[i]);
+		sodium_bin2hex(part, NAME_DIGITS + 1, mac, NAME_BYTES);
+		if (i)
+			part[-1] = NAME_JOINT[0];
+	}
+}
+
+/* The first @count keys of @secret, as one */
+static int add_to_keyring(const struct secret *secret, size_t count, char name[RBLK_NAME_SIZE])
+{
 	char description[sizeof(RBLK_KEY_PREFIX) + RBLK_NAME_SIZE];
 
-	crypto_auth_hmacsha256(mac, (const unsigned char *)NAME_LABEL, strlen(NAME_LABEL), key);
-	sodium_bin2hex(name, RBLK_NAME_SIZE, mac, NAME_BYTES);
+	name_keys(secret, count, name);
 	snprintf(description, sizeof(description), RBLK_KEY_PREFIX "%s", name);
 	if (withheld)
 		return EXIT_SUCCESS;
 	/* No process can read a logon key back. */
-	if (add_key("logon", description, key, RBLK_KEY_SIZE, KEY_SPEC_PROCESS_KEYRING) < 0)
+	if (add_key("logon", description, secret->keys, count * RBLK_KEY_SIZE,
+		    KEY_SPEC_PROCESS_KEYRING) < 0)
 		return fail("cannot add the key to the kernel's keyring: %s", strerror(errno));
 	if (!keyring_used)
 		atexit(clear_keyring);
@@ -259,8 +302,10 @@ int key_load(const char *path, char name[RBLK_NAME_SIZE])
 
 	status = start_sodium() ?:
 		 read_text(path, secret.text) ?:
-		 parse_text(path, secret.text, secret.key) ?:
-		 add_to_keyring(secret.key, name);
+		 parse_text(path, &secret) ?:
+		 add_to_keyring(&secret, 1, name);
+	if (!status && secret.nr_keys > 1)
+		status = add_to_keyring(&secret, secret.nr_keys, name);
 	sodium_memzero(&secret, sizeof(secret));
 	if (status || withheld)
 		return status;
@@ -268,6 +313,25 @@ int key_load(const char *path, char name[RBLK_NAME_SIZE])
 	if (!geteuid() && strcmp(path, CLUSTER_KEY_FILE))
 		remember_path(name, path);
 	return EXIT_SUCCESS;
+}
+
+void key_keep_first(char *name)
+{
+	name[strcspn(name, NAME_JOINT)] = '\0';
+}
+
+bool key_names_overlap(const char *a, const char *b)
+{
+	char *copy = format("%s", a);
+	bool found = false;
+
+	for (char *rest = copy; rest && !found;) {
+		const char *part = strsep(&rest, NAME_JOINT);
+
+		found = strlen(part) == NAME_DIGITS && strstr(b, part);
+	}
+	free(copy);
+	return found;
 }
 
 static bool is_in_keyrings(const char *name)

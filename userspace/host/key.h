@@ -36,9 +36,15 @@ int key_print_new(void);
 /*
  * Puts the key in the file @path on this process's keyring, where the modules
  * find it by @name until the process exits. Warns if other users can read the
- * file. Returns an exit status.
+ * file. If the file has two keys, @name is that of both. Returns an exit status.
  */
 int key_load(const char *path, char name[RBLK_NAME_SIZE]);
+
+/* Cuts a @name from key_load() down to that of the file's first key, which is all a node uses. */
+void key_keep_first(char *name);
+
+/* Whether they have a key in common. @b is from key_load(). */
+bool key_names_overlap(const char *a, const char *b);
 
 /*
  * Returns whether the modules can find the key @name. If they cannot yet, it tries the

@@ -23,18 +23,25 @@ bool gate_exists(const char *name)
 	return exists;
 }
 
+bool gate_read(const char *name, struct export_settings *access)
+{
+	char *dir = format(POOLS_DIR "/%s", name);
+	bool is_open = scan_field(dir, &EXPORT_SETTING(key)->field, access) &&
+		       scan_field(dir, &EXPORT_SETTING(allow)->field, access);
+
+	free(dir);
+	return is_open;
+}
+
 bool gate_matches(const char *name, const struct export_settings *access)
 {
-	const struct export_setting *key = EXPORT_SETTING(key), *allow = EXPORT_SETTING(allow);
-	char *dir = format(POOLS_DIR "/%s", name);
 	struct export_settings shown = {};
 	bool same;
 
-	same = scan_field(dir, &key->field, &shown) && scan_field(dir, &allow->field, &shown) &&
-	       export_setting_matches(key, access, &shown) &&
-	       export_setting_matches(allow, access, &shown);
+	same = gate_read(name, &shown) &&
+	       export_setting_matches(EXPORT_SETTING(key), access, &shown) &&
+	       export_setting_matches(EXPORT_SETTING(allow), access, &shown);
 	export_settings_free(&shown);
-	free(dir);
 	return same;
 }
 

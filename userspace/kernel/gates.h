@@ -14,6 +14,9 @@
 struct strings gates_list(void);
 bool gate_exists(const char *name);
 
+/* Fills in the key and the grants of @access, for the caller to free. False if it is closed. */
+bool gate_read(const char *name, struct export_settings *access);
+
 /* Whether it is open, with the key and the grants of @access */
 bool gate_matches(const char *name, const struct export_settings *access);
 

@@ -37,9 +37,11 @@ static int add_key_option(struct request *request)
 	if (!request->key_file)
 		return EXIT_SUCCESS;
 	status = key_load(request->key_file, request->spec.key);
-	if (!status)
-		append(&request->tail, ",key=", request->spec.key);
-	return status;
+	if (status)
+		return status;
+	key_keep_first(request->spec.key);
+	append(&request->tail, ",key=", request->spec.key);
+	return EXIT_SUCCESS;
 }
 
 /* With several paths there is one choice, since the kernel needs only one of them to work. */

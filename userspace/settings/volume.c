@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "host/key.h"
 #include "host/path.h"
 #include "settings/volume.h"
 #include "util/format.h"
@@ -119,10 +120,12 @@ const struct volume_setting volume_setting_table[] = {
 	}, {
 		.name = "key",
 		.field = { "key", OPTIONAL_TEXT_FIELD(struct volume_settings, key) },
+		.change = CHANGE_KEY,
 		.differs = key_differs,
-		.is_key = true,
 		.value_name = "NAME",
 		.help = "use the logon key " RBLK_KEY_PREFIX "NAME, in place of --key",
+		.set_value_name = "FILE",
+		.set_help = "reconnect with this key, once the target takes it",
 	}, {
 		.name = "host_id",
 		.field = { "host_id", OPTIONAL_TEXT_FIELD(struct volume_settings, host_id),
@@ -265,6 +268,21 @@ static int parse_policy(const char *name, const char *given, char **text)
 	return EXIT_SUCCESS;
 }
 
+static int parse_key(const char *given, char **text)
+{
+	char name[RBLK_NAME_SIZE];
+	int status;
+
+	if (key_is_none(given))
+		return fail("a volume cannot give up its key; detach it, and attach it again");
+	status = key_load(given, name);
+	if (status)
+		return status;
+	key_keep_first(name);
+	*text = format("%s", name);
+	return EXIT_SUCCESS;
+}
+
 int volume_setting_parse(const struct volume_setting *setting, const char *given, char **choices)
 {
 	struct rblk_path_spec path;
@@ -272,6 +290,8 @@ int volume_setting_parse(const struct volume_setting *setting, const char *given
 
 	if (setting->change == CHANGE_POLICY)
 		return parse_policy(setting->name, given, choices);
+	if (setting->change == CHANGE_KEY)
+		return parse_key(given, choices);
 	if (rblk_spec_parse_path(given, &path, &why))
 		return misuse("%s: %s", setting->name, why.text);
 	/* attach may have settled on any of a name's addresses. */

@@ -33,7 +33,7 @@ struct volume_settings {
 };
 
 /* What "rblk set" does with a setting */
-enum volume_change { CHANGE_NONE, CHANGE_POLICY, CHANGE_ADD_PATH, CHANGE_REMOVE_PATH };
+enum volume_change { CHANGE_NONE, CHANGE_POLICY, CHANGE_KEY, CHANGE_ADD_PATH, CHANGE_REMOVE_PATH };
 
 struct volume_setting {
 	const char *name;
@@ -43,13 +43,13 @@ struct volume_setting {
 	/* NULL if it is not compared */
 	bool (*differs)(const struct rblk_spec *spec, const struct volume_settings *shown);
 	bool is_limit;			/* the target may agree to less than is asked for */
-	bool is_key;			/* which a user may be unable to read */
 
 	/* For a policy. Returns the value in @spec, for the caller to free. */
 	char *(*format)(const struct rblk_spec *spec);
 
 	const char *value_name;
 	const char *help;		/* for "rblk attach"; NULL if no SPEC has it */
+	const char *set_value_name;	/* for "rblk set", if it differs */
 	const char *set_help;
 	bool is_in_status;		/* in the column OPTIONS */
 };

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Changing a volume's key while it is in use. The new key is first tried on connections of
+ * its own, so that a wrong one changes nothing. Then the paths reconnect with it, one by one.
+ *
+ * All of this is under the volume's admin_lock, which keeps its paths and its keys.
+ */
+#include <common/text.h>
+
+#include "conn.h"
+#include "key-file.h"
+#include "log.h"
+#include "path.h"
+#include "query.h"
+#include "rekey.h"
+#include "volume.h"
+
+static int rblk_trial_refused(struct rblk_query *query, u16 status)
+{
+	const struct sockaddr_storage *target = &query->ends.target;
+	const char *export = query->spec.export;
+
+	switch (status) {
+	case RBLK_CONTROL_WRONG_KEY:
+		return rblk_qp_group_fail(&query->group, -EKEYREJECTED,
+					  "export '%s' does not take the new key; give it to %pISc first",
+					  export, target);
+	case RBLK_CONTROL_MAY_ONLY_READ:
+		return rblk_qp_group_fail(&query->group, -EACCES,
+					  "with the new key, export '%s' would let this host only read",
+					  export);
+	case RBLK_CONTROL_NO_EXPORT:
+		return rblk_qp_group_fail(&query->group, -ENOENT, "%pISpc has no export named '%s'",
+					  target, export);
+	case RBLK_CONTROL_NOT_ALLOWED:
+		return rblk_qp_group_fail(&query->group, -EACCES,
+					  "export '%s' does not allow this host; see --allow on the target",
+					  export);
+	default:
+		return rblk_qp_group_fail(&query->group, -EACCES,
+					  "%pISpc refused the new key, with status %u", target,
+					  status);
+	}
+}
+
+static int rblk_ask_trial(struct rblk_query *query, void *context)
+{
+	const struct rblk_volume *volume = context;
+	struct rblk_wire_control entry = {};
+	u32 flags = RBLK_ATTACH_TRIAL;
+	int err;
+
+	if (!rblk_control_has(&query->control, RBLK_FEATURE_SIGNING))
+		return rblk_qp_group_fail(&query->group, -EOPNOTSUPP,
+					  "the rblk of %pISpc is too old to change a volume's key; upgrade it",
+					  &query->ends.target);
+	if (rblk_volume_read_only(volume))
+		flags |= RBLK_ATTACH_READ_ONLY;
+	strscpy((char *)entry.attach.export_name, volume->spec.export, RBLK_NAME_SIZE);
+	export_uuid(entry.attach.host_id, &volume->identity.host_id);
+	entry.attach.flags = cpu_to_le32(flags);
+
+	err = rblk_control_attach(&query->control, &entry, query->deadline);
+	if (!err && le16_to_cpu(entry.status) != RBLK_CONTROL_OK)
+		err = rblk_trial_refused(query, le16_to_cpu(entry.status));
+	return err;
+}
+
+/* Every path that is up must pass, since grants go by address. If none is up, any one will do. */
+static int rblk_try_key(struct rblk_volume *volume, struct rblk_key *key, struct rblk_reason *why)
+{
+	struct rblk_path *path;
+	bool any_is_up = false;
+	int err = 0;
+
+	rblk_for_each_path(path, volume) {
+		if (READ_ONCE(path->state) != RBLK_PATH_UP)
+			continue;
+		any_is_up = true;
+		err = err ?: rblk_query_on_path(path, key, rblk_ask_trial, volume, why);
+	}
+	if (any_is_up)
+		return err;
+
+	rblk_for_each_path(path, volume) {
+		err = rblk_query_on_path(path, key, rblk_ask_trial, volume, why);
+		if (!err || err == -EINTR)
+			break;
+	}
+	return err;
+}
+
+/* Returns whether the path had a connection under another key than the volume's. */
+static bool rblk_end_outdated_conn(struct rblk_path *path)
+{
+	lockdep_assert_held(&path->volume->lock);
+
+	if (!path->conn || rblk_key_same(path->conn->keys.present, path->volume->keys.present))
+		return false;
+	rblk_qp_group_fail(&path->conn->group, -EKEYEXPIRED, "the volume's key was changed");
+	return true;
+}
+
+/* Takes over @key. Returns one that the volume no longer needs, or NULL. */
+static struct rblk_key *rblk_keys_change(struct rblk_keys *keys, struct rblk_key *key)
+{
+	struct rblk_key *spare = keys->present;
+
+	if (!rblk_key_same(key, keys->present)) {
+		/* One that was never used is not what the target knows the attachment by. */
+		if (keys->in_use)
+			swap(spare, keys->former);
+		keys->changed = true;
+		keys->in_use = false;
+	}
+	keys->present = key;
+	return spare;
+}
+
+static void rblk_take_key(struct rblk_volume *volume, struct rblk_key *key, const char *name)
+{
+	struct rblk_key *spare;
+	struct rblk_path *path;
+
+	spin_lock_bh(&volume->lock);
+	spare = rblk_keys_change(&volume->keys, key);
+	strscpy_pad(volume->spec.key, name, sizeof(volume->spec.key));
+	rblk_for_each_path(path, volume)
+		if (path->state != RBLK_PATH_UP)
+			rblk_end_outdated_conn(path);
+	spin_unlock_bh(&volume->lock);
+	rblk_key_put(spare);
+}
+
+static bool rblk_path_has_moved(const struct rblk_path *path)
+{
+	struct rblk_volume *volume = path->volume;
+	bool moved;
+
+	spin_lock_bh(&volume->lock);
+	moved = volume->err || (path->state == RBLK_PATH_UP &&
+				rblk_key_same(path->conn->keys.present, volume->keys.present));
+	spin_unlock_bh(&volume->lock);
+	return moved;
+}
+
+/* Waits for it, so that the others carry the I/O meanwhile. A signal ends only the waiting. */
+static void rblk_reconnect_path(struct rblk_path *path)
+{
+	struct rblk_volume *volume = path->volume;
+	bool ended;
+
+	spin_lock_bh(&volume->lock);
+	ended = rblk_end_outdated_conn(path);
+	spin_unlock_bh(&volume->lock);
+	if (ended)
+		wait_event_killable_timeout(volume->wait, rblk_path_has_moved(path),
+					    (long)volume->spec.connect_timeout * HZ);
+}
+
+int rblk_rekey(struct rblk_volume *volume, const char *name, struct rblk_reason *why)
+{
+	struct rblk_path *path;
+	struct rblk_key *key;
+	int err;
+
+	lockdep_assert_held(&volume->admin_lock);
+
+	if (READ_ONCE(volume->err))
+		return rblk_explain(why, -ESHUTDOWN, "the volume has failed; unmount and detach it");
+	key = rblk_key_find(name, why);
+	if (IS_ERR(key))
+		return PTR_ERR(key);
+	err = rblk_key_same(key, volume->keys.present) ? 0 : rblk_try_key(volume, key, why);
+	if (err) {
+		rblk_key_put(key);
+		return err;
+	}
+
+	rblk_take_key(volume, key, name);
+	pr_info("%s: its key is now %s\n", volume->spec.name, name);
+	rblk_for_each_path(path, volume)
+		rblk_reconnect_path(path);
+	return 0;
+}
