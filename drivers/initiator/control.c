@@ -178,8 +178,9 @@ static int rblk_say_hello(struct rblk_control *control, u64 features, unsigned l
 		return rblk_qp_group_fail(control->fabric.group, -EOPNOTSUPP,
 					  "%pISpc cannot do checksums; see its kernel log",
 					  &control->ends->target);
-	if ((features & RBLK_FEATURE_ENCRYPT) && !(rblk_control_has(control, RBLK_FEATURE_ENCRYPT) &&
-						   rblk_control_has(control, RBLK_FEATURE_SIGNING)))
+	if ((features & RBLK_FEATURE_ENCRYPT) &&
+	    (!rblk_control_has(control, RBLK_FEATURE_ENCRYPT) ||
+	     !rblk_control_has(control, RBLK_FEATURE_SIGNING)))
 		return rblk_qp_group_fail(control->fabric.group, -EOPNOTSUPP,
 					  "the rblk of %pISpc is too old to encrypt; upgrade it",
 					  &control->ends->target);

@@ -17,7 +17,7 @@
 /* As many as blk-mq lets any request of such a volume have. */
 #define RBLK_MAX_PLAINTEXT_PIECES	(RBLK_MAX_ENCRYPTED_IO / RBLK_MR_PAGE + 1)
 
-static_assert(RBLK_MAX_ENCRYPTED_IO <= RBLK_MAX_CIPHERTEXT_PIECES * RBLK_CHUNK_SIZE);
+static_assert(DIV_ROUND_UP(RBLK_MAX_ENCRYPTED_IO, RBLK_CHUNK_SIZE) <= RBLK_MAX_CIPHERTEXT_PIECES);
 
 /* One I/O queue's, and freed with it. */
 struct rblk_encryption {

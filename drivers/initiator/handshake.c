@@ -184,7 +184,7 @@ static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *
 		return rblk_qp_group_fail(group, -ENOKEY,
 					  "export '%s' needs a key from this host (%pISc); %s",
 					  export, self, rblk_volume_admitted(conn->volume) ?
-					  "give this volume the key with 'rblk set', or set key=none on the target" :
+					  "give it to this volume with 'rblk set'" :
 					  "attach it with --key, or with key_file= for insmod");
 	case RBLK_CONTROL_WRONG_KEY:
 		return rblk_qp_group_fail(group, -EKEYREJECTED,

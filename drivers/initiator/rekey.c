@@ -167,7 +167,7 @@ int rblk_rekey(struct rblk_volume *volume, const char *name, struct rblk_reason 
 	lockdep_assert_held(&volume->admin_lock);
 
 	if (READ_ONCE(volume->err))
-		return rblk_explain(why, -ESHUTDOWN, "the volume has failed; unmount and detach it");
+		return rblk_explain(why, -ESHUTDOWN, "it has failed; unmount and detach it");
 	key = rblk_key_find(name, why);
 	if (IS_ERR(key))
 		return PTR_ERR(key);

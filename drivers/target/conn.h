@@ -42,7 +42,7 @@ struct rblkt_conn {
 	u64 trial_version;		/* of the state file, before it replaces anyone */
 	unsigned int nr_refusals;
 	struct rblk_greeting greeting;
-	struct rblk_key *key;		/* that it has proved; constant once it signs, or attaches */
+	struct rblk_key *key;		/* that it has proved; constant once it signs or attaches */
 
 	struct delayed_work watchdog;
 	unsigned int silence_ms;

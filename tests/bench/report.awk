@@ -10,7 +10,7 @@
 function best_peer(job,    d, cost, best) {
 	for (d = 1; d <= device_count; d++) {
 		cost = median(device[d] " " job)
-		if (device[d] !~ /^(rblk|local)/ && (!best || cost < best))
+		if (device[d] !~ /^(rblk|local|crypt)/ && (!best || cost < best))
 			best = cost
 	}
 	return best

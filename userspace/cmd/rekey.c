@@ -52,7 +52,7 @@ static bool update_access(struct rekeying *job, struct export_settings *access)
 		return changed;
 	for (unsigned int i = 0; i < acl.count; i++) {
 		if (is_outdated(job, acl.grants[i].key, job->name)) {
-			strcpy(acl.grants[i].key, job->name);
+			snprintf(acl.grants[i].key, RBLK_NAME_SIZE, "%s", job->name);
 			changed = true;
 		}
 	}

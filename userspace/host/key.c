@@ -198,7 +198,7 @@ static int parse_key(const char *path, const char *text, const char **next, stru
 	if (!starts_line(text, end))
 		return explain_at(path, text, end, "there are more digits than one key has");
 	if (secret->nr_keys == MAX_KEYS)
-		return explain_at(path, text, end, "this is a third key, and a file has at most two");
+		return explain_at(path, text, end, "this is a third key; two is the most");
 	*next = end;
 	return EXIT_SUCCESS;
 }

@@ -55,7 +55,7 @@ static int require_keys(struct typed_settings *typed)
 		return EXIT_SUCCESS;
 	for (size_t i = 0; i < allow->count; i++)
 		if (!access_grants_have_keys(allow->items[i]))
-			return misuse("--encrypt needs a key for every grant; leave out --key none");
+			return misuse("--encrypt needs a key for every grant; drop --key none");
 	return EXIT_SUCCESS;
 }
 
