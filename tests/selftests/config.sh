@@ -13,6 +13,8 @@ OUT=$BUILD/lab-tool
 
 KEY=00112233445566778899aabbccddeeff0123456789abcdeffedcba9876543210
 KEY_NAME=d2909534ec4ea690
+NEW_KEY=ffeeddccbbaa99887766554433221100ffeeddccbbaa99887766554433221100
+NEW_KEY_NAME=efe03302bb578b7d
 
 # What the kernel shows for the files of plain_export and plain_volume
 EXPORT='"name": "data", "device": "/dev/a", "state": "running", "id": "wwid-a",
@@ -380,6 +382,7 @@ volumes_reattach_only_if_unused()
 		host_id|host_id=mine|"host_id": "1"
 		host_id||"host_id": "1", "host_id_name": "mine"
 		checksum|checksum
+		encrypt|encrypt
 		tos||"tos": 0
 		ro|ro
 		queues|queues=1
@@ -565,6 +568,31 @@ set_keeps_the_rest_of_a_file()
 	expect_file export '[export]' 'device = /dev/a' "allow = ::1+key=$etc/new.key" 'key = none'
 }
 
+# A target takes both, and a mounted volume moves to the first.
+a_file_with_two_keys()
+{
+	local file=$CASE_DIR/etc/my.key text
+
+	plain_export "key = $file"
+	plain_volume '' "key = $file"
+	an_export "$ATTACHED, \"key\": \"$KEY_NAME\""
+	a_volume "$MOUNTED, \"key\": \"$KEY_NAME\""
+	for text in "$NEW_KEY\n$KEY" "\xef\xbb\xbf${NEW_KEY^^} \r\n\r\n\t$KEY\r" \
+		    "${NEW_KEY:0:32}\n${NEW_KEY:32}\n${KEY:0:32}\n${KEY:32}"; do
+		write my.key "$text"
+		expect_plan "set data key=$NEW_KEY_NAME.$KEY_NAME" "set data key=$NEW_KEY_NAME"
+	done
+	write my.key "$NEW_KEY" "${KEY:2}"
+	expect_bad ".*my.key:2: the key is cut short"
+	write my.key "$NEW_KEY $KEY"
+	expect_bad ".*my.key:1: there are more digits than one key has"
+
+	write my.key $KEY
+	plain_volume key=mine,ro
+	set_in_file volume "key=$file"
+	expect_file volume '[volume]' 'spec = 192.0.2.1/data,ro' "key = $file"
+}
+
 set_changes_a_spec()
 {
 	write volumes/data.conf '[volume]' 'spec = "192.0.2.1+[::1]/data,no_path=5,ro" # mine'
@@ -659,6 +687,7 @@ run_cases \
 	status_without_the_key \
 	set_keeps_the_rest_of_a_file \
 	set_changes_a_spec \
+	a_file_with_two_keys \
 	what_set_cannot_store \
 	each_file_gets_a_unit \
 	completion
