@@ -17,7 +17,8 @@ static void rblk_key_release(struct kref *kref)
 	struct rblk_key *key = container_of(kref, struct rblk_key, kref);
 
 	crypto_free_shash(key->hmac);
-	rblk_key_put(key->second);
+	rblk_key_put(key->pair[0]);
+	rblk_key_put(key->pair[1]);
 	kfree_sensitive(key);
 }
 
@@ -77,7 +78,7 @@ EXPORT_SYMBOL_GPL(rblk_key_create);
 static struct rblk_key *rblk_key_take(const char *name, struct key *source, struct rblk_reason *why)
 {
 	const struct user_key_payload *payload = user_key_payload_locked(source);
-	struct rblk_key *key, *second;
+	struct rblk_key *key, *member;
 
 	if (!payload)
 		return ERR_PTR(rblk_explain(why, -ENOKEY, "the key %s has been revoked",
@@ -89,12 +90,14 @@ static struct rblk_key *rblk_key_take(const char *name, struct key *source, stru
 	if (IS_ERR(key) || payload->datalen == RBLK_KEY_SIZE)
 		return key;
 
-	second = rblk_key_create(name, (const u8 *)payload->data + RBLK_KEY_SIZE, why);
-	if (IS_ERR(second)) {
-		rblk_key_put(key);
-		return second;
+	for (size_t i = 0; i < ARRAY_SIZE(key->pair); i++) {
+		member = rblk_key_create(name, (const u8 *)payload->data + i * RBLK_KEY_SIZE, why);
+		if (IS_ERR(member)) {
+			rblk_key_put(key);
+			return member;
+		}
+		key->pair[i] = member;
 	}
-	key->second = second;
 	return key;
 }
 
@@ -103,7 +106,7 @@ static struct rblk_key *rblk_key_take(const char *name, struct key *source, stru
  * @name: its description, without RBLK_KEY_PREFIX
  * @why: filled in on failure
  *
- * One of twice the size holds a second key too. What happens to the keyring afterwards
+ * One of twice the size is a pair of keys. What happens to the keyring afterwards
  * does not affect the copy.
  *
  * Context: As for rblk_key_create(). A worker would search the wrong keyrings.

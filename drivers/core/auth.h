@@ -23,7 +23,8 @@ struct rblk_greeting {
 /**
  * struct rblk_key - a shared secret
  * @name: for messages, and not an identity; see rblk_key_same()
- * @second: NULL, or another key that a target takes in its place while keys change
+ * @pair: NULLs, or while keys change the two that a target takes. It is itself the same as
+ *	the first. A connection refers to one alone, so that the other goes when it is retired
  *
  * It is constant, so any number of users may share it with no lock. It is freed with
  * its last reference.
@@ -35,7 +36,7 @@ struct rblk_key {
 	u8 fingerprint[RBLK_PROOF_SIZE];
 	/* public: */
 	char name[RBLK_NAME_SIZE];
-	struct rblk_key *second;
+	struct rblk_key *pair[2];
 };
 
 /**

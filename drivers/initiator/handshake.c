@@ -114,7 +114,7 @@ static void rblk_fill_attach(struct rblk_wire_control *entry, struct rblk_conn *
 		flags |= RBLK_ATTACH_PATIENT;
 	}
 
-	if (conn->keys.changed && rblk_conn_has(conn, RBLK_FEATURE_SIGNING))
+	if (conn->keys.changing && rblk_conn_has(conn, RBLK_FEATURE_SIGNING))
 		flags |= RBLK_ATTACH_REKEY;
 	memset(entry, 0, sizeof(*entry));
 	strscpy((char *)attach->export_name, volume->spec.export, RBLK_NAME_SIZE);
@@ -323,6 +323,8 @@ static int rblk_take_attached(struct rblk_conn *conn,
 	err = rblk_check_attached(conn);
 	if (err)
 		return err;
+	rblk_key_put(conn->keys.former);
+	conn->keys.former = NULL;
 	rblk_replay_note_sharing(conn);
 	WRITE_ONCE(conn->stage, RBLK_CONN_ATTACHED);
 	rblk_heartbeat_start(conn);
@@ -404,7 +406,6 @@ bool rblk_handshake_adopt(struct rblk_conn *conn)
 	rblk_text_from_wire(volume->target_release, attached->release, RBLK_RELEASE_SIZE);
 	volume->family = attached->family;
 	volume->protection = rblk_conn_protection(conn);
-	volume->keys.in_use = true;
 	volume->instance = attached->instance;
 	volume->incarnation = attached->incarnation;
 	if (!volume->admitted)

@@ -15,6 +15,13 @@
 #include "rekey.h"
 #include "volume.h"
 
+/* What a trial asks: whether the volume's attachment may move from one key to another. */
+struct rblk_trial {
+	struct rblk_volume *volume;
+	struct rblk_key *from;		/* or NULL */
+	struct rblk_key *to;
+};
+
 static int rblk_trial_refused(struct rblk_query *query, u16 status)
 {
 	const struct sockaddr_storage *target = &query->ends.target;
@@ -45,9 +52,10 @@ static int rblk_trial_refused(struct rblk_query *query, u16 status)
 
 static int rblk_ask_trial(struct rblk_query *query, void *context)
 {
-	const struct rblk_volume *volume = context;
+	const struct rblk_trial *trial = context;
+	const struct rblk_volume *volume = trial->volume;
 	struct rblk_wire_control entry = {};
-	u32 flags = RBLK_ATTACH_TRIAL;
+	u32 flags = RBLK_ATTACH_TRIAL | RBLK_ATTACH_REKEY;
 	int err;
 
 	if (!rblk_control_has(&query->control, RBLK_FEATURE_SIGNING))
@@ -59,6 +67,9 @@ static int rblk_ask_trial(struct rblk_query *query, void *context)
 	strscpy((char *)entry.attach.export_name, volume->spec.export, RBLK_NAME_SIZE);
 	export_uuid(entry.attach.host_id, &volume->identity.host_id);
 	entry.attach.flags = cpu_to_le32(flags);
+	export_uuid(entry.attach.uuid, &volume->identity.uuid);
+	rblk_former_proof(trial->from, &query->control.greeting, entry.attach.uuid,
+			  entry.attach.former);
 
 	err = rblk_control_attach(&query->control, &entry, query->deadline);
 	if (!err && le16_to_cpu(entry.status) != RBLK_CONTROL_OK)
@@ -67,8 +78,9 @@ static int rblk_ask_trial(struct rblk_query *query, void *context)
 }
 
 /* Every path that is up must pass, since grants go by address. If none is up, any one will do. */
-static int rblk_try_key(struct rblk_volume *volume, struct rblk_key *key, struct rblk_reason *why)
+static int rblk_run_trial(struct rblk_trial *trial, struct rblk_reason *why)
 {
+	const struct rblk_volume *volume = trial->volume;
 	struct rblk_path *path;
 	bool any_is_up = false;
 	int err = 0;
@@ -77,13 +89,13 @@ static int rblk_try_key(struct rblk_volume *volume, struct rblk_key *key, struct
 		if (READ_ONCE(path->state) != RBLK_PATH_UP)
 			continue;
 		any_is_up = true;
-		err = err ?: rblk_query_on_path(path, key, rblk_ask_trial, volume, why);
+		err = err ?: rblk_query_on_path(path, trial->to, rblk_ask_trial, trial, why);
 	}
 	if (any_is_up)
 		return err;
 
 	rblk_for_each_path(path, volume) {
-		err = rblk_query_on_path(path, key, rblk_ask_trial, volume, why);
+		err = rblk_query_on_path(path, trial->to, rblk_ask_trial, trial, why);
 		if (!err || err == -EINTR)
 			break;
 	}
@@ -101,35 +113,19 @@ static bool rblk_end_outdated_conn(struct rblk_path *path)
 	return true;
 }
 
-/* Takes over @key. Returns one that the volume no longer needs, or NULL. */
-static struct rblk_key *rblk_keys_change(struct rblk_keys *keys, struct rblk_key *key)
+/* Takes over @keys. */
+static void rblk_take_keys(struct rblk_volume *volume, struct rblk_keys keys, const char *name)
 {
-	struct rblk_key *spare = keys->present;
-
-	if (!rblk_key_same(key, keys->present)) {
-		/* One that was never used is not what the target knows the attachment by. */
-		if (keys->in_use)
-			swap(spare, keys->former);
-		keys->changed = true;
-		keys->in_use = false;
-	}
-	keys->present = key;
-	return spare;
-}
-
-static void rblk_take_key(struct rblk_volume *volume, struct rblk_key *key, const char *name)
-{
-	struct rblk_key *spare;
 	struct rblk_path *path;
 
 	spin_lock_bh(&volume->lock);
-	spare = rblk_keys_change(&volume->keys, key);
+	swap(volume->keys, keys);
 	strscpy_pad(volume->spec.key, name, sizeof(volume->spec.key));
 	rblk_for_each_path(path, volume)
 		if (path->state != RBLK_PATH_UP)
 			rblk_end_outdated_conn(path);
 	spin_unlock_bh(&volume->lock);
-	rblk_key_put(spare);
+	rblk_keys_put(&keys);
 }
 
 static bool rblk_path_has_moved(const struct rblk_path *path)
@@ -138,48 +134,72 @@ static bool rblk_path_has_moved(const struct rblk_path *path)
 	bool moved;
 
 	spin_lock_bh(&volume->lock);
-	moved = volume->err || (path->state == RBLK_PATH_UP &&
-				rblk_key_same(path->conn->keys.present, volume->keys.present));
+	moved = path->state == RBLK_PATH_UP &&
+		rblk_key_same(path->conn->keys.present, volume->keys.present);
 	spin_unlock_bh(&volume->lock);
 	return moved;
 }
 
-/* Waits for it, so that the others carry the I/O meanwhile. A signal ends only the waiting. */
-static void rblk_reconnect_path(struct rblk_path *path)
+/*
+ * Waits for it, so that the others carry the I/O meanwhile. A signal ends only the waiting.
+ * Returns whether it is up under the volume's key.
+ */
+static bool rblk_move_path(struct rblk_path *path)
 {
 	struct rblk_volume *volume = path->volume;
-	bool ended;
+	bool waits;
 
 	spin_lock_bh(&volume->lock);
-	ended = rblk_end_outdated_conn(path);
+	waits = (rblk_end_outdated_conn(path) && path->state == RBLK_PATH_UP) || !volume->nr_up;
 	spin_unlock_bh(&volume->lock);
-	if (ended)
-		wait_event_killable_timeout(volume->wait, rblk_path_has_moved(path),
+	if (waits)
+		wait_event_killable_timeout(volume->wait,
+					    rblk_path_has_moved(path) || READ_ONCE(volume->err),
 					    (long)volume->spec.connect_timeout * HZ);
+	return rblk_path_has_moved(path);
+}
+
+/* Fills in the rest of @keys, whose present key is the new one. It takes no reference. */
+static int rblk_try_key(struct rblk_volume *volume, struct rblk_keys *keys, struct rblk_reason *why)
+{
+	struct rblk_trial trial = { volume, volume->keys.present, keys->present };
+	int err = rblk_run_trial(&trial, why);
+
+	/* Only the target knows whether an earlier change ever reached it. */
+	if (err == -EKEYREJECTED && volume->keys.changing) {
+		trial.from = volume->keys.former;
+		err = rblk_run_trial(&trial, why);
+	}
+	keys->changing = true;
+	keys->former = trial.from;
+	return err;
 }
 
 int rblk_rekey(struct rblk_volume *volume, const char *name, struct rblk_reason *why)
 {
+	struct rblk_keys keys = volume->keys;
 	struct rblk_path *path;
-	struct rblk_key *key;
-	int err;
+	bool moved = false;
+	int err = 0;
 
 	lockdep_assert_held(&volume->admin_lock);
 
 	if (READ_ONCE(volume->err))
 		return rblk_explain(why, -ESHUTDOWN, "it has failed; unmount and detach it");
-	key = rblk_key_find(name, why);
-	if (IS_ERR(key))
-		return PTR_ERR(key);
-	err = rblk_key_same(key, volume->keys.present) ? 0 : rblk_try_key(volume, key, why);
-	if (err) {
-		rblk_key_put(key);
-		return err;
+	keys.present = rblk_key_find(name, why);
+	if (IS_ERR(keys.present))
+		return PTR_ERR(keys.present);
+	if (!rblk_key_same(keys.present, volume->keys.present))
+		err = rblk_try_key(volume, &keys, why);
+	if (!err) {
+		rblk_take_keys(volume, rblk_keys_get(&keys), name);
+		pr_info("%s: its key is now %s\n", volume->spec.name, name);
+		rblk_for_each_path(path, volume)
+			moved |= rblk_move_path(path);
 	}
-
-	rblk_take_key(volume, key, name);
-	pr_info("%s: its key is now %s\n", volume->spec.name, name);
-	rblk_for_each_path(path, volume)
-		rblk_reconnect_path(path);
-	return 0;
+	/* The target knows the attachment by the new key, so the old one need not be kept. */
+	if (moved)
+		rblk_take_keys(volume, (struct rblk_keys) { rblk_key_get(keys.present) }, name);
+	rblk_key_put(keys.present);
+	return err;
 }

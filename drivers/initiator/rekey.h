@@ -9,9 +9,8 @@ struct rblk_volume;
 /* A volume's, under its lock, or a connection's copy of that. It has a reference to each. */
 struct rblk_keys {
 	struct rblk_key *present;	/* or NULL */
-	bool changed;			/* since the attach; so the target may yet know it by */
+	bool changing;			/* so the target may yet know the attachment by */
 	struct rblk_key *former;	/* this, or NULL */
-	bool in_use;			/* a connection has come up under @present */
 };
 
 static inline struct rblk_keys rblk_keys_get(const struct rblk_keys *keys)

@@ -361,6 +361,24 @@ enum rblk_control_status rblkt_admit(struct rblkt_conn *conn,
 	return status;
 }
 
+static enum rblk_control_status rblkt_judge_trial(const struct rblkt_conn *conn,
+						  struct rblkt_export *export,
+						  const struct rblk_wire_attach *request)
+{
+	const struct rblkt_attachment *attachment;
+	uuid_t uuid;
+
+	if (rblkt_right(export, conn) != RBLK_MAY_WRITE &&
+	    !rblkt_flag(request, RBLK_ATTACH_READ_ONLY))
+		return RBLK_CONTROL_MAY_ONLY_READ;
+	import_uuid(&uuid, request->uuid);
+	attachment = rblkt_attachment_find(export, &uuid);
+	if (attachment && rblkt_flag(request, RBLK_ATTACH_REKEY) &&
+	    !rblkt_has_key_of(attachment, conn, request))
+		return RBLK_CONTROL_WRONG_KEY;
+	return RBLK_CONTROL_OK;
+}
+
 /* For an ATTACH that is only a trial of its key. */
 enum rblk_control_status rblkt_would_admit(struct rblkt_conn *conn,
 					   const struct rblk_wire_control *request)
@@ -373,9 +391,8 @@ enum rblk_control_status rblkt_would_admit(struct rblkt_conn *conn,
 
 	rblkt_take_lock();
 	status = rblkt_find_export(conn, request, &export);
-	if (export && rblkt_right(export, conn) != RBLK_MAY_WRITE &&
-	    !rblkt_flag(&request->attach, RBLK_ATTACH_READ_ONLY))
-		status = RBLK_CONTROL_MAY_ONLY_READ;
+	if (export)
+		status = rblkt_judge_trial(conn, export, &request->attach);
 	rblkt_drop_lock();
 	return status;
 }

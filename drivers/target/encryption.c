@@ -33,17 +33,31 @@ bool rblkt_decrypt_write(struct rblkt_command *command)
 	return false;
 }
 
-/* For a command that the disk has ended, before its data is handed to the adapter. */
-void rblkt_encrypt_read(struct rblkt_command *command)
+static void rblkt_encrypt_read(struct rblkt_command *command)
 {
 	struct scatterlist small, *data = &small;
 
-	if (!rblkt_delivers(command))
-		return;
 	if (command->rw)
 		data = rblk_rw_list(command->rw);
 	else
 		sg_init_one(&small, command->send_buf->data, command->send_buf->length);
 	if (rblk_encrypt(command->queue->ciphers.out, NULL, data, &command->envelope))
 		command->status = RBLK_STATUS_AGAIN;
+}
+
+/* Moves the first few of @ended to @ready, so that their replies need not wait for the rest. */
+void rblkt_encrypt_reads(struct list_head *ended, struct list_head *ready)
+{
+	struct rblkt_command *command, *next;
+	u32 bytes = 0;
+
+	list_for_each_entry_safe(command, next, ended, entry) {
+		list_move_tail(&command->entry, ready);
+		if (!rblkt_delivers(command))
+			continue;
+		rblkt_encrypt_read(command);
+		bytes += le32_to_cpu(command->wire.length);
+		if (bytes >= RBLK_MAX_ENCRYPTED_IO)
+			return;
+	}
 }

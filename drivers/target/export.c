@@ -163,8 +163,9 @@ static void rblkt_export_drop_attachments(struct rblkt_export *export)
 
 static int rblkt_export_create_workers(struct rblkt_export *export, struct rblk_reason *why)
 {
-	/* Like rblkt_io_wq, and so run by the same worker. */
-	export->submit_wq = alloc_workqueue("rblk_submit", RBLKT_IO_WQ_FLAGS, 0);
+	/* Like the workqueue of its replies, and so usually run by the same worker. */
+	export->submit_wq = alloc_workqueue("rblk_submit", export->settings.encrypt ?
+					    RBLKT_CIPHER_WQ_FLAGS : RBLKT_IO_WQ_FLAGS, 0);
 	if (!export->submit_wq)
 		return rblk_explain(why, -ENOMEM, "out of memory");
 	export->admin_wq = alloc_workqueue("rblk_export", WQ_UNBOUND, 0);

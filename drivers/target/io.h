@@ -130,6 +130,7 @@ struct rblkt_queue {
 	bool stopping;
 	struct irq_poll reply_softirq;
 	struct work_struct reply_work;
+	struct workqueue_struct *reply_wq;
 	wait_queue_head_t idle;
 };
 
@@ -242,7 +243,7 @@ void rblkt_checksum_read(struct rblkt_command *command);
 
 /* encryption.c */
 bool rblkt_decrypt_write(struct rblkt_command *command);
-void rblkt_encrypt_read(struct rblkt_command *command);
+void rblkt_encrypt_reads(struct list_head *ended, struct list_head *ready);
 
 /* command.c, all under the queue's lock */
 const char *rblkt_take_commands(struct rblkt_queue *queue,

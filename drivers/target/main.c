@@ -35,6 +35,8 @@ u64 rblkt_features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE | RBLK_FEATURE
 
 /* Bound and of high priority like the CQs' own, so one worker runs both. */
 struct workqueue_struct *rblkt_io_wq;
+/* For the replies of queues that encrypt. */
+struct workqueue_struct *rblkt_cipher_wq;
 /* For building queues. The ends of connections wait for it. */
 struct workqueue_struct *rblkt_accept_wq;
 /* For the ends of connections, up to where they would wait on a disk. */
@@ -78,9 +80,12 @@ static int __init rblkt_init(void)
 	rblkt_io_wq = alloc_workqueue("rblk_io", RBLKT_IO_WQ_FLAGS, 0);
 	if (!rblkt_io_wq)
 		return err;
+	rblkt_cipher_wq = alloc_workqueue("rblk_cipher", RBLKT_CIPHER_WQ_FLAGS, 0);
+	if (!rblkt_cipher_wq)
+		goto destroy_io_wq;
 	rblkt_accept_wq = alloc_workqueue("rblk_accept", WQ_MEM_RECLAIM | WQ_UNBOUND, builds);
 	if (!rblkt_accept_wq)
-		goto destroy_io_wq;
+		goto destroy_cipher_wq;
 	rblkt_end_wq = alloc_workqueue("rblk_end", WQ_MEM_RECLAIM | WQ_UNBOUND, 0);
 	if (!rblkt_end_wq)
 		goto destroy_accept_wq;
@@ -118,6 +123,8 @@ destroy_end_wq:
 	destroy_workqueue(rblkt_end_wq);
 destroy_accept_wq:
 	destroy_workqueue(rblkt_accept_wq);
+destroy_cipher_wq:
+	destroy_workqueue(rblkt_cipher_wq);
 destroy_io_wq:
 	destroy_workqueue(rblkt_io_wq);
 	return err;
@@ -135,6 +142,7 @@ static void __exit rblkt_exit(void)
 	destroy_workqueue(rblkt_end_wq);
 	destroy_workqueue(rblkt_accept_wq);
 	destroy_workqueue(rblkt_admin_wq);
+	destroy_workqueue(rblkt_cipher_wq);
 	destroy_workqueue(rblkt_io_wq);
 	rblkt_seal_exit();
 	rblkt_configfs_exit();

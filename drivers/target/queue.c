@@ -110,7 +110,7 @@ void rblkt_queue_bio_ended(struct rblkt_command *command)
 		wake_up(&queue->idle);
 	} else if (list_empty(&queue->ended)) {
 		if (in_task() || queue->params->checksum || queue->params->encrypts)
-			queue_work(rblkt_io_wq, &queue->reply_work);
+			queue_work(queue->reply_wq, &queue->reply_work);
 		else
 			irq_poll_sched(&queue->reply_softirq);
 	}
@@ -128,7 +128,7 @@ void rblkt_queue_turn_came(struct rblkt_command *command)
 	rblkt_change_state(command, RBLKT_GIVEN_TURN);
 	list_add_tail(&command->entry, &queue->given_turn);
 	if (likely(!queue->stopping))
-		queue_work(rblkt_io_wq, &queue->reply_work);
+		queue_work(queue->reply_wq, &queue->reply_work);
 	spin_unlock_irq(&queue->ended_lock);
 }
 
@@ -151,32 +151,47 @@ static int rblkt_reply_softirq(struct irq_poll *poll, int budget)
 	return 1;
 }
 
-/* Likewise, and starts the commands whose turn has come. */
+/* Without the lock. Moves some or all of @ended to @ready. */
+static void rblkt_prepare_replies(struct rblkt_queue *queue, struct list_head *ended,
+				  struct list_head *ready)
+{
+	struct rblkt_command *command;
+
+	if (queue->params->encrypts) {
+		rblkt_encrypt_reads(ended, ready);
+		return;
+	}
+	if (queue->params->checksum)
+		list_for_each_entry(command, ended, entry)
+			rblkt_checksum_read(command);
+	list_splice_init(ended, ready);
+}
+
+/* Does as rblkt_reply_softirq() does, and starts the commands whose turn has come. */
 static void rblkt_reply_work(struct work_struct *work)
 {
 	struct rblkt_queue *queue = container_of(work, struct rblkt_queue, reply_work);
-	struct rblkt_command *command;
 	LIST_HEAD(given_turn);
 	LIST_HEAD(ended);
+	bool failed;
 
 	spin_lock_irq(&queue->ended_lock);
 	list_splice_init(&queue->ended, &ended);
 	list_splice_init(&queue->given_turn, &given_turn);
 	spin_unlock_irq(&queue->ended_lock);
-	if (queue->params->checksum)
-		list_for_each_entry(command, &ended, entry)
-			rblkt_checksum_read(command);
-	if (queue->params->encrypts)
-		list_for_each_entry(command, &ended, entry)
-			rblkt_encrypt_read(command);
+	do {
+		LIST_HEAD(ready);
 
-	rblkt_lock_for_event(&queue->fabric);
-	/* Otherwise their turns may have been cancelled. */
-	if (likely(!rblk_qp_group_error(queue->fabric.group))) {
-		rblkt_take_ended(&ended);
-		rblkt_resume_throttled(&given_turn);
-	}
-	rblkt_advance_and_unlock(&queue->fabric);
+		rblkt_prepare_replies(queue, &ended, &ready);
+		rblkt_lock_for_event(&queue->fabric);
+		/* Otherwise their turns may have been cancelled. */
+		failed = rblk_qp_group_error(queue->fabric.group);
+		if (likely(!failed)) {
+			rblkt_take_ended(&ready);
+			rblkt_resume_throttled(&given_turn);
+		}
+		rblkt_advance_and_unlock(&queue->fabric);
+	} while (!failed && !list_empty(&ended));
 }
 
 /* Whether the disk has had nothing of this queue's to do since the last call. */
@@ -249,6 +264,7 @@ static void rblkt_queue_init(struct rblkt_queue *queue, struct rblkt_conn *conn,
 	INIT_LIST_HEAD(&queue->ended);
 	irq_poll_init(&queue->reply_softirq, RBLK_POLL_BUDGET, rblkt_reply_softirq);
 	INIT_WORK(&queue->reply_work, rblkt_reply_work);
+	queue->reply_wq = conn->params.encrypts ? rblkt_cipher_wq : rblkt_io_wq;
 	init_waitqueue_head(&queue->idle);
 	for (i = 0; i < config.depth; i++)
 		queue->commands[i].queue = queue;

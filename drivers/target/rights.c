@@ -26,10 +26,19 @@ static bool rblkt_try_key(struct rblkt_conn *conn, struct rblk_key *key,
 	return true;
 }
 
+static bool rblkt_try_demand(struct rblkt_conn *conn, struct rblk_key *demanded,
+			     const struct rblk_wire_control *request)
+{
+	if (!demanded || !demanded->pair[0])
+		return rblkt_try_key(conn, demanded, request);
+	return rblkt_try_key(conn, demanded->pair[0], request) ||
+	       rblkt_try_key(conn, demanded->pair[1], request);
+}
+
 static bool rblkt_key_fits(const struct rblk_key *demanded, const struct rblk_key *key)
 {
 	return rblk_key_same(demanded, key) ||
-	       (demanded && demanded->second && rblk_key_same(demanded->second, key));
+	       (demanded && demanded->pair[1] && rblk_key_same(demanded->pair[1], key));
 }
 
 /* On OK, the connection has the key that @request is signed with, or none. */
@@ -42,11 +51,8 @@ enum rblk_control_status rblkt_authenticate(const struct rblk_acl *allow,
 	lockdep_assert_held(&rblkt_lock);
 
 	for (i = 0; i < allow->count; i++) {
-		struct rblk_key *key = keys->of[i];
-
 		if (rblk_range_covers(&allow->grants[i].range, &conn->peer) &&
-		    (rblkt_try_key(conn, key, request) ||
-		     (key && key->second && rblkt_try_key(conn, key->second, request))))
+		    rblkt_try_demand(conn, keys->of[i], request))
 			return RBLK_CONTROL_OK;
 	}
 	if (!rblk_acl_covers(allow, &conn->peer))

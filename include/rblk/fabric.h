@@ -443,11 +443,12 @@ struct rblk_recv_side {
 };
 
 /**
- * struct rblk_spinner - the worker that polls an IB_POLL_DIRECT queue, and drains it
+ * struct rblk_spinner - the worker that polls a queue which ib_core does not, and drains it
  */
 struct rblk_spinner {
 	/* private: */
 	struct work_struct work;
+	struct workqueue_struct *wq;
 	u64 until_ns;			/* @work's own */
 	spinlock_t lock;		/* keeps @work from being queued while @stopped */
 	bool stopped;

@@ -60,9 +60,11 @@ the_cluster_key_changes()
 	expect_failure "does not take this key" attach data,as=thief --key "$OLD" --takeover
 }
 
-# Its I/O waits meanwhile. The target knows its attachment by a key that no grant has.
-a_missed_node_catches_up()
+# The node's I/O waits meanwhile. The target knows its attachment by a key that no grant has.
+a_stolen_key_is_retired()
 {
+	local stolen
+
 	borrow_cluster_key
 	backing=$(null_disk)
 	export_disk data "$backing" --allow "any+key=$CLUSTER_KEY" --key none
@@ -70,13 +72,31 @@ a_missed_node_catches_up()
 	start_verified_load "$disk"
 
 	on_sh target "cat $NEW >$CLUSTER_KEY"
-	expect_refusal 1 "nothing here uses a key of" target rekey
-	rekey_with target "$NEW" "$OLD"
-	rekey_with target "$NEW"
+	stolen=$(volume_file "$disk" key)
+	expect_refusal 1 "add --replace $stolen.*nothing here uses a key of" target rekey
+	run_tool target rekey --replace "$stolen"
 	expect_match "the hosts cut off" "$stderr" "cut off the writer"
 	await "$disk" path0/error ".*does not take this key.*"
-	expect_success node set data "key=$NEW"
+	expect_success node rekey --key "$NEW" --replace "$stolen"
 	expect_load_unharmed "$disk"
+}
+
+# The target has moved the attachment, but no queue connects, so the node cannot know that.
+an_unfinished_change_is_undone()
+{
+	strict_mode cx3
+	borrow_cluster_key
+	backing=$(null_disk)
+	export_disk data "$backing" --allow "any,any+key=$NEW"
+	disk=$(attach data,connect_timeout=2)
+
+	inject node fail_mr 1
+	expect_success node set data "key=$NEW"
+	expect_eq "the state" "$(volume_file "$disk" state)" reconnecting
+	expect_success node set data "key=$OLD"
+	inject node fail_mr 0
+	await "$disk" state live
+	expect_working "$disk" "$backing"
 }
 
 # Also from no key at all, and one path at a time.
@@ -160,7 +180,8 @@ run_cases \
 	the_cluster_key_changes \
 	--extended \
 	"the_cluster_key_changes --encrypt" \
-	a_missed_node_catches_up \
+	a_stolen_key_is_retired \
+	an_unfinished_change_is_undone \
 	a_volume_changes_its_file \
 	a_pool_and_a_restart \
 	insmod_takes_the_first_key

@@ -8,7 +8,7 @@
 
 #include "strict.h"
 
-struct strict_fault strict_fail_alloc, strict_fail_map;
+struct strict_fault strict_fail_alloc, strict_fail_map, strict_fail_mr;
 struct strict_fault strict_fail_post_send, strict_fail_post_recv;
 struct strict_fault strict_flip_data, strict_flip_entry;
 /* Lists of both kinds, unless a test wants one. */
@@ -79,6 +79,8 @@ module_param_cb(fail_alloc, &strict_fault_ops, &strict_fail_alloc, 0644);
 MODULE_PARM_DESC(fail_alloc, "Refuse memory, or a cm_id, PD, MR, CQ, QP or rdma_rw context");
 module_param_cb(fail_map, &strict_fault_ops, &strict_fail_map, 0644);
 MODULE_PARM_DESC(fail_map, "Refuse to map a buffer or a list");
+module_param_cb(fail_mr, &strict_fault_ops, &strict_fail_mr, 0644);
+MODULE_PARM_DESC(fail_mr, "Refuse an MR, and so a node's I/O queue but not its control queue");
 module_param_cb(fail_post_send, &strict_fault_ops, &strict_fail_post_send, 0644);
 MODULE_PARM_DESC(fail_post_send, "Refuse a work request on a send queue, even within a chain");
 module_param_cb(fail_post_recv, &strict_fault_ops, &strict_fail_post_recv, 0644);

@@ -130,7 +130,7 @@ void strict_delay_destruction(void);
 void strict_delay_drain(void);
 
 /* faults.c */
-extern struct strict_fault strict_fail_alloc, strict_fail_map;
+extern struct strict_fault strict_fail_alloc, strict_fail_map, strict_fail_mr;
 extern struct strict_fault strict_fail_post_send, strict_fail_post_recv;
 extern struct strict_fault strict_flip_data, strict_flip_entry, strict_merge;
 bool strict_strikes(struct strict_fault *fault);

@@ -73,7 +73,7 @@ struct ib_mr *strict_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 pages)
 {
 	if (!strict_within("pages in an MR", pages, pd->device->attrs.max_fast_reg_page_list_len))
 		return ERR_PTR(-EINVAL);
-	if (strict_strikes(&strict_fail_alloc))
+	if (strict_strikes(&strict_fail_alloc) || strict_strikes(&strict_fail_mr))
 		return ERR_PTR(-ENOMEM);
 	return ib_alloc_mr(pd, type, pages);
 }

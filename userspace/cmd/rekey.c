@@ -18,22 +18,26 @@
 
 static struct {
 	const char *key;
+	const char *replace;
 } options;
 
 /* One run of the command */
 struct rekeying {
 	char name[RBLK_NAME_SIZE];	/* of the file's keys */
 	unsigned int nr_users;		/* that have one of those, changed or not */
-	unsigned int nr_others;		/* that have another key */
+	struct strings others;		/* the names of the other keys that are in use */
 };
 
 /* Returns whether @name, that of a key in use or "", must be replaced by @wanted. */
 static bool is_outdated(struct rekeying *job, const char *name, const char *wanted)
 {
-	bool is_user = key_names_overlap(name, job->name);
+	bool is_user = *name && (key_names_overlap(name, job->name) ||
+				 (options.replace && (!strcmp(name, options.replace) ||
+						      key_names_overlap(name, options.replace))));
 
 	job->nr_users += is_user;
-	job->nr_others += *name && !is_user;
+	if (*name && !is_user && strings_find(&job->others, name) < 0)
+		strings_add(&job->others, name);
 	return is_user && strcmp(name, wanted);
 }
 
@@ -168,9 +172,12 @@ static int run_rekey(const struct arguments *args)
 	/* The exports come first, since a volume may be of this host's own. */
 	status = rekey_target(&job);
 	status = rekey_each(&job, "volume", list_volumes(), rekey_volume) ?: status;
-	if (job.nr_others && !job.nr_users)
-		return fail("nothing here uses a key of %s; %s", path,
-			    "if it has a new key, put the old one on a line after that");
+	for (size_t i = 0; i < job.others.count; i++)
+		note("the key %s is not in %s, and stays in use here; %s %s", job.others.items[i],
+		     path, "to retire it, add --replace", job.others.items[i]);
+	if (job.others.count && !job.nr_users)
+		status = fail("nothing here uses a key of %s", path);
+	strings_free(&job.others);
 	return status;
 }
 
@@ -185,6 +192,8 @@ const struct command rekey_command = {
 		   "targets again. Volumes stay mounted, and their I/O only pauses.",
 	.options = {
 		{ "key", "FILE", .value = &options.key, .help = "read this file instead" },
+		{ "replace", "NAME", .value = &options.replace,
+		  .help = "also change what uses the key of this name" },
 	},
 	.run = run_rekey,
 };

@@ -43,7 +43,7 @@ int key_load(const char *path, char name[RBLK_NAME_SIZE]);
 /* Cuts a @name from key_load() down to that of the file's first key, which is all a node uses. */
 void key_keep_first(char *name);
 
-/* Whether they have a key in common. @b is from key_load(). */
+/* Whether they have a key in common, by the names that key_load() gives */
 bool key_names_overlap(const char *a, const char *b);
 
 /*

@@ -79,7 +79,7 @@ static int restart(const struct upkeep *upkeep, const struct pool_volume *volume
 			    difference, export->hosts.items->name);
 	if (!upkeep->dry_run)
 		status = lock_take(&lock, "export", export->name) ?:
-			 unexport(export->name, STOP_SUSPEND);
+			 unexport(export->name, STOP_IF_UNUSED);
 	lock_release(&lock);
 	return status ?: publish(upkeep, volume);
 }
