@@ -10,7 +10,7 @@ peer_cflags := -std=gnu11 -D_GNU_SOURCE -I../../include -Wall -Wextra -Wshadow \
 $(O)/rblk-peer: $(wildcard *.[ch]) ../../include/uapi/rblk_wire.h Makefile
 	@mkdir -p $(@D)
 	$(CC) $(peer_cflags) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) \
-		-lrdmacm -libverbs -lsodium -lisal
+		-lrdmacm -libverbs -lsodium -lcrypto -lisal
 
 # For scripts/lint.
 print-cflags:

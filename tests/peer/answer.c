@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The target's control queue. It admits anyone, and its disk has no cache to lose.
+ * The target's control queue. It admits anyone, and is an old one but for these words:
+ *
+ *	signing		it agrees to that
+ *	encrypt		it agrees to that, and admits nobody without it
+ *	credits		it counts them, and gives each queue one tag
+ *	volatile	its disk has a cache, which it loses at each ATTACH
+ *
  * The step "replay" gives every epoch the first one's answers to HELLO and ATTACH.
  */
 #include <endian.h>
@@ -24,18 +30,39 @@ static void replay(struct service *service, struct rblk_wire_control *answer,
 		*answer = *first;
 }
 
-static void answer_hello(struct client *client, const struct rblk_wire_control *request,
+static __u64 choose_features(const struct script *script, __u64 wanted)
+{
+	__u64 features = wanted & (script->features | RBLK_FEATURE_CHECKSUM);
+
+	if (!(features & RBLK_FEATURE_SIGNING))
+		features &= ~(__u64)RBLK_FEATURE_ENCRYPT;
+	if (features & (RBLK_FEATURE_ENCRYPT | RBLK_FEATURE_CREDITS))
+		features &= ~(__u64)RBLK_FEATURE_CHECKSUM;
+	/* It never gathers, but both sets of rules for invalidation want testing. */
+	if (features & (RBLK_FEATURE_CHECKSUM | RBLK_FEATURE_CREDITS))
+		features |= wanted & RBLK_FEATURE_GATHER;
+	if (script->is_volatile)
+		features |= wanted & RBLK_FEATURE_LINEAGE;
+	return features;
+}
+
+/* "strip_request" and "strip_answer" are features that someone on the path takes out. */
+static void answer_hello(struct client *client, struct rblk_wire_control *request,
 			 struct rblk_wire_control *answer, struct step *step)
 {
-	answer->hello.features = request->hello.features & htole64(RBLK_FEATURE_CHECKSUM);
-	/* It never gathers, but both sets of rules for invalidation want testing. */
-	if (answer->hello.features)
-		answer->hello.features |= request->hello.features & htole64(RBLK_FEATURE_GATHER);
+	struct service *service = client->service;
+
+	request->hello.features &= ~htole64(edit(step, "strip_request", 0));
+	answer->hello.features =
+		htole64(choose_features(&service->script, le64toh(request->hello.features)));
 	randombytes_buf(answer->hello.nonce, sizeof(answer->hello.nonce));
 	EDIT(step, answer->hello.features);
-	replay(client->service, answer, &client->service->first_hello);
+	EDIT(step, answer->hello.nonce);
+	replay(service, answer, &service->first_hello);
 	client->secret.hello_request = *request;
 	client->secret.hello_answer = *answer;
+	client->secret.earlier = service->latest;
+	answer->hello.features &= ~htole64(edit(step, "strip_answer", 0));
 }
 
 static struct rblk_wire_limits grant(const struct rblk_wire_limits *wanted, struct step *step)
@@ -75,10 +102,40 @@ static struct rblk_wire_disk describe_disk(struct step *step)
 	return disk;
 }
 
+static void lose_cache(struct service *service, struct rblk_wire_attached *attached)
+{
+	memcpy(service->disk, service->durable, DISK_SIZE);
+	attached->incarnation = htole64(service->port + service->nr_attaches);
+	attached->disk.flags = htole32(RBLK_DISK_WRITE_CACHE | RBLK_DISK_EXCLUSIVE);
+}
+
+static void admit_client(struct client *client, const struct rblk_wire_attach *attach,
+			 struct rblk_wire_attached *attached, struct step *step)
+{
+	struct service *service = client->service;
+
+	randombytes_buf(&attached->epoch, sizeof(attached->epoch));
+	randombytes_buf(attached->proof, sizeof(attached->proof));
+	attached->limits = grant(&attach->limits, step);
+	if (is_agreed(&client->secret, RBLK_FEATURE_CREDITS))
+		attached->limits.depth = htole16(1);
+	attached->disk = describe_disk(step);
+	attached->silence_ms = attach->silence_ms;
+	attached->instance = htole64(service->port);
+	attached->incarnation = attached->instance;
+	snprintf((char *)attached->disk_id, RBLK_ID_SIZE, "peer-%d", service->port);
+	if (service->script.is_volatile)
+		lose_cache(service, attached);
+	EDIT(step, attached->silence_ms);
+	EDIT(step, attached->disk_id);
+	service->nr_attaches++;
+	service->latest = &client->secret;
+}
+
+/* "refusal" is a status that, unlike an edit of "status", is under the signature. */
 static void answer_attach(struct client *client, const struct rblk_wire_control *request,
 			  struct rblk_wire_control *answer, struct step *step)
 {
-	struct rblk_wire_attached *attached = &answer->attached;
 	struct rblk_wire_control correct = *request;
 	struct service *service = client->service;
 
@@ -88,21 +145,17 @@ static void answer_attach(struct client *client, const struct rblk_wire_control 
 	     memcmp(correct.signature, request->signature, sizeof(correct.signature))))
 		errx(1, "an ATTACH is badly signed");
 
-	randombytes_buf(&attached->epoch, sizeof(attached->epoch));
-	randombytes_buf(attached->proof, sizeof(attached->proof));
-	attached->limits = grant(&request->attach.limits, step);
-	attached->disk = describe_disk(step);
-	attached->silence_ms = request->attach.silence_ms;
-	attached->instance = htole64(service->port);
-	attached->incarnation = attached->instance;
-	snprintf((char *)attached->disk_id, RBLK_ID_SIZE, "peer-%d", service->port);
-	EDIT(step, attached->silence_ms);
-	EDIT(step, attached->disk_id);
+	if (service->script.features & RBLK_FEATURE_ENCRYPT &&
+	    !is_agreed(&client->secret, RBLK_FEATURE_ENCRYPT))
+		answer->status = htole16(RBLK_CONTROL_NEEDS_CIPHER);
+	edit_field(step, "refusal", &answer->status, sizeof(answer->status));
+	if (!answer->status)
+		admit_client(client, &request->attach, &answer->attached, step);
 	sign_answer(&client->secret, answer, request);
 	if (edit(step, "reflect", false))
 		memcpy(answer->signature, request->signature, sizeof(answer->signature));
 	replay(service, answer, &service->first_attach);
-	client->granted = *attached;
+	client->granted = answer->attached;
 }
 
 bool serve_control(struct client *client)
@@ -134,6 +187,7 @@ bool serve_control(struct client *client)
 		payload = message.payload_length;
 		break;
 	case RBLK_CONTROL_FENCE:
+		step = fault_at(client->service, "fence");
 		/* Commands run one at a time, so none is under way. */
 		client_end(client_find(client->service, request.fence.epoch));
 		break;
@@ -145,6 +199,9 @@ bool serve_control(struct client *client)
 	}
 	if (client->control->id)
 		message_send_control(client->control, answer, payload, step);
+	if (le16toh(answer.flags) & RBLK_CONTROL_SIGNED)
+		protection_start(&client->control->protection, &client->secret,
+				 (struct channel) { RBLK_QUEUE_CONTROL, 0, false });
 	step_check_used(step);
 	return true;
 }

@@ -62,9 +62,33 @@ static const char *judge(const struct rblk_wire_command *command, const struct i
 	return (status < ARRAY_SIZE(statuses) ? statuses[status] : NULL) ?: "OTHER_STATUS";
 }
 
+/* Every completion in the message is of a READ like this one. */
+static void decrypt_reads(struct queue *queue, const struct rblk_wire_command *command,
+			  struct incoming *answer)
+{
+	bool keyed = command->flags & RBLK_COMMAND_REGISTERED;
+	size_t length = le32toh(command->length), used = 0;
+	struct rblk_wire_completion completion;
+
+	for (size_t i = 0; i < answer->nr_entries; i++) {
+		__u8 *data = keyed ? buffers.data : answer->receive.bytes + used;
+
+		memcpy(&completion, answer->entries + i * sizeof(completion), sizeof(completion));
+		if (completion.status)
+			continue;
+		used += keyed ? 0 : length;
+		if (used > answer->payload_length)
+			errx(1, "a READ lacks its data");
+		check_number_is_new(&queue->protection, answer->envelopes[i]);
+		if (!decrypt_data(&queue->protection, answer->envelopes[i], data, length))
+			errx(1, "the data of a READ does not match its icv");
+	}
+}
+
 static const char *exchange(struct epoch *epoch, const struct outgoing *message, struct step *step)
 {
 	int sent = message_send(epoch->io, message, step), answered = 0;
+	const struct rblk_wire_command *command = message->entry;
 	struct incoming answer;
 	const char *outcome;
 
@@ -72,9 +96,11 @@ static const char *exchange(struct epoch *epoch, const struct outgoing *message,
 		outcome = epoch_await(epoch, epoch->io, &answer);
 		if (outcome)
 			return outcome;
+		if (epoch->io->protection.encrypts && command->op == RBLK_OP_READ)
+			decrypt_reads(epoch->io, command, &answer);
 		answered += answer.nr_entries;
 	} while (answered < sent);
-	return sent == 1 ? judge(message->entry, &answer, message->checksum) : "ANSWERED";
+	return sent == 1 ? judge(command, &answer, message->checksum) : "ANSWERED";
 }
 
 const char *epoch_command(struct epoch *epoch, struct step *step, int op)
@@ -84,7 +110,7 @@ const char *epoch_command(struct epoch *epoch, struct step *step, int op)
 		.length = htole32(edit(step, "length", op == RBLK_OP_FLUSH ? 0 : BLOCK)),
 	};
 	size_t length = MIN(le32toh(command.length), sizeof(buffers.data));
-	const struct outgoing message = {
+	struct outgoing message = {
 		.entry = &command,
 		.entry_size = sizeof(command),
 		.tag = &command.tag,
@@ -92,6 +118,7 @@ const char *epoch_command(struct epoch *epoch, struct step *step, int op)
 		.checksum = epoch_has_checksums(epoch),
 	};
 	struct ibv_mw *window = op & KEYED ? expose(epoch->io, &command, length, step) : NULL;
+	struct protection *protection = &epoch->io->protection;
 	const char *outcome;
 
 	memset(buffers.data, 0, length);
@@ -99,6 +126,8 @@ const char *epoch_command(struct epoch *epoch, struct step *step, int op)
 		memcpy(buffers.data, pattern(), length);
 		command.checksum = message.checksum ? crc32c(buffers.data, length) : 0;
 		edit_field(step, "data", &buffers.data[length ? length - 1 : 0], 1);
+		if (protection->encrypts)
+			message.envelope = encrypt_data(protection, buffers.data, length, step);
 	}
 	EDIT(step, command.op);
 	EDIT(step, command.flags);
@@ -112,4 +141,23 @@ const char *epoch_command(struct epoch *epoch, struct step *step, int op)
 	if (window)
 		ibv_dealloc_mw(window);
 	return outcome;
+}
+
+/* A message that only grants one. The script itself must keep the rules of credits. */
+const char *epoch_send_credit(struct epoch *epoch, struct step *step, int op)
+{
+	const struct outgoing message = { .credits = 1, .checksum = epoch_has_checksums(epoch) };
+
+	message_send(epoch->io, &message, step);
+	return "SENT";
+}
+
+const char *epoch_await_credit(struct epoch *epoch, struct step *step, int op)
+{
+	struct incoming message;
+	const char *outcome = epoch_await(epoch, epoch->io, &message);
+
+	if (outcome)
+		return outcome;
+	return !message.nr_entries && message.trailer.credits ? "OK" : "UNASKED_ANSWER";
 }

@@ -13,7 +13,7 @@
 
 #define KNOWN_FEATURES	(RBLK_FEATURE_CHECKSUM | RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE | \
 			 RBLK_FEATURE_CREDITS | RBLK_FEATURE_GATHER | RBLK_FEATURE_LINEAGE | \
-			 RBLK_FEATURE_POOLS)
+			 RBLK_FEATURE_POOLS | PROTECTING_FEATURES)
 
 /* The latest that succeeded, as an eavesdropper has them. "replay=1" sends one again. */
 static struct {
@@ -21,6 +21,12 @@ static struct {
 	struct rblk_wire_control attach;
 	struct rblk_wire_connect io_request;
 } recorded;
+
+/* The secrets of the latest two HELLOs. */
+static struct secret latest, earlier;
+
+/* What "switch" has put aside, still connected. */
+static struct epoch other;
 
 struct rblk_wire_connect control_request(void)
 {
@@ -34,7 +40,7 @@ struct rblk_wire_connect control_request(void)
 
 bool epoch_has_checksums(const struct epoch *epoch)
 {
-	return le64toh(epoch->secret.hello_answer.hello.features) & RBLK_FEATURE_CHECKSUM;
+	return is_agreed(&epoch->secret, RBLK_FEATURE_CHECKSUM);
 }
 
 const char *epoch_await(struct epoch *epoch, struct queue *queue, struct incoming *message)
@@ -120,6 +126,9 @@ const char *epoch_connect_io(struct epoch *epoch, struct step *step, int op)
 
 	outcome = try_connect(epoch, &request, step, &epoch->io);
 	if (!strcmp(outcome, "OK")) {
+		protection_start(&epoch->io->protection, &epoch->secret,
+				 (struct channel) { RBLK_QUEUE_IO, le16toh(request.index), true });
+		epoch->io->credits.are_counted = is_agreed(&epoch->secret, RBLK_FEATURE_CREDITS);
 		epoch->stage = STAGE_READY;
 		recorded.io_request = request;
 	}
@@ -134,6 +143,7 @@ static const char *call(struct epoch *epoch, const struct rblk_wire_control *req
 		"OK", "UNKNOWN_OP", "INVALID", "NO_EXPORT", "NOT_ALLOWED", "HELD", "TRY_AGAIN",
 		"NO_RESOURCES", "WRONG_DISK", "REVOKED", "CANNOT_RECORD", "NEEDS_KEY", "WRONG_KEY",
 		"MAY_ONLY_READ", "MEMORY_CAP", "DISK_GONE", "STALE", "NOT_OWNER", "UNATTENDED",
+		"NEEDS_CIPHER", "NO_CIPHER",
 	};
 	int owed = message_send_control(epoch->control, *request, 0, step);
 	struct incoming message;
@@ -150,26 +160,44 @@ static const char *call(struct epoch *epoch, const struct rblk_wire_control *req
 	return status < ARRAY_SIZE(statuses) ? statuses[status] : "OTHER_STATUS";
 }
 
+static const char *judge_features(__u64 wanted, __u64 given)
+{
+	if (given & ~(wanted & KNOWN_FEATURES) ||
+	    (given & RBLK_FEATURE_ENCRYPT && given & RBLK_FEATURE_CHECKSUM))
+		return "OTHER_FEATURES";
+	if (wanted & ~given & RBLK_FEATURE_SIGNING)
+		return "NO_SIGNING";
+	return wanted & ~given & RBLK_FEATURE_ENCRYPT ? "NO_ENCRYPT" : "OK";
+}
+
+/* "strip_request" and "strip_answer" are features that someone on the path takes out. */
 const char *epoch_hello(struct epoch *epoch, struct step *step, int op)
 {
 	struct rblk_wire_control request = { .op = htole16(RBLK_CONTROL_HELLO), .body = {} };
-	struct rblk_wire_control answer;
+	__u64 features = edit(step, "features", 0) & ~(__u64)PROTECTING_FEATURES;
+	struct rblk_wire_control sent, answer;
 	const char *outcome;
 
 	randombytes_buf(request.hello.nonce, sizeof(request.hello.nonce));
-	EDIT(step, request.hello.features);
+	EDIT(step, request.hello.nonce);
+	request.hello.features = htole64(features | epoch->script->features);
 	if (edit(step, "replay", false))
 		request = recorded.hello;
-	outcome = call(epoch, &request, step, &answer);
+	sent = request;
+	sent.hello.features &= ~htole64(edit(step, "strip_request", 0));
+	outcome = call(epoch, &sent, step, &answer);
 	if (strcmp(outcome, "OK"))
 		return outcome;
-	if (answer.hello.features & ~(request.hello.features & htole64(KNOWN_FEATURES)))
-		return "OTHER_FEATURES";
+	answer.hello.features &= ~htole64(edit(step, "strip_answer", 0));
+
 	epoch->secret.hello_request = request;
 	epoch->secret.hello_answer = answer;
+	epoch->secret.earlier = latest.key ? &earlier : NULL;
+	earlier = latest;
+	latest = epoch->secret;
 	epoch->stage = STAGE_GREETED;
 	recorded.hello = request;
-	return outcome;
+	return judge_features(le64toh(request.hello.features), le64toh(answer.hello.features));
 }
 
 static const char *call_signed(struct epoch *epoch, const struct rblk_wire_control *request,
@@ -178,11 +206,16 @@ static const char *call_signed(struct epoch *epoch, const struct rblk_wire_contr
 	const char *outcome = call(epoch, request, step, answer);
 	struct rblk_wire_control correct = *answer;
 
+	sign_answer(&epoch->secret, &correct, request);
+	if (correct.flags == answer->flags &&
+	    !memcmp(correct.signature, answer->signature, sizeof(correct.signature))) {
+		protection_start(&epoch->control->protection, &epoch->secret,
+				 (struct channel) { RBLK_QUEUE_CONTROL, 0, true });
+		return outcome;
+	}
 	if (strstr("UNKNOWN_OP INVALID NO_EXPORT NOT_ALLOWED WRONG_KEY NEEDS_KEY ENDED", outcome))
 		return outcome;
-	sign_answer(&epoch->secret, &correct, request);
-	return memcmp(correct.signature, answer->signature, sizeof(correct.signature)) ||
-	       correct.flags != answer->flags ? "BADLY_SIGNED" : outcome;
+	return "BADLY_SIGNED";
 }
 
 static void fill_attach(struct rblk_wire_attach *attach, const char *export, struct step *step)
@@ -205,6 +238,22 @@ static void fill_attach(struct rblk_wire_attach *attach, const char *export, str
 	EDIT(step, attach->disk_id);
 }
 
+/*
+ * "former_earlier=1" has the proof that the former key gave in the epoch before, and
+ * "as_former=1" signs the request itself with that key.
+ */
+static void sign_attach(const struct epoch *epoch, struct rblk_wire_control *request,
+			struct step *step)
+{
+	struct secret former = edit(step, "former_earlier", false) ? earlier : epoch->secret;
+
+	former.key = epoch->script->former_key;
+	if (former.key)
+		prove_former_key(&former, &request->attach);
+	edit_field(step, "former", &request->attach.former[RBLK_PROOF_SIZE - 1], 1);
+	sign_request(edit(step, "as_former", false) ? &former : &epoch->secret, request);
+}
+
 const char *epoch_attach(struct epoch *epoch, struct step *step, int op)
 {
 	struct rblk_wire_control request = { .op = htole16(RBLK_CONTROL_ATTACH), .body = {} };
@@ -212,8 +261,8 @@ const char *epoch_attach(struct epoch *epoch, struct step *step, int op)
 	struct rblk_wire_control answer = {};
 	const char *outcome;
 
-	fill_attach(&request.attach, epoch->export, step);
-	sign_request(&epoch->secret, &request);
+	fill_attach(&request.attach, epoch->script->export, step);
+	sign_attach(epoch, &request, step);
 	if (edit(step, "replay", false))
 		request = recorded.attach;
 	for (;;) {
@@ -224,6 +273,8 @@ const char *epoch_attach(struct epoch *epoch, struct step *step, int op)
 	}
 	if (strcmp(outcome, "OK"))
 		return outcome;
+	if (le32toh(request.attach.flags) & RBLK_ATTACH_TRIAL)
+		return sodium_is_zero(answer.body, sizeof(answer.body)) ? outcome : "OTHER_BODY";
 	if (le32toh(request.attach.silence_ms) == SILENCE_MS &&
 	    le32toh(answer.attached.silence_ms) < SILENCE_MS)
 		errx(1, "the target allows too little silence");
@@ -242,13 +293,15 @@ static void fill_petition(struct rblk_wire_petition *petition, struct step *step
 	EDIT(step, petition->text);
 }
 
-/* Any other request. A FENCE is of the epoch itself, unless that is edited. */
+/* Any other request. A FENCE is of the epoch put aside, or else of this one. */
 const char *epoch_request(struct epoch *epoch, struct step *step, int op)
 {
 	struct rblk_wire_control request = { .op = htole16(op), .body = {} }, answer = {};
 
-	if (op == RBLK_CONTROL_FENCE)
-		request.fence.epoch = htole64(edit(step, "epoch", le64toh(epoch->granted.epoch)));
+	if (op == RBLK_CONTROL_FENCE) {
+		request.fence.epoch = other.control ? other.granted.epoch : epoch->granted.epoch;
+		EDIT(step, request.fence.epoch);
+	}
 	if (op == RBLK_CONTROL_DISCOVER)
 		EDIT(step, request.listing.export_name);
 	else if (op == RBLK_CONTROL_PETITION)
@@ -259,6 +312,20 @@ const char *epoch_request(struct epoch *epoch, struct step *step, int op)
 	return call_signed(epoch, &request, step, &answer);
 }
 
+/* A script can have two epochs at once, and goes from one to the other. */
+const char *epoch_switch(struct epoch *epoch, struct step *step, int op)
+{
+	struct epoch next = other;
+
+	if (!next.control) {
+		next = (struct epoch) { .host = epoch->host, .script = epoch->script };
+		next.secret.key = epoch->script->key;
+	}
+	other = *epoch;
+	*epoch = next;
+	return "OK";
+}
+
 /* Without a DETACH, so that the attachment stays. */
 const char *epoch_hang_up(struct epoch *epoch, struct step *step, int op)
 {
@@ -267,5 +334,6 @@ const char *epoch_hang_up(struct epoch *epoch, struct step *step, int op)
 	epoch->stage = STAGE_NONE;
 	epoch->control = NULL;
 	epoch->io = NULL;
+	other.control = NULL;
 	return "OK";
 }

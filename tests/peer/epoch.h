@@ -16,7 +16,7 @@ enum stage {
 
 struct epoch {
 	const char *host;
-	const char *export;
+	const struct script *script;
 	enum stage stage;
 	struct secret secret;
 	struct rblk_wire_attached granted;
@@ -37,10 +37,13 @@ const char *epoch_hello(struct epoch *epoch, struct step *step, int op);
 const char *epoch_attach(struct epoch *epoch, struct step *step, int op);
 const char *epoch_connect_io(struct epoch *epoch, struct step *step, int op);
 const char *epoch_request(struct epoch *epoch, struct step *step, int op);
+const char *epoch_switch(struct epoch *epoch, struct step *step, int op);
 const char *epoch_hang_up(struct epoch *epoch, struct step *step, int op);
 
 /* In command.c. The op may have KEYED added. */
 #define KEYED	0x100
 const char *epoch_command(struct epoch *epoch, struct step *step, int op);
+const char *epoch_send_credit(struct epoch *epoch, struct step *step, int op);
+const char *epoch_await_credit(struct epoch *epoch, struct step *step, int op);
 
 #endif

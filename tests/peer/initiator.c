@@ -31,6 +31,7 @@ static const struct action {
 	{ "discover", epoch_request, STAGE_GREETED, RBLK_CONTROL_DISCOVER },
 	{ "petition", epoch_request, STAGE_GREETED, RBLK_CONTROL_PETITION },
 	{ "wait", epoch_await_end, STAGE_CONNECTED },
+	{ "switch", epoch_switch, STAGE_CONNECTED },
 	{ "hang-up", epoch_hang_up, STAGE_CONNECTED },
 
 	{ "read", epoch_command, STAGE_READY, RBLK_OP_READ },
@@ -40,6 +41,8 @@ static const struct action {
 	{ "flush", epoch_command, STAGE_READY, RBLK_OP_FLUSH },
 	{ "discard", epoch_command, STAGE_READY, RBLK_OP_DISCARD },
 	{ "write-zeroes", epoch_command, STAGE_READY, RBLK_OP_WRITE_ZEROES },
+	{ "credit", epoch_send_credit, STAGE_READY },
+	{ "await-credit", epoch_await_credit, STAGE_READY },
 };
 
 static const struct action *find_action(const char *name)
@@ -87,7 +90,7 @@ void play_initiator(const char *host, char **arguments)
 		struct script script;
 
 		script_parse(&script, *arguments);
-		epoch.export = script.export;
+		epoch.script = &script;
 		epoch.secret.key = script.key;
 		for (size_t i = 0; i < script.nr_steps; i++)
 			printf("%s%s", i ? " " : "", run_step(&epoch, &script.steps[i]));

@@ -16,11 +16,14 @@
 static const struct role {
 	const char *name;
 	const char *arguments;
-	void (*play)(const char *host, char **arguments);
+	int least_arguments;
+	void (*play)(const char *first, char **arguments);
 } roles[] = {
-	{ "initiator", "SCRIPT...", play_initiator },
-	{ "crowd", "stall|garble SOURCE,COUNT...", play_crowd },
-	{ "target", "PORT SCRIPT...", play_target },
+	{ "initiator", "ADDR SCRIPT...", 2, play_initiator },
+	{ "crowd", "ADDR stall|garble SOURCE,COUNT...", 2, play_crowd },
+	{ "target", "ADDR PORT SCRIPT...", 2, play_target },
+	{ "meddler", "sector|data", 1, play_meddler },
+	{ "vectors", "PAGE", 1, check_vectors },
 };
 
 int main(int argc, char **argv)
@@ -28,13 +31,13 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	if (sodium_init() < 0)
 		errx(1, "cannot start libsodium");
-	for (size_t i = 0; argc > 3 && i < ARRAY_SIZE(roles); i++) {
-		if (!strcmp(argv[1], roles[i].name)) {
+	for (size_t i = 0; i < ARRAY_SIZE(roles); i++) {
+		if (argc >= 2 + roles[i].least_arguments && !strcmp(argv[1], roles[i].name)) {
 			roles[i].play(argv[2], argv + 3);
 			return 0;
 		}
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(roles); i++)
-		fprintf(stderr, "usage: rblk-peer %s ADDR %s\n", roles[i].name, roles[i].arguments);
+		fprintf(stderr, "usage: rblk-peer %s %s\n", roles[i].name, roles[i].arguments);
 	return 2;
 }

@@ -291,10 +291,12 @@ static bool post_and_wait(struct queue *queue, struct ibv_send_wr *wr, unsigned 
 {
 	long deadline_ms = now_ms() + PATIENCE_MS;
 	struct ibv_send_wr *refused;
+	unsigned int length = 0;
 
-	wr->wr_id = (uintptr_t)queue;
+	for (struct ibv_send_wr *link = wr; link; link = link->next, length++)
+		link->wr_id = (uintptr_t)queue;
 	while (count-- && !ibv_post_send(queue->id->qp, wr, &refused))
-		queue->sending++;
+		queue->sending += length;
 	while (queue->sending && !queue->error && queue->state < QUEUE_REJECTED)
 		if (!queues_wait(deadline_ms))
 			queue->error = IBV_WC_RESP_TIMEOUT_ERR;
@@ -312,6 +314,20 @@ void queue_send(struct queue *queue, size_t length, __u32 invalidate, unsigned i
 	};
 
 	post_and_wait(queue, &wr, count);
+}
+
+void queue_send_swapped(struct queue *queue, size_t length)
+{
+	struct ibv_sge pieces[] = {
+		{ (uintptr_t)buffers.message + length, length, shared->lkey },
+		{ (uintptr_t)buffers.message, length, shared->lkey },
+	};
+	struct ibv_send_wr chain[] = {
+		{ .opcode = IBV_WR_SEND, .sg_list = &pieces[0], .num_sge = 1, .next = &chain[1] },
+		{ .opcode = IBV_WR_SEND, .sg_list = &pieces[1], .num_sge = 1 },
+	};
+
+	post_and_wait(queue, chain, 1);
 }
 
 bool queue_take(struct queue *queue, struct receive *receive)

@@ -11,6 +11,8 @@
 
 #include <uapi/rblk_wire.h>
 
+#include "protection.h"
+
 #define QUEUE_DEPTH	RBLK_CONTROL_DEPTH
 #define MAX_PAYLOAD	RBLK_CONTROL_PAYLOAD
 #define MAX_IO		RBLK_MIN_MAX_IO
@@ -49,6 +51,11 @@ struct queue {
 	} theirs;
 	void *service;			/* given to queue_listen() */
 	void *owner;			/* the caller's */
+	struct protection protection;
+	struct {
+		bool are_counted;
+		unsigned int held, owed;
+	} credits;
 	unsigned int sending;
 	unsigned int nr_received, nr_taken;
 	struct ibv_mr *region;
@@ -82,6 +89,8 @@ void queue_close(struct queue *queue);
 
 /* Sends buffers.message that many times at once. A key of 0 invalidates nothing. */
 void queue_send(struct queue *queue, size_t length, __u32 invalidate, unsigned int count);
+/* It has two messages of that length. Sends the second, and at once the first. */
+void queue_send_swapped(struct queue *queue, size_t length);
 /* Returns false if nothing has arrived. Reposts the receive. */
 bool queue_take(struct queue *queue, struct receive *receive);
 

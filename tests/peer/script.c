@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
 #include <err.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,14 +31,34 @@ static void parse_step(struct step *step, char *text)
 	}
 }
 
+/* It is freed by the program's exit. */
+static const __u8 *pad_key(const char *word)
+{
+	char *key;
+
+	if (asprintf(&key, "%-*s", RBLK_KEY_SIZE, word) < 0)
+		err(1, "cannot allocate a key");
+	return (const __u8 *)key;
+}
+
 void script_parse(struct script *script, char *text)
 {
 	*script = (struct script) { .export = "data" };
 	for (char *word = strtok(text, " \t"); word; word = strtok(NULL, " \t")) {
 		if (!strncmp(word, "key=", strlen("key=")))
-			script->key = word + strlen("key=");
+			script->key = pad_key(word + strlen("key="));
+		else if (!strncmp(word, "former=", strlen("former=")))
+			script->former_key = pad_key(word + strlen("former="));
 		else if (!strncmp(word, "export=", strlen("export=")))
 			script->export = word + strlen("export=");
+		else if (!strcmp(word, "signing"))
+			script->features |= RBLK_FEATURE_SIGNING;
+		else if (!strcmp(word, "encrypt"))
+			script->features |= RBLK_FEATURE_ENCRYPT;
+		else if (!strcmp(word, "credits"))
+			script->features |= RBLK_FEATURE_CREDITS;
+		else if (!strcmp(word, "volatile"))
+			script->is_volatile = true;
 		else if (script->nr_steps < ARRAY_SIZE(script->steps))
 			parse_step(&script->steps[script->nr_steps++], word);
 		else

@@ -3,7 +3,10 @@
  * What a test tells the peer to do. A script is words separated by spaces:
  *
  *	key=WORD		padded with spaces to 32 bytes
+ *	former=WORD		likewise: the key that the attachment had
  *	export=NAME		"data" by default
+ *	signing, encrypt	want that feature; no edit of "features" does
+ *	credits, volatile	see answer.c
  *	STEP[,EDIT...]
  *
  * The peer builds everything correctly, and an EDIT then changes one value:
@@ -17,7 +20,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include <uapi/rblk_wire.h>
+
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+
+#define PROTECTING_FEATURES	(RBLK_FEATURE_SIGNING | RBLK_FEATURE_ENCRYPT)
 
 struct edit {
 	const char *name;
@@ -30,12 +37,15 @@ struct step {
 	const char *name;
 	struct edit edits[8];
 	size_t nr_edits;
+	unsigned int chances;	/* that a target's fault has had */
 };
 
 struct script {
-	const char *key;
+	const __u8 *key, *former_key;	/* or NULL */
 	const char *export;
-	struct step steps[10];
+	__u64 features;
+	bool is_volatile;
+	struct step steps[16];
 	size_t nr_steps;
 };
 

@@ -3,17 +3,19 @@
  * rblk-peer target ADDR PORT SCRIPT...
  *
  * Serves a RAM disk for each script, on consecutive ports and under any name,
- * until it is killed. A script's one step names the answer that its edits spoil:
+ * until it is killed. Each step of a script names the answer that its edits spoil:
  *
  *	connect, queue		an accept; "sends=0" never gives it
- *	hello, ping, attach	see answer.c, which also has "replay"
- *	[keyed-]read, -write	see disk.c
+ *	hello, attach, ping,
+ *	fence			see answer.c, which also has "replay"
+ *	[keyed-]read, -write	see disk.c, which also has "credit"
  *
- * "after=N" spares the first N, and "times=N" all but the next N. The peer prints
+ * "after=N" spares the first N, and "times=N" all but the next N. With "attaches=N",
+ * nothing counts until so many ATTACHes have succeeded. The peer prints
  * "listening", and then the port each time that a fault strikes.
  *
  * Without a step it checks the initiator's signature and proofs. With one it
- * takes any, as an impostor would.
+ * takes any, as an impostor would. It always checks macs, icvs and numbers.
  */
 #include <endian.h>
 #include <err.h>
@@ -25,20 +27,26 @@
 #include "roles.h"
 #include "target.h"
 
+static bool takes_turn(const struct service *service, struct step *step)
+{
+	__u64 after = edit(step, "after", 0), times = edit(step, "times", UINT_MAX), chance;
+
+	if (service->nr_attaches < edit(step, "attaches", 0))
+		return false;
+	chance = step->chances++;
+	return chance >= after && chance < after + times;
+}
+
 struct step *fault_at(struct service *service, const char *name)
 {
-	struct step *step = &service->script.steps[0];
-	__u64 chance, after, times;
+	struct step *steps = service->script.steps, *fault = NULL;
 
-	if (!step->name || strcmp(step->name, name))
-		return NULL;
-	chance = service->chances++;
-	after = edit(step, "after", 0);
-	times = edit(step, "times", UINT_MAX);
-	if (chance < after || chance >= after + times)
-		return NULL;
-	printf("%d\n", service->port);
-	return step;
+	for (struct step *step = steps; step < steps + service->script.nr_steps; step++)
+		if (!strcmp(step->name, name) && takes_turn(service, step))
+			fault = step;
+	if (fault)
+		printf("%d\n", service->port);
+	return fault;
 }
 
 void client_end(struct client *client)
@@ -82,6 +90,18 @@ static void check_proof(const struct client *client, const struct rblk_wire_conn
 		errx(1, "an I/O queue has the wrong proof");
 }
 
+static void prepare_io(struct queue *queue, const struct client *client)
+{
+	const struct rblk_wire_connect *request = &queue->theirs.request;
+
+	if (!client->service->script.nr_steps)
+		check_proof(client, request);
+	protection_start(&queue->protection, &client->secret,
+			 (struct channel) { RBLK_QUEUE_IO, le16toh(request->index), false });
+	queue->credits.are_counted = is_agreed(&client->secret, RBLK_FEATURE_CREDITS);
+	queue->credits.held = RBLK_FIRST_CREDITS;
+}
+
 static void admit(struct queue *queue)
 {
 	struct rblk_wire_accept accept = { .magic = htole32(RBLK_MAGIC), .version = htole16(1) };
@@ -97,8 +117,8 @@ static void admit(struct queue *queue)
 		queue_close(queue);
 		return;
 	}
-	if (is_io && !service->script.nr_steps)
-		check_proof(queue->owner, request);
+	if (is_io)
+		prepare_io(queue, queue->owner);
 
 	step = fault_at(service, is_io ? "queue" : "connect");
 	EDIT(step, accept.magic);
@@ -137,8 +157,6 @@ void play_target(const char *host, char **arguments)
 			err(1, "cannot allocate a disk");
 		service->port = port++;
 		script_parse(&service->script, *arguments);
-		if (service->script.nr_steps > 1)
-			errx(2, "a target's script has at most one step");
 		queue_listen(host, service->port, service);
 	}
 	puts("listening");

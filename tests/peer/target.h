@@ -8,14 +8,16 @@
 
 #define DISK_SIZE	(1024 * 1024)
 
-/* A port, with its own disk and fault. */
+/* A port, with its own disk and faults. */
 struct service {
 	int port;
 	struct script script;
-	unsigned int chances;	/* that the fault has had */
+	__u64 nr_attaches;		/* that have succeeded */
+	const struct secret *latest;	/* of the last of those */
 	/* The first answers, for "replay". */
 	struct rblk_wire_control first_hello, first_attach;
 	__u8 disk[DISK_SIZE];
+	__u8 durable[DISK_SIZE];	/* what a volatile disk goes back to */
 };
 
 /* One epoch, which owns its queues. */
@@ -26,7 +28,7 @@ struct client {
 	struct rblk_wire_attached granted;
 };
 
-/* Returns the service's step if it has that name and its turn has come, or else NULL. */
+/* Returns the service's step of that name whose turn has come, or else NULL. */
 struct step *fault_at(struct service *service, const char *name);
 
 void client_end(struct client *client);
