@@ -246,20 +246,21 @@ EXPORT_SYMBOL_GPL(rblk_queue_proof);
 /**
  * rblk_former_proof() - compute what lets an attachment move from one key to another
  * @former: the key that it had, or NULL for none
+ * @key: the one that it is to have. The proof covers it, or whoever relays it could use another
  * @greeting: of the connection that has the new key
  * @uuid: the attachment's
  * @proof: gets RBLK_PROOF_SIZE bytes; compare them with crypto_memneq()
  *
  * Context: Process or softirq context.
  */
-void rblk_former_proof(const struct rblk_key *former, const struct rblk_greeting *greeting,
-		       const u8 *uuid, u8 *proof)
+void rblk_former_proof(const struct rblk_key *former, const struct rblk_key *key,
+		       const struct rblk_greeting *greeting, const u8 *uuid, u8 *proof)
 {
-	if (former)
-		rblk_mac(former, RBLK_PURPOSE_FORMER_KEY, greeting, uuid, RBLK_UUID_SIZE,
-			 rblk_no_signature, proof);
-	else
-		memset(proof, 0, RBLK_PROOF_SIZE);
+	memset(proof, 0, RBLK_PROOF_SIZE);
+	if (!former || !key)
+		return;
+	rblk_mac(key, RBLK_PURPOSE_FORMER_KEY, greeting, uuid, RBLK_UUID_SIZE, proof, proof);
+	rblk_mac(former, RBLK_PURPOSE_FORMER_KEY, greeting, uuid, RBLK_UUID_SIZE, proof, proof);
 }
 EXPORT_SYMBOL_GPL(rblk_former_proof);
 

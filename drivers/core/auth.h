@@ -106,8 +106,8 @@ bool rblk_signed_by(const struct rblk_key *key, const struct rblk_greeting *gree
 void rblk_queue_proof(const struct rblk_key *key, const struct rblk_greeting *greeting,
 		      __le16 index, const u8 *issued, u8 *proof);
 void rblk_derive(const struct rblk_keying *keying, enum rblk_purpose purpose, u8 *derived);
-void rblk_former_proof(const struct rblk_key *former, const struct rblk_greeting *greeting,
-		       const u8 *uuid, u8 *proof);
+void rblk_former_proof(const struct rblk_key *former, const struct rblk_key *key,
+		       const struct rblk_greeting *greeting, const u8 *uuid, u8 *proof);
 enum rblk_protection rblk_protection_of(const struct rblk_key *key, u64 features);
 const char *rblk_protection_name(enum rblk_protection protection);
 

@@ -129,8 +129,8 @@ static void rblk_fill_attach(struct rblk_wire_control *entry, struct rblk_conn *
 		attach->abandoned = volume->admission.abandoned;
 	}
 	if (flags & RBLK_ATTACH_REKEY)
-		rblk_former_proof(conn->keys.former, &conn->control.greeting, attach->uuid,
-				  attach->former);
+		rblk_former_proof(conn->keys.former, conn->control.key, &conn->control.greeting,
+				  attach->uuid, attach->former);
 	rblk_fill_lineage(attach, conn);
 }
 

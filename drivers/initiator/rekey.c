@@ -68,8 +68,8 @@ static int rblk_ask_trial(struct rblk_query *query, void *context)
 	export_uuid(entry.attach.host_id, &volume->identity.host_id);
 	entry.attach.flags = cpu_to_le32(flags);
 	export_uuid(entry.attach.uuid, &volume->identity.uuid);
-	rblk_former_proof(trial->from, &query->control.greeting, entry.attach.uuid,
-			  entry.attach.former);
+	rblk_former_proof(trial->from, query->control.key, &query->control.greeting,
+			  entry.attach.uuid, entry.attach.former);
 
 	err = rblk_control_attach(&query->control, &entry, query->deadline);
 	if (!err && le16_to_cpu(entry.status) != RBLK_CONTROL_OK)

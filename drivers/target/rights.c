@@ -89,7 +89,7 @@ bool rblkt_has_key_of(const struct rblkt_attachment *attachment, const struct rb
 		return true;
 	if (!conn->key || !(le32_to_cpu(request->flags) & RBLK_ATTACH_REKEY))
 		return false;
-	rblk_former_proof(attachment->key, &conn->greeting, request->uuid, proof);
+	rblk_former_proof(attachment->key, conn->key, &conn->greeting, request->uuid, proof);
 	return !crypto_memneq(proof, request->former, sizeof(proof));
 }
 

@@ -239,17 +239,21 @@ static void fill_attach(struct rblk_wire_attach *attach, const char *export, str
 }
 
 /*
- * "former_earlier=1" has the proof that the former key gave in the epoch before, and
+ * "former_earlier=1" has the proof that the former key gave in the epoch before,
+ * "for_another_key=1" the one that it gives for a move to some other key, and
  * "as_former=1" signs the request itself with that key.
  */
 static void sign_attach(const struct epoch *epoch, struct rblk_wire_control *request,
 			struct step *step)
 {
 	struct secret former = edit(step, "former_earlier", false) ? earlier : epoch->secret;
+	bool is_for_another = edit(step, "for_another_key", false);
+	static const __u8 another_key[RBLK_KEY_SIZE] = { 1 };
 
 	former.key = epoch->script->former_key;
-	if (former.key)
-		prove_former_key(&former, &request->attach);
+	if (former.key && epoch->secret.key)
+		prove_former_key(&former, is_for_another ? another_key : epoch->secret.key,
+				 &request->attach);
 	edit_field(step, "former", &request->attach.former[RBLK_PROOF_SIZE - 1], 1);
 	sign_request(edit(step, "as_former", false) ? &former : &epoch->secret, request);
 }

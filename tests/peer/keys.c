@@ -66,9 +66,14 @@ void prove_queue(const struct secret *secret, struct rblk_wire_connect *request)
 		    request->proof, request->proof);
 }
 
-void prove_former_key(const struct secret *secret, struct rblk_wire_attach *attach)
+void prove_former_key(const struct secret *former, const __u8 *key, struct rblk_wire_attach *attach)
 {
-	mac(secret, RBLK_PURPOSE_FORMER_KEY, attach->uuid, sizeof(attach->uuid), zeroes,
+	struct secret present = *former;
+
+	present.key = key;
+	mac(&present, RBLK_PURPOSE_FORMER_KEY, attach->uuid, sizeof(attach->uuid), zeroes,
+	    attach->former);
+	mac(former, RBLK_PURPOSE_FORMER_KEY, attach->uuid, sizeof(attach->uuid), attach->former,
 	    attach->former);
 }
 

@@ -35,8 +35,9 @@ void sign_answer(const struct secret *secret, struct rblk_wire_control *answer,
 /* Turns the proof in the answer to ATTACH into that of the request's queue. */
 void prove_queue(const struct secret *secret, struct rblk_wire_connect *request);
 
-/* Sets "former". The secret has the key that the attachment had. */
-void prove_former_key(const struct secret *secret, struct rblk_wire_attach *attach);
+/* Sets "former". The secret has the key that the attachment had; @key is to replace it. */
+void prove_former_key(const struct secret *former, const __u8 *key,
+		      struct rblk_wire_attach *attach);
 
 /*
  * A step can ask for the key of some other place. The edits start with "mac" or "data":

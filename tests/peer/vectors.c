@@ -71,7 +71,7 @@ static bool is_former(const struct value *value, struct channel channel)
 	struct secret former = given.secret;
 
 	former.key = given.former_key;
-	prove_former_key(&former, &given.attach);
+	prove_former_key(&former, given.secret.key, &given.attach);
 	return equals(value, given.attach.former, sizeof(given.attach.former));
 }
 

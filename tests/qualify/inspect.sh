@@ -91,7 +91,8 @@ inspect_target()
 		echo "run has no configfs on /sys/kernel/config"
 	lacks_modules nvme nvmet_rdma
 	lacks_programs peer make gcc
-	lacks_files peer /usr/include/{rdma/rdma_cma.h,sodium.h,isa-l/crc.h} /dev/infiniband/rdma_cm
+	lacks_files peer /usr/include/{rdma/rdma_cma.h,sodium.h,openssl/kdf.h,isa-l/crc.h} \
+		/dev/infiniband/rdma_cm
 }
 
 # source_address DESTINATION

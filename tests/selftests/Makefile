@@ -9,6 +9,7 @@ CHECK_PROGS := \
 	parsers.sh \
 	check-rules.sh \
 	minimum.sh \
+	vectors.sh \
 	install.sh
 
 # `make test` runs the core of these, in one boot.
@@ -48,6 +49,7 @@ TEST_PROGS := \
 	keys.sh \
 	encryption.sh \
 	rekey.sh \
+	forgery.sh \
 	stacks.sh \
 	bad-initiator.sh \
 	bad-target.sh \
@@ -120,6 +122,8 @@ DEBUG_PROGS := \
 	ownership.sh \
 	identity.sh \
 	replies.sh \
+	encryption.sh \
+	rekey.sh \
 	leaks.sh
 
 run_tests:

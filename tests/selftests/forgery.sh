@@ -305,6 +305,7 @@ only_the_former_key_moves_an_attachment()
 		$new former=other $move				=> OK WRONG_KEY
 		$new former=right $move,former^1		=> OK WRONG_KEY
 		$new former=right $move,former_earlier=1	=> OK WRONG_KEY
+		$new former=right $move,for_another_key=1	=> OK WRONG_KEY
 		$new former=right attach,uuid=7,flags=$RESUME	=> WRONG_KEY
 		key=new former=right $move			=> OK INVALID
 		signing $move					=> OK (NEEDS_KEY|WRONG_KEY|INVALID)
