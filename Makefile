@@ -9,6 +9,8 @@ HOOKDIR ?= /usr/share/initramfs-tools/hooks
 DRACUTDIR ?= /usr/lib/dracut/modules.d/90rblk
 # Nor does RHEL 8's udev.
 UDEVDIR ?= /usr/lib/udev/rules.d
+# Nor does Pacemaker, for its fence agents.
+FENCEDIR ?= /usr/sbin
 STRIP ?= $(CROSS_COMPILE)strip
 
 # Debian's "make kernelrelease" is not its "uname -r"; this always is.
@@ -60,7 +62,8 @@ is-system := $(DESTDIR)$(filter 0,$(shell id -u))
 
 # All that needs no building. The units and rules run $(SBINDIR)/rblk.
 install-support: $(if $(is-system),install-system)
-	install -D -m 644 -t "$(root)/share/man/man8" Documentation/man/rblk.8
+	install -D -m 644 -t "$(root)/share/man/man8" Documentation/man/*.8
+	install -D -m 755 -t "$(root)/sbin" userspace/dist/fence/fence_rblk
 	install -D -m 644 -t "$(root)/share/man/man5" Documentation/man/rblk.conf.5
 	install -D -m 644 userspace/dist/completion/rblk.bash \
 		"$(root)/share/bash-completion/completions/rblk"
@@ -74,7 +77,7 @@ install-support: $(if $(is-system),install-system)
 	install -d "$(root)/lib/systemd/system/multi-user.target.wants"
 	ln -sf ../rblk-leftovers.service "$(root)/lib/systemd/system/multi-user.target.wants"
 	$(fill-in-paths) "$(root)"/lib/systemd/system/rblk-*.service "$(root)"/lib/udev/rules.d/*-rblk*.rules \
-		"$(root)"/lib/rblk/slurm/*
+		"$(root)"/lib/rblk/slurm/* "$(root)/sbin/fence_rblk"
 
 # What has no place under PREFIX, and so is left out of a user's own installation
 install-system:
@@ -86,10 +89,15 @@ ifneq ($(abspath $(PREFIX)/lib/udev/rules.d),$(UDEVDIR))
 	install -d "$(DESTDIR)$(UDEVDIR)"
 	ln -sf $(rules:%="$(PREFIX)/lib/udev/rules.d/%") "$(DESTDIR)$(UDEVDIR)"
 endif
+ifneq ($(abspath $(PREFIX)/sbin),$(FENCEDIR))
+	install -d "$(DESTDIR)$(FENCEDIR)"
+	ln -sf "$(PREFIX)/sbin/fence_rblk" "$(DESTDIR)$(FENCEDIR)"
+endif
 
 uninstall: $(if $(is-system),uninstall-system) ## remove those, but keep /etc/rblk and /var/lib/rblk
 	rm -f "$(root)/sbin/rblk" "$(root)/share/bash-completion/completions/rblk" \
 		"$(root)/share/man/man8/rblk.8" "$(root)/share/man/man5/rblk.conf.5" \
+		"$(root)/sbin/fence_rblk" "$(root)/share/man/man8/fence_rblk.8" \
 		$(rules:%="$(root)/lib/udev/rules.d/%") \
 		"$(root)/lib/systemd/system-generators/rblk-generator" \
 		"$(root)/lib/systemd/system/mount.d/rblk.conf" \
@@ -101,7 +109,7 @@ uninstall: $(if $(is-system),uninstall-system) ## remove those, but keep /etc/rb
 # The modules of every kernel, since the one that they were built for may no longer run
 uninstall-system:
 	rm -f "$(DESTDIR)$(HOOKDIR)/rblk" $(rules:%="$(DESTDIR)$(UDEVDIR)/%")
-	rm -f "$(DESTDIR)$(DRACUTDIR)/module-setup.sh"
+	rm -f "$(DESTDIR)$(DRACUTDIR)/module-setup.sh" "$(DESTDIR)$(FENCEDIR)/fence_rblk"
 	[ ! -d "$(DESTDIR)$(DRACUTDIR)" ] || rmdir "$(DESTDIR)$(DRACUTDIR)"
 	set -e; for kernel in "$(DESTDIR)"/lib/modules/*; do \
 		[ -d "$$kernel/updates/rblk" ] || continue; \

@@ -14,6 +14,8 @@ static const struct command *const commands[] = {
 	&export_command,
 	&unexport_command,
 	&evict_command,
+	&fence_command,
+	&unfence_command,
 	&attach_command,
 	&detach_command,
 	&set_command,

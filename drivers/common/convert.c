@@ -90,6 +90,21 @@ int rblk_status_to_errno(u16 status)
 }
 EXPORT_SYMBOL_GPL(rblk_status_to_errno);
 
+const char *rblk_standing_name(u32 standing)
+{
+	switch (standing) {
+	case RBLK_STANDING_UNKNOWN:
+		return "unknown";
+	case RBLK_STANDING_FREE:
+		return "unfenced";
+	case RBLK_STANDING_BANNED:
+		return "fenced";
+	default:
+		return "partly";
+	}
+}
+EXPORT_SYMBOL_GPL(rblk_standing_name);
+
 const char * const rblk_health_names[RBLK_NR_HEALTHS] = {
 	[RBLK_HEALTH_UNKNOWN]		= "unknown",
 	[RBLK_HEALTH_CLEAN]		= "clean",

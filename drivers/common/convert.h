@@ -14,6 +14,9 @@ bool rblk_limits_valid(const struct rblk_limits *limits);
 enum rblk_status rblk_status_from_errno(int err);
 int rblk_status_to_errno(u16 status);
 
+/* The word that the control devices answer with. It takes any number. */
+const char *rblk_standing_name(u32 standing);
+
 #define RBLK_NR_HEALTHS	(RBLK_HEALTH_GONE + 1)
 
 extern const char * const rblk_health_names[RBLK_NR_HEALTHS];

@@ -11,6 +11,7 @@
 #define RBLK_MAX_LEASE		3600
 #define RBLK_NO_LEASE		0	/* the default: a silent writer keeps its export */
 #define RBLK_DEFAULT_LEASE	30	/* for readers, if the export has none */
+#define RBLK_SHARING_LEASE	10	/* likewise, for the writers of a shared one */
 /* Starts the description of each of our keys in the kernel's keyrings. */
 #define RBLK_KEY_PREFIX		"rblk:"
 

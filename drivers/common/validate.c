@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <common/text.h>
 #include <common/validate.h>
 
 #define RBLKT_ATTACH_FLAGS \
@@ -89,4 +90,14 @@ bool rblkt_petition_legal(const struct rblk_wire_petition *request)
 			break;
 	}
 	return false;
+}
+
+bool rblkt_ban_legal(const struct rblk_wire_ban *request)
+{
+	struct rblk_reason why;
+
+	return le32_to_cpu(request->action) <= RBLK_BAN_LIFT &&
+	       !(le32_to_cpu(request->flags) & ~RBLK_BAN_MAY_BE_UNKNOWN) &&
+	       !request->subject[RBLK_NAME_SIZE - 1] &&
+	       !rblk_name_check((const char *)request->subject, &why);
 }

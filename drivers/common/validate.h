@@ -7,6 +7,11 @@
 
 struct rblkt_export;
 
+/* What other hosts have to do with a connection's commands. */
+enum rblkt_restraint {
+	RBLKT_WRITES_WAIT	= 1 << 0,	/* for a writer that is away */
+};
+
 /* What was agreed for a connection. Its commands are checked against this. */
 struct rblkt_params {
 	struct rblkt_export *export;
@@ -17,6 +22,7 @@ struct rblkt_params {
 	bool write_through;
 	bool checksum;
 	bool encrypts;
+	u8 restraints;		/* the one part that changes, under rblkt_lock */
 };
 
 static inline bool rblkt_registered(const struct rblk_wire_command *wire)
@@ -39,6 +45,9 @@ bool rblkt_attach_legal(const struct rblk_wire_attach *request);
 
 /* Whether its text is a line of printable ASCII, and not an empty one. */
 bool rblkt_petition_legal(const struct rblk_wire_petition *request);
+
+/* Whether its action and its flags are known, and its subject is a legal name. */
+bool rblkt_ban_legal(const struct rblk_wire_ban *request);
 
 /* Returns the violation in a message, or NULL. */
 const char *rblkt_check_message(const struct rblkt_params *params,

@@ -9,6 +9,7 @@
 
 #include "admin.h"
 #include "admission.h"
+#include "ban.h"
 #include "discover.h"
 #include "path-table.h"
 #include "petition.h"
@@ -123,6 +124,21 @@ static int rblk_do_petition(struct rblk_admin_job *job)
 	return rblk_petition(job->text, job->answer, job->why);
 }
 
+static int rblk_do_fence(struct rblk_admin_job *job)
+{
+	return rblk_ban(RBLK_BAN_IMPOSE, job->text, job->answer, job->why);
+}
+
+static int rblk_do_unfence(struct rblk_admin_job *job)
+{
+	return rblk_ban(RBLK_BAN_LIFT, job->text, job->answer, job->why);
+}
+
+static int rblk_do_standing(struct rblk_admin_job *job)
+{
+	return rblk_ban(RBLK_BAN_INQUIRE, job->text, job->answer, job->why);
+}
+
 static const struct {
 	const char *file;
 	int (*run)(struct rblk_admin_job *job);
@@ -133,6 +149,9 @@ static const struct {
 	{ "discover",	rblk_do_discover },
 	{ "offers",	rblk_do_offers },
 	{ "petition",	rblk_do_petition },
+	{ "fence",	rblk_do_fence },
+	{ "unfence",	rblk_do_unfence },
+	{ "standing",	rblk_do_standing },
 };
 
 /* Does what a write to @file asks for. The caller keeps the module loaded. */

@@ -129,6 +129,10 @@ int rblk_conn_fail_revoked(struct rblk_conn *conn, const struct rblk_wire_held *
 	if (le32_to_cpu(held->cause) == RBLK_CAUSE_DISK_WRITTEN)
 		return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
 					  "the disk was written or replaced while its export was stopped; unmount and detach the volume");
+	if (le32_to_cpu(held->cause) == RBLK_CAUSE_BANNED)
+		return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
+					  "%pISpc has fenced this host; unmount and detach the volume",
+					  &conn->path->ends.target);
 	rblk_name_from_wire(holder, held->host_name);
 	if (*holder)
 		return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
@@ -137,6 +141,10 @@ int rblk_conn_fail_revoked(struct rblk_conn *conn, const struct rblk_wire_held *
 	if (!conn->path->connects)
 		return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
 					  "%pISpc has evicted this attachment, or has no record of it; if the export has moved there, give it the state file",
+					  &conn->path->ends.target);
+	if (READ_ONCE(conn->volume->replay.saw_shared) && !rblk_volume_read_only(conn->volume))
+		return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
+					  "%pISpc has evicted this attachment, as it does if the other writers go on while one is away; unmount and detach the volume",
 					  &conn->path->ends.target);
 	return rblk_qp_group_fail(&conn->group, -EKEYREVOKED,
 				  "%pISpc has evicted this attachment, or has no record of it; unmount and detach the volume",

@@ -285,7 +285,7 @@ bool rblk_control_fence(struct rblk_control *control, __le64 epoch, unsigned lon
 	return status == RBLK_CONTROL_OK;
 }
 
-/* These two are like rblk_control_attach(). */
+/* These three are like rblk_control_attach(). */
 int rblk_control_discover(struct rblk_control *control, struct rblk_wire_control *entry,
 			  unsigned long deadline)
 {
@@ -297,5 +297,12 @@ int rblk_control_petition(struct rblk_control *control, struct rblk_wire_control
 			  unsigned long deadline)
 {
 	entry->op = cpu_to_le16(RBLK_CONTROL_PETITION);
+	return rblk_signed_call(control, entry, deadline);
+}
+
+int rblk_control_ban(struct rblk_control *control, struct rblk_wire_control *entry,
+		     unsigned long deadline)
+{
+	entry->op = cpu_to_le16(RBLK_CONTROL_BAN);
 	return rblk_signed_call(control, entry, deadline);
 }

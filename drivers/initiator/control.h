@@ -54,6 +54,8 @@ int rblk_control_discover(struct rblk_control *control, struct rblk_wire_control
 			  unsigned long deadline);
 int rblk_control_petition(struct rblk_control *control, struct rblk_wire_control *entry,
 			  unsigned long deadline);
+int rblk_control_ban(struct rblk_control *control, struct rblk_wire_control *entry,
+		     unsigned long deadline);
 bool rblk_control_ping(struct rblk_control *control, const struct rblk_wire_ping *body);
 
 #endif

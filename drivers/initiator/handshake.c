@@ -206,6 +206,10 @@ static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *
 		return rblk_qp_group_fail(group, -EACCES,
 					  "export '%s' is a temporary volume of another host",
 					  export);
+	case RBLK_CONTROL_BANNED:
+		return rblk_qp_group_fail(group, -EACCES,
+					  "%pISpc has fenced this host; 'rblk unfence' there lets it in again",
+					  target);
 	case RBLK_CONTROL_MEMORY_CAP:
 		return rblk_qp_group_fail(group, -ENOBUFS,
 					  "%pISpc is at its cap on memory; raise its memory_mib, or attach with fewer queues=",

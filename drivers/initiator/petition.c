@@ -49,6 +49,10 @@ static int rblk_petition_refused(struct rblk_query *query, u16 status)
 		return rblk_qp_group_fail(group, -EACCES,
 					  "%pISpc lets this host (%pISc) only read, so it can change no pool",
 					  target, self);
+	case RBLK_CONTROL_BANNED:
+		return rblk_qp_group_fail(group, -EACCES,
+					  "%pISpc has fenced this host; 'rblk unfence' there lets it in again",
+					  target);
 	case RBLK_CONTROL_NEEDS_KEY:
 		return rblk_qp_group_fail(group, -ENOKEY,
 					  "the pools of %pISpc need a key from this host (%pISc)",

@@ -20,7 +20,7 @@ static void rblk_query_failed(struct rblk_qp_group *group)
 static int rblk_query_run(struct rblk_query *query, rblk_query_fn converse, void *context,
 			  struct rblk_reason *why)
 {
-	u64 features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_POOLS;
+	u64 features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_POOLS | RBLK_FEATURE_BANS;
 	/* Connecting allocates under locks that a reconnect needs. */
 	unsigned int noio = memalloc_noio_save();
 	int err;

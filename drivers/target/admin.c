@@ -2,9 +2,11 @@
 /* The target's control device. See Documentation/ABI/dev-rblk. */
 #include <linux/module.h>
 
+#include <common/convert.h>
 #include <core/admin-device.h>
 
 #include "admin.h"
+#include "ban.h"
 #include "configfs.h"
 #include "export-attrs.h"
 #include "petition.h"
@@ -27,9 +29,26 @@ static int rblkt_serve_export(struct rblk_admin_request *request, struct rblk_re
 	return err;
 }
 
+static int rblkt_serve_ban(enum rblk_ban_action action, char *text, char *answer,
+			   struct rblk_reason *why)
+{
+	enum rblk_standing standing;
+	int err = rblkt_ban_for_admin(action, text, &standing, why);
+
+	if (!err)
+		strscpy(answer, rblk_standing_name(standing), RBLK_ADMIN_ANSWER_SIZE);
+	return err;
+}
+
 static int rblkt_admin_serve(struct rblk_admin_request *request, char *answer,
 			     struct rblk_reason *why)
 {
+	if (!request->export_name[0] && !strcmp(request->file, "fence"))
+		return rblkt_serve_ban(RBLK_BAN_IMPOSE, request->text, answer, why);
+	if (!request->export_name[0] && !strcmp(request->file, "unfence"))
+		return rblkt_serve_ban(RBLK_BAN_LIFT, request->text, answer, why);
+	if (!request->export_name[0] && !strcmp(request->file, "standing"))
+		return rblkt_serve_ban(RBLK_BAN_INQUIRE, request->text, answer, why);
 	if (!request->export_name[0] && !strcmp(request->file, "take_petition"))
 		return rblkt_petition_take(request->text, answer, why);
 	if (!request->export_name[0] && !strcmp(request->file, "rule"))

@@ -13,9 +13,11 @@
 #include <core/cipher.h>
 #include <rblk/fabric.h>
 
+#include "absence.h"
 #include "accept.h"
 #include "admission.h"
 #include "attachment.h"
+#include "ban.h"
 #include "conn.h"
 #include "disk.h"
 #include "export.h"
@@ -24,6 +26,7 @@
 #include "ownership.h"
 #include "record.h"
 #include "rights.h"
+#include "roster-file.h"
 
 /* Those that a hung disk keeps count too, so reconnects cannot pile up. */
 #define RBLKT_MAX_CONNS	16
@@ -60,6 +63,7 @@ rblkt_turn_away(const struct rblkt_conn *conn, const struct rblkt_export *export
 		[RBLK_CONTROL_NOT_OWNER]	= "is not its owner",
 		[RBLK_CONTROL_NEEDS_CIPHER]	= "does not encrypt",
 		[RBLK_CONTROL_NO_CIPHER]	= "wants encryption",
+		[RBLK_CONTROL_BANNED]		= "is fenced",
 	};
 
 	pr_notice_ratelimited("%s: refused %pISc, which %s\n", rblkt_export_name(export),
@@ -106,6 +110,7 @@ rblkt_create(struct rblkt_conn *conn, struct rblkt_export *export,
 	};
 	struct rblk_state_host host = {
 		.flags = cpu_to_le32(newcomer.read_only ? RBLK_STATE_HOST_READ_ONLY : 0),
+		.stamp = cpu_to_le32(rblkt_ban_stamp()),
 	};
 	struct rblkt_attachment *attachment;
 	enum rblk_control_status status;
@@ -254,6 +259,25 @@ rblkt_find_export(struct rblkt_conn *conn, const struct rblk_wire_control *entry
 	return RBLK_CONTROL_OK;
 }
 
+/* One that resumes is told in a way that every release takes for the end of its volume. */
+static enum rblk_control_status
+rblkt_check_host(const struct rblkt_conn *conn, const struct rblkt_export *export,
+		 const struct rblk_wire_attach *request, struct rblk_wire_held *held)
+{
+	uuid_t host_id = rblkt_host_id(conn, request);
+	struct rblk_host host = rblkt_host_from_wire(host_id.b, request->host_name);
+
+	if (!rblk_roster_bans(rblkt_roster, &host)) {
+		rblkt_roster_enrol(&host);
+		return RBLK_CONTROL_OK;
+	}
+	rblkt_turn_away(conn, export, RBLK_CONTROL_BANNED);
+	if (!rblkt_flag(request, RBLK_ATTACH_RESUME))
+		return RBLK_CONTROL_BANNED;
+	held->cause = cpu_to_le32(RBLK_CAUSE_BANNED);
+	return RBLK_CONTROL_REVOKED;
+}
+
 static enum rblk_control_status
 rblkt_join(struct rblkt_conn *conn, const struct rblk_wire_control *entry,
 	   struct rblk_wire_control *answer)
@@ -278,7 +302,8 @@ rblkt_join(struct rblkt_conn *conn, const struct rblk_wire_control *entry,
 		strscpy((char *)answer->attached.disk_id, export->id, RBLK_ID_SIZE);
 		return RBLK_CONTROL_WRONG_DISK;
 	}
-	return rblkt_enrol(conn, export, request, &answer->held);
+	return rblkt_check_host(conn, export, request, &answer->held) ?:
+	       rblkt_enrol(conn, export, request, &answer->held);
 }
 
 static enum rblk_control_status rblkt_may_start(const struct rblkt_attachment *newcomer,
@@ -338,6 +363,7 @@ rblkt_admit_locked(struct rblkt_conn *conn, const struct rblk_wire_control *requ
 
 	rblkt_learn_release(conn, &request->attach);
 	rblkt_disk_params(conn->attachment->export, &conn->params);
+	rblkt_absences_admit(conn);
 	conn->admitted = true;
 	rblkt_accept_io_queues(conn);
 	rblkt_conn_watch(conn, clamp_t(u32, le32_to_cpu(request->attach.silence_ms),

@@ -68,6 +68,7 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 				le32_to_cpu(host->flags) & RBLK_STATE_HOST_EXCLUSIVE :
 				!attachment->read_only;
 	attachment->outdated = le32_to_cpu(host->flags) & RBLK_STATE_HOST_OUTDATED;
+	attachment->stamp = le32_to_cpu(host->stamp);
 	attachment->heard = jiffies;
 	attachment->contested_until = jiffies;
 	import_uuid(&attachment->uuid, host->uuid);
@@ -213,6 +214,28 @@ void rblkt_attachment_revoke(struct rblkt_attachment *attachment, const char *wh
 		 rblkt_uuid_hash(&attachment->uuid));
 	get_device(&attachment->dev);
 	rblkt_attachment_send_away(attachment, why);
+}
+
+/* Likewise, but its connections get no time to hear that. */
+void rblkt_attachment_ban(struct rblkt_attachment *attachment)
+{
+	attachment->banned = true;
+	rblkt_attachment_hang_up(attachment, "its host was fenced");
+	rblkt_attachment_revoke(attachment, "was fenced");
+}
+
+/* Those of all exports. @visit may destroy the one that it is given. */
+void rblkt_attachments_visit(void (*visit)(struct rblkt_attachment *attachment, void *context),
+			     void *context)
+{
+	struct rblkt_attachment *attachment;
+	struct hlist_node *next;
+	int bucket;
+
+	lockdep_assert_held(&rblkt_lock);
+
+	hash_for_each_safe(rblkt_uuids, bucket, next, attachment, uuid_entry)
+		visit(attachment, context);
 }
 
 void rblkt_attachment_add_conn(struct rblkt_attachment *attachment,

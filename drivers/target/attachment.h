@@ -37,6 +37,8 @@ struct rblkt_attachment {
 	bool read_only;
 	bool exclusive;			/* its host believes that it is the only writer */
 	bool outdated;			/* it cannot resume, but its host has yet to hear that */
+	u32 stamp;			/* tells it from one that was made before a ban */
+	bool banned;			/* which is why it is leaving */
 
 	u64 version;			/* the export's first to include it */
 	bool key_known;			/* the state file does not have it */
@@ -50,6 +52,7 @@ struct rblkt_attachment {
 	unsigned long heard;		/* in jiffies; needs no lock */
 	unsigned long contested_since;	/* rivals have kept asking from then */
 	unsigned long contested_until;	/* and the next is due by then */
+	unsigned int absent_ms;		/* of a writer that shares its export; see absence.c */
 	atomic64_t checksum_errors;	/* a statistic; needs no lock */
 	atomic64_t auth_errors;		/* likewise */
 	struct rblkt_tally __percpu *tally;
@@ -80,6 +83,9 @@ bool rblkt_revoked_lately(const uuid_t *uuid);
 void rblkt_forget_revoked(unsigned int older_than_ms);
 void rblkt_attachment_hang_up(struct rblkt_attachment *attachment, const char *why);
 void rblkt_attachment_revoke(struct rblkt_attachment *attachment, const char *why);
+void rblkt_attachment_ban(struct rblkt_attachment *attachment);
+void rblkt_attachments_visit(void (*visit)(struct rblkt_attachment *attachment, void *context),
+			     void *context);
 void rblkt_attachment_add_conn(struct rblkt_attachment *attachment,
 			       struct rblkt_conn *conn);
 void rblkt_attachment_establish(struct rblkt_conn *conn);

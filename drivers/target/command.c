@@ -98,6 +98,8 @@ static enum rblk_status rblkt_judge(const struct rblkt_params *params,
 	/* The block layer would only warn, and write. */
 	if (unlikely(bdev_read_only(bdev)) && rblkt_writes(wire))
 		return RBLK_STATUS_READ_ONLY;
+	if (unlikely(READ_ONCE(params->restraints)) && rblkt_writes(wire))
+		return RBLK_STATUS_AGAIN;
 	return rblkt_check_command(params, wire, bdev_nr_sectors(bdev));
 }
 

@@ -7,6 +7,7 @@
 
 #include <common/text.h>
 
+#include "ban.h"
 #include "configfs.h"
 #include "disk.h"
 #include "export.h"
@@ -131,8 +132,45 @@ static ssize_t rblkt_diskless_show(struct config_item *root, char *page)
 }
 CONFIGFS_ATTR_RO(rblkt_, diskless);
 
+static ssize_t rblkt_store_ban(enum rblk_ban_action action, const char *page, size_t count)
+{
+	char *text = kmemdup_nul(page, count, GFP_KERNEL);
+	enum rblk_standing standing;
+	struct rblk_reason why;
+	int err;
+
+	if (!text)
+		return -ENOMEM;
+	err = rblkt_ban_for_admin(action, text, &standing, &why);
+	kfree(text);
+	if (!err && action == RBLK_BAN_LIFT && standing > RBLK_STANDING_FREE)
+		err = -EBUSY;
+	return err ?: (ssize_t)count;
+}
+
+static ssize_t rblkt_fence_store(struct config_item *root, const char *page, size_t count)
+{
+	return rblkt_store_ban(RBLK_BAN_IMPOSE, page, count);
+}
+CONFIGFS_ATTR_WO(rblkt_, fence);
+
+static ssize_t rblkt_unfence_store(struct config_item *root, const char *page, size_t count)
+{
+	return rblkt_store_ban(RBLK_BAN_LIFT, page, count);
+}
+CONFIGFS_ATTR_WO(rblkt_, unfence);
+
+static ssize_t rblkt_fenced_show(struct config_item *root, char *page)
+{
+	return rblkt_bans_show(page);
+}
+CONFIGFS_ATTR_RO(rblkt_, fenced);
+
 static struct configfs_attribute *rblkt_root_attrs[] = {
 	&rblkt_attr_diskless,
+	&rblkt_attr_fence,
+	&rblkt_attr_unfence,
+	&rblkt_attr_fenced,
 	NULL,
 };
 

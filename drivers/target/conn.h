@@ -59,6 +59,8 @@ struct rblkt_conn {
 	bool admitted;			/* so @params is final */
 	bool complete;			/* it has all its queues */
 	struct rblkt_params params;
+	unsigned long admitted_at;	/* if it writes to a shared export */
+	bool is_unvetted;		/* some other writer has not been heard since then */
 
 	bool settled;			/* its last bio has ended; under rblkt_lock */
 
@@ -77,6 +79,16 @@ static inline struct rblk_keying rblkt_keying(const struct rblkt_conn *conn,
 		.kind		= kind,
 		.index		= index,
 	};
+}
+
+/* Under rblkt_lock. Commands that have been taken already go on. */
+static inline void rblkt_conn_restrain(struct rblkt_conn *conn, enum rblkt_restraint restraint,
+				       bool applies)
+{
+	u8 before = conn->params.restraints;
+
+	if (applies != !!(before & restraint))
+		WRITE_ONCE(conn->params.restraints, before ^ restraint);
 }
 
 struct rblkt_conn *rblkt_conn_alloc(const struct sockaddr_storage *local,

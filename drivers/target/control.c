@@ -17,6 +17,7 @@
 
 #include "admission.h"
 #include "attachment.h"
+#include "ban.h"
 #include "conn.h"
 #include "control.h"
 #include "disk.h"
@@ -213,6 +214,7 @@ static const struct rblkt_message rblkt_messages[] = {
 	[RBLK_CONTROL_FENCE]	= { rblkt_fence },
 	[RBLK_CONTROL_DISCOVER]	= { rblkt_discover, .is_signed = true },
 	[RBLK_CONTROL_PETITION]	= { rblkt_petition, .is_signed = true },
+	[RBLK_CONTROL_BAN]	= { rblkt_ban_for_host, .is_signed = true },
 };
 
 /* An op that this release does not know gets a row without a handler. */

@@ -274,6 +274,16 @@ static int set_shared(struct rblkt_settings *settings, char *text,
 	return rblkt_parse_bool(text, &settings->shared, why);
 }
 
+static int show_fencing(struct rblkt_export *export, char *page)
+{
+	return sysfs_emit(page, "%d\n", export->settings.fencing);
+}
+
+static int set_fencing(struct rblkt_settings *settings, char *text, struct rblk_reason *why)
+{
+	return rblkt_parse_bool(text, &settings->fencing, why);
+}
+
 static int show_priority(struct rblkt_export *export, char *page)
 {
 	return sysfs_emit(page, "%d\n", export->settings.priority);
@@ -475,6 +485,7 @@ RBLKT_FILE(read_only, 0644, .show = show_read_only, .set = set_read_only);
 RBLKT_FILE(id, 0644, .show = show_id, .set = set_id);
 RBLKT_FILE(disk_id, 0644, .show = show_disk_id, .set = set_disk_id);
 RBLKT_FILE(shared, 0644, .show = show_shared, .set = set_shared);
+RBLKT_FILE(fencing, 0644, .show = show_fencing, .set = set_fencing, .live = true);
 RBLKT_FILE(priority, 0644, .show = show_priority, .set = set_priority);
 RBLKT_FILE(encrypt, 0644, .show = show_encrypt, .set = set_encrypt);
 RBLKT_FILE(disk_group, 0644, .show = show_disk_group, .set = set_disk_group);
@@ -502,6 +513,7 @@ struct configfs_attribute *rblkt_export_attrs[] = {
 	&id_file.attr,
 	&disk_id_file.attr,
 	&shared_file.attr,
+	&fencing_file.attr,
 	&priority_file.attr,
 	&encrypt_file.attr,
 	&disk_group_file.attr,

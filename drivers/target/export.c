@@ -12,7 +12,9 @@
 #include <common/convert.h>
 #include <compat/rbtree.h>
 
+#include "absence.h"
 #include "attachment.h"
+#include "ban.h"
 #include "claim.h"
 #include "conn.h"
 #include "export.h"
@@ -23,6 +25,7 @@
 #include "memory.h"
 #include "record.h"
 #include "rights.h"
+#include "roster-file.h"
 #include "sched.h"
 #include "seal.h"
 #include "welcome.h"
@@ -74,6 +77,14 @@ struct rblkt_export *rblkt_export_find(const char *name,
 
 	export = rblkt_export_at(rb_find(name, &rblkt_running, rblkt_name_compare));
 	return export && rblkt_listen_covers(&export->settings.listen, local) ? export : NULL;
+}
+
+/* Walks those that are running, from NULL to NULL. */
+struct rblkt_export *rblkt_export_after(const struct rblkt_export *export)
+{
+	lockdep_assert_held(&rblkt_lock);
+
+	return rblkt_export_at(export ? rb_next(&export->name_node) : rb_first(&rblkt_running));
 }
 
 static struct rb_node *rblkt_first_past(const char *name)
@@ -244,6 +255,7 @@ static void rblkt_export_start_work(struct work_struct *work)
 		rblkt_export_set_state(export, RBLKT_RUNNING);
 		pr_info("%s: exporting %pg%s\n", rblkt_export_name(export), export->disk.bdev,
 			export->settings.read_only ? ", read-only" : "");
+		rblkt_bans_enforce_on(export);
 	}
 	rblkt_export_close_if_idle(export);
 	wake_up_all(&export->changed);
@@ -295,7 +307,7 @@ static int rblkt_export_start_locked(struct rblkt_export *export,
 	if (!export->settings.allow.count)
 		return rblk_explain(why, -EINVAL, "no host is allowed");
 
-	err = rblkt_settings_check(&export->settings, why) ?:
+	err = rblkt_settings_check(&export->settings, why) ?: rblkt_roster_load(why) ?:
 	      rblkt_ports_open(&export->ports, &export->settings.listen, why) ?:
 	      rblkt_export_open(export, why) ?: rblkt_export_launch(export, why);
 	if (err)
@@ -325,6 +337,7 @@ static void rblkt_export_close_work(struct work_struct *work)
 	/* It reads the seal. */
 	cancel_delayed_work_sync(&export->record.work);
 	cancel_delayed_work_sync(&export->lapse_work);
+	rblkt_absences_stop(&export->absences);
 	if (rblkt_seal_close(export) && !flush_err)
 		flags |= RBLK_STATE_SEALED;
 	rblkt_disk_close(export);
@@ -429,6 +442,7 @@ void rblkt_export_init(struct rblkt_export *export)
 	INIT_DELAYED_WORK(&export->lapse_work, rblkt_lapse_work);
 	INIT_WORK(&export->close_work, rblkt_export_close_work);
 	rblkt_record_init(&export->record);
+	rblkt_absences_init(&export->absences);
 	init_waitqueue_head(&export->changed);
 	rblkt_flushes_init(&export->flushes);
 	INIT_LIST_HEAD(&export->attachments);

@@ -13,6 +13,7 @@
 #include <compat/claim.h>
 #include <uapi/rblk_state.h>
 
+#include "absence.h"
 #include "flush.h"
 #include "freeze.h"
 #include "index.h"
@@ -93,6 +94,7 @@ struct rblkt_export {
 	u64 dead_charge;		/* bytes, of those that have failed */
 	struct rblkt_record record;
 	struct rblkt_freeze freeze;
+	struct rblkt_absences absences;
 	int end_err;			/* of the start or the stop that left it stopped */
 	struct rblk_reason end_error;
 	struct rblk_reason error;
@@ -120,6 +122,7 @@ struct rblkt_export *rblkt_export_find(const char *name,
 				       const struct sockaddr_storage *local);
 struct rblkt_export *rblkt_export_next(const char *after, struct rblkt_conn *conn,
 				       const struct rblk_wire_control *request);
+struct rblkt_export *rblkt_export_after(const struct rblkt_export *export);
 void rblkt_export_close_if_idle(struct rblkt_export *export);
 
 #endif

@@ -5,7 +5,7 @@
  *   export->config_lock    its settings, start and stop; or a pool's, its grants
  *   rblkt_ports_lock       the listeners; see listen.c
  *   rdma_cm's handler mutex
- *   rblkt_lock             all exports, pools, petitions, attachments and connections
+ *   rblkt_lock             all exports, pools, petitions, bans, attachments and connections
  *   queue->lock            its commands, their memory and its sends
  *   sched->lock            the accounts of a disk group, and its throttled commands
  *   queue->ended_lock      what bios and the scheduler hand back to the queue

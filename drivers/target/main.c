@@ -18,6 +18,7 @@
 #include "locks.h"
 #include "main.h"
 #include "petition.h"
+#include "roster-file.h"
 #include "seal.h"
 #include "sysfs.h"
 
@@ -31,7 +32,7 @@ static unsigned int rblkt_lock_noio;
 /* What HELLO offers. */
 u64 rblkt_features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE | RBLK_FEATURE_CREDITS |
 		     RBLK_FEATURE_GATHER | RBLK_FEATURE_LINEAGE | RBLK_FEATURE_POOLS |
-		     RBLK_FEATURE_SIGNING | RBLK_FEATURE_ENCRYPT;
+		     RBLK_FEATURE_SIGNING | RBLK_FEATURE_ENCRYPT | RBLK_FEATURE_BANS;
 
 /* Bound and of high priority like the CQs' own, so one worker runs both. */
 struct workqueue_struct *rblkt_io_wq;
@@ -101,9 +102,12 @@ static int __init rblkt_init(void)
 	err = rblkt_petitions_init();
 	if (err)
 		goto exit_index;
-	err = rblkt_configfs_init();
+	err = rblkt_roster_init();
 	if (err)
 		goto exit_petitions;
+	err = rblkt_configfs_init();
+	if (err)
+		goto exit_roster;
 	err = rblkt_admin_init();
 	if (err)
 		goto exit_configfs;
@@ -111,6 +115,8 @@ static int __init rblkt_init(void)
 
 exit_configfs:
 	rblkt_configfs_exit();
+exit_roster:
+	rblkt_roster_exit();
 exit_petitions:
 	rblkt_petitions_exit();
 exit_index:
@@ -146,6 +152,7 @@ static void __exit rblkt_exit(void)
 	destroy_workqueue(rblkt_io_wq);
 	rblkt_seal_exit();
 	rblkt_configfs_exit();
+	rblkt_roster_exit();
 	rblkt_petitions_exit();
 	rblkt_index_exit();
 	class_unregister(&rblkt_class);

@@ -17,8 +17,6 @@
 #define RBLKT_FOR_EVER		UINT_MAX
 /* Longer than a live host's connection is silent, should two hosts have one id. */
 #define RBLKT_ABANDONED_MS	6000U
-/* Longer than a node's longest pause between attempts, and one attempt. */
-#define RBLKT_CONTEST_MS	10000U
 #define RBLKT_CONTEST_GAP	(5 * HZ)
 
 /* Returns 0 if it has none. */

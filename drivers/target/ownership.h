@@ -7,6 +7,9 @@
 
 #include <uapi/rblk_wire.h>
 
+/* Longer than a node's longest pause between attempts, and one attempt. */
+#define RBLKT_CONTEST_MS	10000U
+
 struct rblkt_attachment;
 struct rblkt_conn;
 struct rblkt_export;

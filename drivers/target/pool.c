@@ -13,6 +13,7 @@
 #include "locks.h"
 #include "pool.h"
 #include "rights.h"
+#include "roster-file.h"
 #include "settings.h"
 #include "welcome.h"
 
@@ -94,6 +95,8 @@ static int rblkt_pool_apply(struct rblkt_pool *pool, const struct rblkt_settings
 	lockdep_assert_held(&pool->config_lock);
 
 	err = rblkt_keys_load(&keys, &settings->allow, &pool->keys, why);
+	if (!err && settings->allow.count)
+		err = rblkt_roster_load(why);
 	if (!err && settings->allow.count) {
 		invitations = rblkt_invitations_create(settings);
 		err = invitations ? rblkt_ports_open(&ports, &settings->listen, why) : -ENOMEM;

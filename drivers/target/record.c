@@ -38,6 +38,7 @@ static u64 rblkt_record_gather(struct rblkt_export *export, struct rblk_state *s
 		host->flags = cpu_to_le32((attachment->read_only ? RBLK_STATE_HOST_READ_ONLY : 0) |
 					  (attachment->exclusive ? RBLK_STATE_HOST_EXCLUSIVE : 0) |
 					  (attachment->outdated ? RBLK_STATE_HOST_OUTDATED : 0));
+		host->stamp = cpu_to_le32(attachment->stamp);
 		host++;
 	}
 	version = export->record.version;

@@ -13,8 +13,8 @@
 #define RBLKT_PATH_SIZE		256
 
 /*
- * Changed under both the export's config_lock and rblkt_lock. Only @allow and @lease
- * can change unless the export is stopped, so its connections read the rest freely.
+ * Changed under both the export's config_lock and rblkt_lock. Only @allow, @lease and
+ * @fencing can change unless the export is stopped, so its connections read the rest freely.
  */
 struct rblkt_settings {
 	char path[RBLKT_PATH_SIZE];
@@ -28,6 +28,7 @@ struct rblkt_settings {
 	unsigned int lease;		/* seconds, or RBLK_NO_LEASE */
 	bool read_only;
 	bool shared;
+	bool fencing;			/* its writers may ban hosts */
 	bool priority;
 	bool encrypt;
 	bool power_safe;		/* cache=none */

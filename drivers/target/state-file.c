@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reading and writing a state file. It has two copies, written and synced in
- * turn, so a crash leaves one whole and damage to one brings back nothing old.
+ * Reading and writing a state file, or the roster's. Each has two copies, written and synced
+ * in turn, so a crash leaves one whole and damage to one brings back nothing old.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -12,6 +12,7 @@
 #include <linux/slab.h>
 
 #include <common/reason.h>
+#include <common/roster.h>
 #include <common/state-format.h>
 
 #include "state-file.h"
@@ -22,16 +23,21 @@ static char *state_dir = "/var/lib/rblk";
 module_param(state_dir, charp, 0444);
 MODULE_PARM_DESC(state_dir, "Directory of the exports' state files");
 
-static struct file *rblkt_state_open(const char *id)
+static struct file *rblkt_open_in_state_dir(const char *name, const char *suffix, int flags)
 {
-	char *path = kasprintf(GFP_KERNEL, "%s/%s.state", state_dir, id);
+	char *path = kasprintf(GFP_KERNEL, "%s/%s%s", state_dir, name, suffix);
 	struct file *file;
 
 	if (!path)
 		return ERR_PTR(-ENOMEM);
-	file = filp_open(path, O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
+	file = filp_open(path, flags | O_NOFOLLOW, 0600);
 	kfree(path);
 	return file;
+}
+
+static struct file *rblkt_state_open(const char *id)
+{
+	return rblkt_open_in_state_dir(id, ".state", O_RDWR | O_CREAT);
 }
 
 static int rblkt_state_failed(const char *id, int err, struct rblk_reason *why)
@@ -93,24 +99,63 @@ static int rblkt_write_copy(struct file *file, const u8 *record, size_t length, 
 	return vfs_fsync(file, 1);
 }
 
-int rblkt_state_write(const char *id, struct rblk_state *state, enum rblkt_write_mode mode,
-		      struct rblk_reason *why)
+/* Takes over @file, which may be an error. */
+static int rblkt_write_copies(struct file *file, const void *record, size_t length, loff_t stride,
+			      enum rblkt_write_mode mode)
 {
-	struct file *file = rblkt_state_open(id);
 	void *scratch = NULL;
 	int copy, err = 0;
-	size_t length;
 
 	if (IS_ERR(file))
-		return rblkt_state_failed(id, PTR_ERR(file), why);
+		return (int)PTR_ERR(file);
 
 	if (mode == RBLKT_WRITE_CHANGES)
 		scratch = kmalloc(RBLKT_STATE_PIECE, GFP_KERNEL);
-	length = rblk_state_encode(state);
 	for (copy = 0; copy < RBLK_STATE_COPIES && !err; copy++)
-		err = rblkt_write_copy(file, (const u8 *)state, length,
-				       (loff_t)copy * RBLK_STATE_STRIDE, scratch);
+		err = rblkt_write_copy(file, record, length, copy * stride, scratch);
 	kfree(scratch);
 	fput(file);
+	return err;
+}
+
+int rblkt_state_write(const char *id, struct rblk_state *state, enum rblkt_write_mode mode,
+		      struct rblk_reason *why)
+{
+	size_t length = rblk_state_encode(state);
+	int err = rblkt_write_copies(rblkt_state_open(id), state, length, RBLK_STATE_STRIDE, mode);
+
 	return err ? rblkt_state_failed(id, err, why) : 0;
+}
+
+static int rblkt_roster_failed(int err, struct rblk_reason *why)
+{
+	if (err == -EUCLEAN || err == -EPROTONOSUPPORT)
+		return rblk_explain(why, -EIO,
+				    "%s/" RBLK_ROSTER_FILE " is %s; put it back, or remove it to unfence every host",
+				    state_dir, err == -EUCLEAN ? "damaged" : "a later release's");
+	return rblk_explain(why, -EIO, "cannot use %s/" RBLK_ROSTER_FILE ": %pe", state_dir,
+			    ERR_PTR(err));
+}
+
+int rblkt_roster_read(struct rblk_roster *roster, struct rblk_reason *why)
+{
+	struct file *file = rblkt_open_in_state_dir(RBLK_ROSTER_FILE, "", O_RDONLY);
+	int err = PTR_ERR_OR_ZERO(file);
+
+	if (!err) {
+		err = rblk_roster_decode(roster, rblkt_state_pread, file);
+		fput(file);
+	}
+	return err && err != -ENOENT ? rblkt_roster_failed(err, why) : err;
+}
+
+int rblkt_roster_write(struct rblk_roster *roster, enum rblkt_write_mode mode,
+		       struct rblk_reason *why)
+{
+	struct file *file = rblkt_open_in_state_dir(RBLK_ROSTER_FILE, "", O_RDWR | O_CREAT);
+	int err;
+
+	rblk_roster_encode(roster);
+	err = rblkt_write_copies(file, roster, rblk_roster_length(roster), RBLK_ROSTER_STRIDE, mode);
+	return err ? rblkt_roster_failed(err, why) : 0;
 }

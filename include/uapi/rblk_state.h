@@ -69,7 +69,7 @@ struct rblk_state_host {
 	__u8	uuid[RBLK_UUID_SIZE];
 	__u8	name[RBLK_NAME_SIZE];
 	__le32	flags;		/* enum rblk_state_host_flag */
-	__le32	reserved;
+	__le32	stamp;		/* when it attached, beside a roster's banned_at; or 0 */
 	__u8	host_id[RBLK_UUID_SIZE];	/* zero if the host gave none */
 };
 

@@ -115,6 +115,7 @@ enum rblk_control_op {
 	RBLK_CONTROL_FENCE	= 5,
 	RBLK_CONTROL_DISCOVER	= 6,
 	RBLK_CONTROL_PETITION	= 7,
+	RBLK_CONTROL_BAN	= 8,
 };
 
 enum rblk_control_flag {
@@ -155,6 +156,9 @@ enum rblk_control_status {
 	RBLK_CONTROL_UNATTENDED		= 18,
 	RBLK_CONTROL_NEEDS_CIPHER	= 19,
 	RBLK_CONTROL_NO_CIPHER		= 20,
+	RBLK_CONTROL_BANNED		= 21,
+	RBLK_CONTROL_UNKNOWN_HOST	= 22,
+	RBLK_CONTROL_ONESELF		= 23,
 };
 
 enum rblk_feature {
@@ -167,6 +171,7 @@ enum rblk_feature {
 	RBLK_FEATURE_POOLS	= 1 << 6,
 	RBLK_FEATURE_SIGNING	= 1 << 7,
 	RBLK_FEATURE_ENCRYPT	= 1 << 8,
+	RBLK_FEATURE_BANS	= 1 << 9,
 };
 
 struct rblk_wire_hello {
@@ -256,6 +261,7 @@ enum rblk_cause {
 	RBLK_CAUSE_RECORDING	= 1,
 	RBLK_CAUSE_DISK_WRITTEN	= 2,
 	RBLK_CAUSE_DEAD_CONNS	= 3,
+	RBLK_CAUSE_BANNED	= 4,
 };
 
 /* The body of HELD, TRY_AGAIN and REVOKED. */
@@ -335,6 +341,33 @@ struct rblk_wire_petition {
 	__u8	text[RBLK_PETITION_SIZE];
 };
 
+enum rblk_ban_action {
+	RBLK_BAN_INQUIRE	= 0,
+	RBLK_BAN_IMPOSE		= 1,
+	RBLK_BAN_LIFT		= 2,
+};
+
+enum rblk_ban_flag {
+	RBLK_BAN_MAY_BE_UNKNOWN	= 1 << 0,
+};
+
+/* The answer to a BAN. */
+enum rblk_standing {
+	RBLK_STANDING_UNKNOWN	= 0,	/* the target has met no such host */
+	RBLK_STANDING_FREE	= 1,
+	RBLK_STANDING_PARTLY	= 2,	/* some write of the host's may yet land */
+	RBLK_STANDING_BANNED	= 3,
+};
+
+/* One host fences another, as a whole. */
+struct rblk_wire_ban {
+	__le32	action;
+	__le32	flags;
+	__u8	host_id[RBLK_UUID_SIZE];	/* the sender's */
+	__u8	host_name[RBLK_NAME_SIZE];	/* likewise */
+	__u8	subject[RBLK_NAME_SIZE];	/* a name, or an id as text */
+};
+
 struct rblk_wire_control {
 	__le16	op;
 	__le16	tag;
@@ -352,6 +385,8 @@ struct rblk_wire_control {
 		struct rblk_wire_listing	listing;
 		struct rblk_wire_petition	petition;
 		__u8				ruling[RBLK_RULING_SIZE];
+		struct rblk_wire_ban		ban;
+		__le32				standing;
 	};
 	__u8	signature[RBLK_PROOF_SIZE];
 };

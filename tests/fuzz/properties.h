@@ -7,6 +7,7 @@
 #include <common/attached.h>
 #include <common/validate.h>
 #include <common/spec.h>
+#include <uapi/rblk_roster.h>
 #include <uapi/rblk_state.h>
 
 #define REQUIRE(condition) require(condition, #condition, __FILE__, __LINE__)
@@ -40,6 +41,12 @@ struct state_input {
 		7 * sizeof(struct rblk_state_host)];
 };
 
+/* The start of a roster. */
+struct roster_input {
+	struct rblk_roster_head head;
+	struct rblk_roster_host hosts[7];
+};
+
 /* Each returns whether the parser took the input. */
 bool check_spec(const u8 *data, size_t size);
 bool check_spec_parts(const u8 *data, size_t size);
@@ -51,5 +58,7 @@ bool check_commands(const u8 *data, size_t size);
 bool check_acl(const u8 *data, size_t size);
 bool check_state(const u8 *data, size_t size);
 bool check_petition(const u8 *data, size_t size);
+bool check_roster(const u8 *data, size_t size);
+bool check_ban(const u8 *data, size_t size);
 
 #endif

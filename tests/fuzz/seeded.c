@@ -14,6 +14,8 @@
 union input {
 	u8 bytes[RBLK_SPEC_MAX + 64];
 	char text[RBLK_SPEC_MAX + 64];
+	struct roster_input roster;
+	struct rblk_wire_ban ban;
 	struct rblk_wire_connect connect;
 	struct trailer_input trailer;
 	struct rblk_wire_attach attach;
@@ -181,6 +183,30 @@ static size_t make_state(union input *input)
 	return between(sizeof(state->head), sizeof(*state));
 }
 
+/* check_roster() adds the CRC. */
+static size_t make_roster(union input *input)
+{
+	struct roster_input *roster = &input->roster;
+
+	roster->head.magic = htole64(RBLK_ROSTER_MAGIC);
+	roster->head.format = htole32(RBLK_ROSTER_FORMAT);
+	roster->head.nr_hosts = htole32(between(0, ARRAY_SIZE(roster->hosts)));
+	for (size_t i = 0; i < ARRAY_SIZE(roster->hosts); i++) {
+		roster->hosts[i].id[0] = between(0, 3);
+		roster->hosts[i].name[0] = between('a', 'd');
+		roster->hosts[i].flags = htole32(between(0, 3));
+	}
+	return sizeof(*roster);
+}
+
+static size_t make_ban(union input *input)
+{
+	input->ban.action = htole32(between(0, RBLK_BAN_LIFT));
+	input->ban.flags = htole32(between(0, RBLK_BAN_MAY_BE_UNKNOWN));
+	make_name((char *)input->ban.subject);
+	return sizeof(input->ban);
+}
+
 static size_t make_petition(union input *input)
 {
 	unsigned long long size = (unsigned long long)between(1, 1 << 30) << between(20, 30);
@@ -245,6 +271,8 @@ static const struct parser {
 	{ "acl", make_acl, check_acl },
 	{ "state", make_state, check_state },
 	{ "petition", make_petition, check_petition },
+	{ "roster", make_roster, check_roster },
+	{ "ban", make_ban, check_ban },
 };
 
 static void run(const struct parser *parser, unsigned long rounds)

@@ -31,6 +31,8 @@ stage_programs()
 	for program in "$BUILD"/lab-tool/rblk "$BUILD"/lab-programs/*; do
 		[[ ! -e $program ]] || cp "$program" "$STAGE/bin"
 	done
+	sed "s|@SBINDIR@|$STAGE/bin|" "$TOP/userspace/dist/fence/fence_rblk" |
+		install -m 755 /dev/stdin "$STAGE/bin/fence_rblk"
 }
 
 # The kernel's modules and ours in one tree, as modprobe expects

@@ -44,6 +44,8 @@ TEST_PROGS := \
 	pools.sh \
 	snapshots.sh \
 	ownership.sh \
+	fencing.sh \
+	absence.sh \
 	identity.sh \
 	pressure.sh \
 	keys.sh \
@@ -84,6 +86,7 @@ TEST_PROGS_EXTENDED := \
 SYSTEM_PROGS := \
 	tape.sh \
 	slurm.sh \
+	pacemaker.sh \
 	pool-scale.sh \
 	many-nodes.sh \
 	many-targets.sh \

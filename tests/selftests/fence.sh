@@ -5,32 +5,13 @@
 
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/lib.sh"
-
-# Runs on a host. put DISK LETTER: fill the first 4 KiB with it
-put()
-{
-	printf '%4096s' '' | tr ' ' "$2" |
-		dd of="$1" bs=4k count=1 iflag=fullblock oflag=direct conv=notrunc,nocreat status=none
-}
-
-expect_letter()
-{
-	expect_eq "the block" \
-		"$(on target dd if="$backing" bs=4k count=1 iflag=direct status=none | tr -s XY)" "$1"
-}
-
-# Starts the job "X", a write that stalls.
-stall_x()
-{
-	stall_next write
-	in_background X on node put "$disk" X
-	wait_until 10 stalled_are 1
-}
+# shellcheck source=tests/selftests/lib/cluster.sh
+. "$TESTS/selftests/lib/cluster.sh"
 
 x_then_y()
 {
 	outcome X 60 || true
-	on node put "$1" Y
+	on node put_letter "$1" Y
 }
 
 # Lets X go only once Y has had ample time to overtake it, as it must not.
@@ -46,7 +27,7 @@ resent_write_waits()
 {
 	backing=$(stall_disk)
 	disk=$(connect "$backing")
-	stall_x
+	stall_letter node "$disk" X
 	in_background Y x_then_y "$disk"
 	remove_adapter node
 	mend remove_adapter
@@ -62,7 +43,7 @@ fence_goes_over_another_path()
 	backing=$(stall_disk)
 	disk=$(connect "$backing")
 	need_two_cables
-	stall_x
+	stall_letter node "$disk" X
 	in_background Y x_then_y "$disk"
 	on node rblk set data "add_path=${ADDR2[target]}"
 	silence_cable node
@@ -75,24 +56,24 @@ failed_write_bars_new_ones()
 {
 	backing=$(stall_disk)
 	disk=$(connect "$backing" no_path=2)
-	stall_x
+	stall_letter node "$disk" X
 	expect_failure "Input/output error" outcome X
 	on node rblk set data no_path=wait
-	in_background Y on node put "$disk" Y
+	in_background Y on node put_letter "$disk" Y
 	expect_zeroes node "$disk" "$MiB" 4096
 	expect_y_to_win
 }
 
 attach_and_put_y()
 {
-	on node put "$(on node rblk attach "$@")" Y
+	on node put_letter "$(on node rblk attach "$@")" Y
 }
 
 next_holder_waits()
 {
 	backing=$(stall_disk)
 	disk=$(connect "$backing")
-	stall_x
+	stall_letter node "$disk" X
 	on node rblk detach --force data
 	expect_failure "waiting for its disk" attach data,connect_timeout=1
 	in_background Y attach_and_put_y "${ADDR[target]}/data"
@@ -103,7 +84,7 @@ takeover_waits()
 {
 	backing=$(stall_disk)
 	disk=$(connect "$backing")
-	stall_x
+	stall_letter node "$disk" X
 	in_background Y attach_and_put_y "${ADDR[target]}/data,as=new" --takeover
 	expect_failure "Input/output error" outcome X
 	expect_y_to_win
@@ -113,7 +94,7 @@ evict_waits()
 {
 	backing=$(stall_disk)
 	disk=$(connect "$backing")
-	stall_x
+	stall_letter node "$disk" X
 	in_background evict on target rblk evict data "${ADDR[node]}"
 	expect_failed "$disk" "evicted"
 	still_running evict

@@ -16,4 +16,6 @@ keeps_properties()
 	"$OUT/rblk-properties" "$1" "${SEED:-1}" 20000
 }
 
-run_cases "keeps_properties "{spec,target,connect,trailer,attach,attached,commands,acl,state,petition}
+run_cases \
+	"keeps_properties "{spec,target,connect,trailer,attach,attached,commands,acl,state,petition} \
+	"keeps_properties "{roster,ban}

@@ -48,6 +48,8 @@ struct command {
 extern const struct command export_command;
 extern const struct command unexport_command;
 extern const struct command evict_command;
+extern const struct command fence_command;
+extern const struct command unfence_command;
 extern const struct command attach_command;
 extern const struct command detach_command;
 extern const struct command set_command;

@@ -8,6 +8,7 @@
 #include "config/pool-state.h"
 #include "config/running.h"
 #include "host/blockdev.h"
+#include "kernel/bans.h"
 #include "kernel/exports.h"
 #include "kernel/gone-disk.h"
 #include "kernel/index.h"
@@ -65,6 +66,8 @@ static struct host_status read_status(const char *name)
 	/* Only a check waits for the name service, as each new volume must. */
 	reading = options.check && !geteuid() ? POOL_FULLY : POOL_AT_A_GLANCE;
 	status.pools = pool_states_read(name, name ? NULL : &status.exports, reading);
+	if (!name || status.exports.count)
+		status.bans = bans_read();
 	return status;
 }
 
@@ -75,6 +78,7 @@ static void free_status(struct host_status *status)
 	pendings_free(&status->pendings);
 	drifts_free(&status->drifts);
 	pool_states_free(&status->pools);
+	bans_free(&status->bans);
 }
 
 static bool is_empty(const struct host_status *status)

@@ -46,7 +46,7 @@ static int require_configfs(void)
 }
 
 /* A reload that was left unfinished has the parameters that its hosts wait for. */
-static int load_target(void)
+int require_target_module(void)
 {
 	char *options = saved_read_options();
 	int status = module_load("rblk_target", options);
@@ -57,7 +57,7 @@ static int load_target(void)
 
 int require_target(void)
 {
-	return require_rdma_device() ?: load_target() ?: require_configfs();
+	return require_rdma_device() ?: require_target_module() ?: require_configfs();
 }
 
 char *state_dir_path(void)

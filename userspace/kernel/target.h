@@ -15,6 +15,9 @@ extern const struct field target_fields[];
 /* Returns false if the module is not loaded. */
 bool target_read(struct target_state *target);
 
+/* Loads the module, unless it is there. */
+int require_target_module(void);
+
 /* Loads the module and mounts configfs, if they are not there. */
 int require_target(void);
 

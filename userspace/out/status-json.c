@@ -4,6 +4,7 @@
 #include "config/entry.h"
 #include "config/pending.h"
 #include "config/pool-state.h"
+#include "kernel/bans.h"
 #include "kernel/exports.h"
 #include "kernel/stats.h"
 #include "kernel/target.h"
@@ -126,5 +127,8 @@ void status_print_json(const struct host_status *status)
 	for (size_t i = 0; i < status->pools.count; i++)
 		json_out_fields(json_out_object(array, NULL), pool_state_fields,
 				&status->pools.items[i]);
+	array = json_out_array(root, "fenced");
+	for (size_t i = 0; i < status->bans.count; i++)
+		json_out_fields(json_out_object(array, NULL), ban_fields, &status->bans.items[i]);
 	json_out_print(root);
 }

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* status, for people. */
+#include <time.h>
+
 #include "config/entry.h"
 #include "config/pending.h"
 #include "config/pool-state.h"
+#include "kernel/bans.h"
 #include "kernel/exports.h"
 #include "kernel/target.h"
 #include "kernel/volumes.h"
@@ -54,6 +57,13 @@ static const struct column pool_columns[] = {
 	{ "EXPORTS", SCOLS_FL_RIGHT },
 	{ "STATE" },
 	{ "OPTIONS", SCOLS_FL_HIDDEN },
+	{}
+};
+
+static const struct column ban_columns[] = {
+	{ "FENCED" },
+	{ "HOST-ID", SCOLS_FL_HIDDEN },
+	{ "SINCE", SCOLS_FL_HIDDEN },
 	{}
 };
 
@@ -306,6 +316,29 @@ static void print_pools(const struct pool_states *pools)
 	putchar('\n');
 }
 
+static void add_ban(struct libscols_table *table, const struct ban *ban)
+{
+	struct row row = table_add_row(table, NULL);
+	time_t since = (time_t)ban->since.value;
+	char date[32] = "";
+
+	if (ban->since.is_set)
+		strftime(date, sizeof(date), "%F %T", localtime(&since));
+	row_add(&row, ban->name);
+	row_add(&row, ban->host_id);
+	row_add(&row, date);
+}
+
+static void print_bans(const struct bans *bans)
+{
+	struct libscols_table *table = table_new(ban_columns);
+
+	for (size_t i = 0; i < bans->count; i++)
+		add_ban(table, &bans->items[i]);
+	putchar('\n');
+	table_print(table);
+}
+
 static void print_pendings(const struct pendings *pendings)
 {
 	for (size_t i = 0; i < pendings->count; i++) {
@@ -325,6 +358,8 @@ void status_print_text(const struct host_status *status)
 		puts("No exports and no volumes.");
 	if (status->exports.count)
 		print_exports(status);
+	if (status->bans.count)
+		print_bans(&status->bans);
 	if (status->exports.count && status->volumes.count)
 		putchar('\n');
 	if (status->volumes.count)

@@ -6,6 +6,7 @@
 #include "config/drift.h"
 #include "config/pending.h"
 #include "config/pool-state.h"
+#include "kernel/bans.h"
 #include "kernel/exports.h"
 #include "kernel/target.h"
 #include "kernel/volumes.h"
@@ -18,6 +19,7 @@ struct host_status {
 	struct pendings pendings;
 	struct drifts drifts;
 	struct pool_states pools;
+	struct bans bans;
 };
 
 void status_print_text(const struct host_status *status);

@@ -171,6 +171,14 @@ const struct export_setting export_setting_table[] = {
 		.help = "admit many writers, for a cluster file system",
 		.is_mode = true,
 	}, {
+		.name = "fencing",
+		.field = { "fencing", FLAG_FIELD(struct export_settings, fencing),
+			   .may_be_absent = true },
+		.places = AS_FLAG | IN_FILE | WHILE_RUNNING,
+		.help = "let its writers fence any host of this target",
+		.set_value_name = "yes|no",
+		.is_mode = true,
+	}, {
 		.name = "priority",
 		.field = { "priority", FLAG_FIELD(struct export_settings, priority) },
 		.places = AS_FLAG | IN_FILE | OF_POOL,

@@ -27,6 +27,7 @@ struct export_settings {
 	bool read_only;
 	char *listen;
 	bool shared;
+	bool fencing;
 	bool priority;
 	bool encrypt;
 	char *cache;

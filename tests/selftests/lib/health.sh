@@ -7,7 +7,7 @@
 KERNEL_TROUBLE='WARNING:|BUG[: ]|Oops|Call Trace:|general protection|blocked for more than'
 KERNEL_TROUBLE+='|detected stall|soft lockup|pagealloc: |UBSAN:|list_(add|del) corruption'
 
-STATE_FILES='/var/lib/rblk/*.state* /var/lib/rblk/*.scratch'
+STATE_FILES='/var/lib/rblk/*.state* /var/lib/rblk/*.scratch /var/lib/rblk/*.roster'
 
 # Runs on a host. Prints the number of QPs, CQs, PDs, MRs and cm_ids.
 rdma_resources()

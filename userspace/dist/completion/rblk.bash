@@ -75,6 +75,12 @@ _rblk_operand()
 	unexport:1 | evict:1 | snapshot:1 | resize:1 | destroy:1)
 		_rblk_lines _rblk_names exports
 		;;
+	unfence:1)
+		_rblk_lines grep -s . /sys/kernel/config/rblk/fenced
+		;;
+	fence:1)
+		_rblk_lines grep -hs . /sys/class/rblk_target/*/host
+		;;
 	pool:1)
 		_rblk_words add remove
 		;;

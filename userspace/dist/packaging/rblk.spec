@@ -82,6 +82,7 @@ exit $status
 %license COPYING
 %doc README.md CHANGELOG.md COPYING Documentation
 %{_prefix}/sbin/rblk
+%{_prefix}/sbin/fence_rblk
 %{_prefix}/lib/systemd/system/rblk-*.service
 %{_prefix}/lib/systemd/system/multi-user.target.wants/rblk-leftovers.service
 %{_prefix}/lib/systemd/system-generators/rblk-generator
@@ -95,6 +96,7 @@ exit $status
 %{_datadir}/rblk
 %{_mandir}/man5/rblk.conf.5*
 %{_mandir}/man8/rblk.8*
+%{_mandir}/man8/fence_rblk.8*
 
 %files dkms
 %license COPYING
