@@ -12,7 +12,7 @@ plain-headers := libaio.h ini.h keyutils.h
 
 # The parsers are the modules' own.
 vpath %.c ../drivers/common
-sources := $(wildcard *.c */*.c) acl.c convert.c roster.c spec.c state-format.c text.c
+sources := $(wildcard *.c */*.c) acl.c convert.c pr.c roster.c spec.c state-format.c text.c
 objects := $(sources:%.c=$(O)/userspace/%.o)
 
 # The libraries' headers count as the system's, whose warnings are not ours.

@@ -167,8 +167,6 @@ bool rblk_roster_has_banned(const struct rblk_roster *roster, const struct rblk_
 {
 	const struct rblk_roster_host *entry;
 
-	if (!roster->head.latest_ban)
-		return false;
 	for_each_entry(entry, roster)
 		if ((has_flag(entry, RBLK_ROSTER_BANNED) ||
 		     le32_to_cpu(entry->banned_at) > stamp) && covers(entry, host))
@@ -220,6 +218,17 @@ enum rblk_standing rblk_roster_standing(const struct rblk_roster *roster,
 	if (!banned)
 		return known ? RBLK_STANDING_FREE : RBLK_STANDING_UNKNOWN;
 	return banned == known ? RBLK_STANDING_BANNED : RBLK_STANDING_PARTLY;
+}
+
+const char *rblk_roster_name(const struct rblk_roster *roster, const u8 id[RBLK_UUID_SIZE])
+{
+	const struct rblk_roster_host *entry;
+	const char *name = "";
+
+	for_each_entry(entry, roster)
+		if (has_id(entry, id) && *entry->name)
+			name = (const char *)entry->name;
+	return name;
 }
 
 void rblk_roster_merge(struct rblk_roster *roster, const struct rblk_roster *other)

@@ -51,6 +51,9 @@ bool rblk_roster_suspects(const struct rblk_roster *roster, const struct rblk_ho
 bool rblk_roster_links(const struct rblk_roster *roster, const struct rblk_host *subject,
 		       const struct rblk_host *host);
 
+/* The latest name that has been met with that id, or an empty one. */
+const char *rblk_roster_name(const struct rblk_roster *roster, const u8 id[RBLK_UUID_SIZE]);
+
 /* Adds the hosts and the bans of @other. */
 void rblk_roster_merge(struct rblk_roster *roster, const struct rblk_roster *other);
 

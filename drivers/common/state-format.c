@@ -1,22 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <common/pr.h>
 #include <common/state-format.h>
 
-#define FORMAT_1_HOST_SIZE	offsetof(struct rblk_state_host, host_id)
-#define CHECKED_FROM		offsetof(struct rblk_state_head, incarnation)
+#define CHECKED_FROM	offsetof(struct rblk_state_head, incarnation)
 
-static_assert(sizeof(struct rblk_state_head) == 32, "the head is the same in every format");
-static_assert(FORMAT_1_HOST_SIZE == 88, "format 1 is fixed");
-static_assert(offsetof(struct rblk_state, hosts) == 1480 && sizeof(struct rblk_state_host) == 104,
-	      "format 2 is fixed");
+/* Each format has only added to what comes before the hosts, and to the end of each. */
+struct layout {
+	size_t hosts_at;
+	size_t host_size;
+};
+
+static const struct layout layouts[RBLK_STATE_FORMAT + 1] = {
+	[1] = { offsetof(struct rblk_state, disk), offsetof(struct rblk_state_host, host_id) },
+	[2] = { offsetof(struct rblk_state, pr), offsetof(struct rblk_state_host, pr_done) },
+	[3] = { offsetof(struct rblk_state, hosts), sizeof(struct rblk_state_host) },
+};
+
+static_assert(offsetof(struct rblk_state, disk) == 32 &&
+	      offsetof(struct rblk_state_host, host_id) == 88, "format 1 is fixed");
+static_assert(offsetof(struct rblk_state, pr) == 1480 &&
+	      offsetof(struct rblk_state_host, pr_done) == 104, "format 2 is fixed");
+static_assert(offsetof(struct rblk_state, hosts) == 2664 && sizeof(struct rblk_state_host) == 112,
+	      "format 3 is fixed");
 static_assert(sizeof(struct rblk_state) <= RBLK_STATE_STRIDE, "the copies do not overlap");
+
+static const struct layout *layout_of(const struct rblk_state *state)
+{
+	return &layouts[le32_to_cpu(state->head.format)];
+}
 
 static size_t record_length(const struct rblk_state *state)
 {
-	size_t count = le32_to_cpu(state->head.nr_hosts);
+	const struct layout *layout = layout_of(state);
 
-	if (le32_to_cpu(state->head.format) == 1)
-		return sizeof(state->head) + count * FORMAT_1_HOST_SIZE;
-	return offsetof(struct rblk_state, hosts) + count * sizeof(*state->hosts);
+	return layout->hosts_at + le32_to_cpu(state->head.nr_hosts) * layout->host_size;
 }
 
 static __le32 record_crc(const struct rblk_state *state)
@@ -34,20 +51,21 @@ size_t rblk_state_encode(struct rblk_state *state)
 }
 
 /* From the last host back, since each moves further on. */
-static void migrate_format_1(struct rblk_state *state)
+static void migrate(struct rblk_state *state)
 {
-	const u8 *hosts = (const u8 *)state + sizeof(state->head);
+	const struct layout *old = layout_of(state);
+	u8 *hosts = (u8 *)state + old->hosts_at;
 	size_t i = le32_to_cpu(state->head.nr_hosts);
 
 	while (i--) {
 		struct rblk_state_host host = {};
 
-		memcpy(&host, hosts + i * FORMAT_1_HOST_SIZE, FORMAT_1_HOST_SIZE);
+		memcpy(&host, hosts + i * old->host_size, old->host_size);
 		state->hosts[i] = host;
 	}
-	memset(&state->disk, 0, sizeof(state->disk));
-	memset(&state->lineage, 0, sizeof(state->lineage));
-	state->head.flags &= cpu_to_le32(RBLK_STATE_FLUSHED);
+	memset(hosts, 0, offsetof(struct rblk_state, hosts) - old->hosts_at);
+	if (le32_to_cpu(state->head.format) == 1)
+		state->head.flags &= cpu_to_le32(RBLK_STATE_FLUSHED);
 }
 
 static int decode_copy(struct rblk_state *state)
@@ -56,12 +74,12 @@ static int decode_copy(struct rblk_state *state)
 		return -EUCLEAN;
 	if (le32_to_cpu(state->head.format) > RBLK_STATE_FORMAT)
 		return -EPROTONOSUPPORT;
-	if (le32_to_cpu(state->head.nr_hosts) > RBLK_STATE_MAX_HOSTS ||
+	if (!state->head.format || le32_to_cpu(state->head.nr_hosts) > RBLK_STATE_MAX_HOSTS ||
 	    state->head.crc != record_crc(state))
 		return -EUCLEAN;
-	if (le32_to_cpu(state->head.format) == 1)
-		migrate_format_1(state);
-	return 0;
+	if (le32_to_cpu(state->head.format) < RBLK_STATE_FORMAT)
+		migrate(state);
+	return rblk_pr_sound(&state->pr) ? 0 : -EUCLEAN;
 }
 
 int rblk_state_decode(struct rblk_state *state,

@@ -11,6 +11,7 @@ struct rblk_state {
 	struct rblk_state_head head;
 	struct rblk_state_disk disk;	/* all zero if the format had none */
 	struct rblk_state_lineage lineage;	/* likewise */
+	struct rblk_state_pr pr;	/* likewise */
 	struct rblk_state_host hosts[RBLK_STATE_MAX_HOSTS];
 };
 

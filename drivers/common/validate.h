@@ -10,6 +10,8 @@ struct rblkt_export;
 /* What other hosts have to do with a connection's commands. */
 enum rblkt_restraint {
 	RBLKT_WRITES_WAIT	= 1 << 0,	/* for a writer that is away */
+	RBLKT_NO_WRITES		= 1 << 1,	/* under a reservation */
+	RBLKT_NO_READS		= 1 << 2,	/* likewise */
 };
 
 /* What was agreed for a connection. Its commands are checked against this. */

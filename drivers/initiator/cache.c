@@ -38,7 +38,7 @@ static void rblk_cache_flush_work(struct work_struct *work)
 	wake_up_all(&volume->wait);
 }
 
-static void rblk_cache_flush_soon(struct rblk_volume *volume)
+void rblk_cache_flush_soon(struct rblk_volume *volume)
 {
 	queue_work(volume->cache.flush_wq, &volume->cache.flush_work);
 }

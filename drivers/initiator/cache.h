@@ -29,6 +29,7 @@ int rblk_cache_init(struct rblk_cache *cache);
 int rblk_cache_start(struct rblk_volume *volume);
 void rblk_cache_stop(struct rblk_cache *cache);
 size_t rblk_cache_limit(const struct rblk_volume *volume);
+void rblk_cache_flush_soon(struct rblk_volume *volume);
 void rblk_cache_make_room(struct rblk_volume *volume);
 void rblk_cache_tend(struct rblk_volume *volume);
 int rblk_cache_flush_before_detach(struct rblk_volume *volume, struct rblk_reason *why);

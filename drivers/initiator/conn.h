@@ -74,6 +74,12 @@ static inline enum rblk_protection rblk_conn_protection(const struct rblk_conn *
 								 greeting->answer.hello.features));
 }
 
+/* For a control request of one that is attached. Its heartbeat gives up sooner. */
+static inline unsigned long rblk_conn_call_deadline(const struct rblk_conn *conn)
+{
+	return jiffies + 2 * msecs_to_jiffies(le32_to_cpu(conn->attached.silence_ms));
+}
+
 struct rblk_conn *rblk_conn_alloc(struct rblk_path *path);
 void rblk_conn_take_keys(struct rblk_conn *conn);
 int rblk_conn_connect_io(struct rblk_conn *conn, unsigned long deadline);

@@ -285,6 +285,17 @@ bool rblk_control_fence(struct rblk_control *control, __le64 epoch, unsigned lon
 	return status == RBLK_CONTROL_OK;
 }
 
+/* Like rblk_control_attach(). */
+int rblk_control_pr(struct rblk_control *control, struct rblk_wire_control *entry,
+		    unsigned long deadline)
+{
+	entry->op = cpu_to_le16(RBLK_CONTROL_PR);
+	if (rblk_control_call(control, entry, 0, deadline))
+		return rblk_qp_group_fail(control->fabric.group, -ETIMEDOUT,
+					  "the target does not answer about a reservation");
+	return 0;
+}
+
 /* These three are like rblk_control_attach(). */
 int rblk_control_discover(struct rblk_control *control, struct rblk_wire_control *entry,
 			  unsigned long deadline)

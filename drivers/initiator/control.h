@@ -50,6 +50,8 @@ int rblk_control_attach(struct rblk_control *control, struct rblk_wire_control *
 			unsigned long deadline);
 void rblk_control_detach(struct rblk_control *control, unsigned long deadline);
 bool rblk_control_fence(struct rblk_control *control, __le64 epoch, unsigned long deadline);
+int rblk_control_pr(struct rblk_control *control, struct rblk_wire_control *entry,
+		    unsigned long deadline);
 int rblk_control_discover(struct rblk_control *control, struct rblk_wire_control *entry,
 			  unsigned long deadline);
 int rblk_control_petition(struct rblk_control *control, struct rblk_wire_control *entry,

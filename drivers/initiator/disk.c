@@ -29,6 +29,7 @@
 #include "log.h"
 #include "path.h"
 #include "path-table.h"
+#include "pr.h"
 #include "request.h"
 #include "state.h"
 #include "volume.h"
@@ -59,6 +60,7 @@ static void rblk_free_disk(struct gendisk *disk)
 static const struct block_device_operations rblk_fops = {
 	.owner		= THIS_MODULE,
 	.open		= rblk_open,
+	.pr_ops		= &rblk_pr_ops,
 	RBLK_FREE_DISK_OP(rblk_free_disk)
 };
 

@@ -132,11 +132,6 @@ static bool rblk_fence_peek(struct rblk_volume *volume, unsigned int position,
 	return found;
 }
 
-static unsigned long rblk_fence_deadline(const struct rblk_conn *conn)
-{
-	return jiffies + 2 * msecs_to_jiffies(le32_to_cpu(conn->attached.silence_ms));
-}
-
 /* Asks for every fence that is owed. Returns the jiffies until the next time, or 0. */
 unsigned long rblk_fence_ask(struct rblk_conn *conn)
 {
@@ -144,7 +139,8 @@ unsigned long rblk_fence_ask(struct rblk_conn *conn)
 	struct rblk_fence fence;
 
 	while (rblk_fence_peek(conn->volume, unfinished, &fence)) {
-		if (rblk_control_fence(&conn->control, fence.epoch, rblk_fence_deadline(conn))) {
+		if (rblk_control_fence(&conn->control, fence.epoch,
+				       rblk_conn_call_deadline(conn))) {
 			rblk_fence_done(conn->volume, fence.epoch);
 			continue;
 		}

@@ -35,6 +35,7 @@
 #include "path.h"
 #include "path-ends.h"
 #include "path-table.h"
+#include "pr.h"
 #include "replay.h"
 #include "request.h"
 #include "reserve.h"
@@ -346,11 +347,12 @@ static void rblk_path_serve(struct rblk_path *path)
 		return;
 	}
 	delay = rblk_fence_ask(path->conn);
+	if (!delay)
+		rblk_replay_run(path->conn);
+	delay = rblk_pr_ask(path->conn) ?: delay;
 	/* Not mod_delayed_work(), which would put off a kick. */
 	if (delay)
 		queue_delayed_work(path->wq, &path->work, delay);
-	else
-		rblk_replay_run(path->conn);
 }
 
 /* Whether memory may come free only once this path is up again. */

@@ -33,6 +33,7 @@
 #include "landmarks.h"
 #include "log.h"
 #include "path-table.h"
+#include "pr.h"
 #include "reserve.h"
 #include "state.h"
 #include "sysfs.h"
@@ -109,6 +110,7 @@ static struct rblk_volume *rblk_volume_alloc(void)
 	rblk_fences_init(&volume->fences);
 	rblk_freeze_init(&volume->freeze);
 	rblk_journal_init(&volume->journal);
+	rblk_pr_init(&volume->pr);
 	rblk_reserve_init(&volume->reserve);
 	rblk_watch_init(&volume->watch);
 	return volume;

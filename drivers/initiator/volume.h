@@ -4,7 +4,7 @@
  *
  * The initiator's locks, in the order of taking:
  *
- *	a volume's admin_lock
+ *	a volume's admin_lock, or its pr.lock
  *	the volume list's lock, or an admission's
  *	an I/O queue's out_lock, for its cipher; or an hctx's poll_lock
  *	an hctx's lock, or a control queue's
@@ -41,6 +41,7 @@
 #include "journal.h"
 #include "landmarks.h"
 #include "path-table.h"
+#include "pr.h"
 #include "rekey.h"
 #include "replay.h"
 #include "reserve.h"
@@ -113,6 +114,7 @@ struct rblk_volume {
 	struct rblk_cache cache;
 	struct rblk_freeze freeze;
 	struct rblk_landmarks landmarks;
+	struct rblk_pr pr;
 	struct rblk_reserve reserve;
 	struct rblk_watch watch;
 	struct rblk_signs signs;	/* heartbeat.c's */

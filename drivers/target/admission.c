@@ -24,9 +24,9 @@
 #include "locks.h"
 #include "memory.h"
 #include "ownership.h"
+#include "pr.h"
 #include "record.h"
 #include "rights.h"
-#include "roster-file.h"
 
 /* Those that a hung disk keeps count too, so reconnects cannot pile up. */
 #define RBLKT_MAX_CONNS	16
@@ -265,12 +265,9 @@ rblkt_check_host(const struct rblkt_conn *conn, const struct rblkt_export *expor
 		 const struct rblk_wire_attach *request, struct rblk_wire_held *held)
 {
 	uuid_t host_id = rblkt_host_id(conn, request);
-	struct rblk_host host = rblkt_host_from_wire(host_id.b, request->host_name);
 
-	if (!rblk_roster_bans(rblkt_roster, &host)) {
-		rblkt_roster_enrol(&host);
+	if (rblkt_meet_host(host_id.b, request->host_name))
 		return RBLK_CONTROL_OK;
-	}
 	rblkt_turn_away(conn, export, RBLK_CONTROL_BANNED);
 	if (!rblkt_flag(request, RBLK_ATTACH_RESUME))
 		return RBLK_CONTROL_BANNED;
@@ -364,6 +361,7 @@ rblkt_admit_locked(struct rblkt_conn *conn, const struct rblk_wire_control *requ
 	rblkt_learn_release(conn, &request->attach);
 	rblkt_disk_params(conn->attachment->export, &conn->params);
 	rblkt_absences_admit(conn);
+	rblkt_pr_restrain(conn);
 	conn->admitted = true;
 	rblkt_accept_io_queues(conn);
 	rblkt_conn_watch(conn, clamp_t(u32, le32_to_cpu(request->attach.silence_ms),

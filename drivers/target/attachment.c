@@ -69,6 +69,7 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 				!attachment->read_only;
 	attachment->outdated = le32_to_cpu(host->flags) & RBLK_STATE_HOST_OUTDATED;
 	attachment->stamp = le32_to_cpu(host->stamp);
+	attachment->pr_done = le64_to_cpu(host->pr_done);
 	attachment->heard = jiffies;
 	attachment->contested_until = jiffies;
 	import_uuid(&attachment->uuid, host->uuid);

@@ -40,7 +40,7 @@ struct rblkt_ban {
 	struct rblk_reason why;		/* of CANNOT_RECORD */
 };
 
-struct rblk_host rblkt_host_from_wire(const u8 id[RBLK_UUID_SIZE], const u8 name[RBLK_NAME_SIZE])
+static struct rblk_host rblkt_host_from_wire(const u8 *id, const u8 *name)
 {
 	struct rblk_host host;
 
@@ -54,13 +54,17 @@ static struct rblk_host rblkt_host_of(const struct rblkt_attachment *attachment)
 	return rblkt_host_from_wire(attachment->host_id.b, (const u8 *)attachment->host);
 }
 
-bool rblkt_is_banned(const u8 id[RBLK_UUID_SIZE], const u8 name[RBLK_NAME_SIZE])
+/* For one that a grant has admitted. Returns false if it is banned, and otherwise enrols it. */
+bool rblkt_meet_host(const u8 id[RBLK_UUID_SIZE], const u8 name[RBLK_NAME_SIZE])
 {
 	struct rblk_host host = rblkt_host_from_wire(id, name);
 
 	lockdep_assert_held(&rblkt_lock);
 
-	return rblk_roster_bans(rblkt_roster, &host);
+	if (rblk_roster_bans(rblkt_roster, &host))
+		return false;
+	rblkt_roster_enrol(&host);
+	return true;
 }
 
 u32 rblkt_ban_stamp(void)

@@ -10,10 +10,8 @@ struct rblkt_attachment;
 struct rblkt_conn;
 struct rblkt_export;
 
-struct rblk_host rblkt_host_from_wire(const u8 id[RBLK_UUID_SIZE], const u8 name[RBLK_NAME_SIZE]);
-
 /* Under rblkt_lock. */
-bool rblkt_is_banned(const u8 id[RBLK_UUID_SIZE], const u8 name[RBLK_NAME_SIZE]);
+bool rblkt_meet_host(const u8 id[RBLK_UUID_SIZE], const u8 name[RBLK_NAME_SIZE]);
 u32 rblkt_ban_stamp(void);
 void rblkt_bans_enforce(void);
 void rblkt_bans_enforce_on(struct rblkt_export *export);

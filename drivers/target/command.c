@@ -88,18 +88,30 @@ void rblkt_resume_throttled(struct list_head *commands)
 	}
 }
 
+/* A flush always passes: it changes no data, and its failure would start a replay. */
+static enum rblk_status rblkt_judge_restrained(u8 restraints, const struct rblk_wire_command *wire)
+{
+	if (wire->op == RBLK_OP_READ && (restraints & RBLKT_NO_READS))
+		return RBLK_STATUS_RESERVED;
+	if (!rblkt_writes(wire))
+		return RBLK_STATUS_OK;
+	return restraints & RBLKT_NO_WRITES ? RBLK_STATUS_RESERVED : RBLK_STATUS_AGAIN;
+}
+
 static enum rblk_status rblkt_judge(const struct rblkt_params *params,
 				    const struct rblk_wire_command *wire)
 {
 	struct block_device *bdev = params->export->disk.bdev;
+	u8 restraints = READ_ONCE(params->restraints);
 
 	if (unlikely(rblkt_disk_gone(params->export)))
 		return RBLK_STATUS_IO_ERROR;
 	/* The block layer would only warn, and write. */
 	if (unlikely(bdev_read_only(bdev)) && rblkt_writes(wire))
 		return RBLK_STATUS_READ_ONLY;
-	if (unlikely(READ_ONCE(params->restraints)) && rblkt_writes(wire))
-		return RBLK_STATUS_AGAIN;
+	if (unlikely(restraints))
+		return rblkt_check_command(params, wire, bdev_nr_sectors(bdev)) ?:
+		       rblkt_judge_restrained(restraints, wire);
 	return rblkt_check_command(params, wire, bdev_nr_sectors(bdev));
 }
 

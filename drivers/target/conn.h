@@ -63,6 +63,7 @@ struct rblkt_conn {
 	bool is_unvetted;		/* some other writer has not been heard since then */
 
 	bool settled;			/* its last bio has ended; under rblkt_lock */
+	bool aborted;			/* a preemption waits for that; likewise */
 
 	DECLARE_BITMAP(queues_asked, RBLK_MAX_QUEUES);	/* changed atomically */
 	struct rblkt_queue *queues[RBLK_MAX_QUEUES];	/* set by accept_work */

@@ -27,6 +27,7 @@
 #include "main.h"
 #include "ownership.h"
 #include "petition.h"
+#include "pr.h"
 #include "queue.h"
 #include "rights.h"
 
@@ -215,6 +216,7 @@ static const struct rblkt_message rblkt_messages[] = {
 	[RBLK_CONTROL_DISCOVER]	= { rblkt_discover, .is_signed = true },
 	[RBLK_CONTROL_PETITION]	= { rblkt_petition, .is_signed = true },
 	[RBLK_CONTROL_BAN]	= { rblkt_ban_for_host, .is_signed = true },
+	[RBLK_CONTROL_PR]	= { rblkt_pr },
 };
 
 /* An op that this release does not know gets a row without a handler. */

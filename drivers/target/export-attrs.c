@@ -17,6 +17,7 @@
 #include "keys.h"
 #include "listen.h"
 #include "locks.h"
+#include "pr.h"
 #include "rights.h"
 #include "sched.h"
 #include "settings.h"
@@ -499,6 +500,7 @@ RBLKT_FILE(suspend, 0200, .act = act_suspend, .waits = true);
 RBLKT_FILE(evict, 0200, .act = act_evict, .waits = true);
 RBLKT_FILE(freeze, 0200, .act = act_freeze);
 RBLKT_FILE(departures, 0444, .show = show_departures);
+RBLKT_FILE(reservation, 0444, .show = rblkt_pr_show);
 RBLKT_FILE(state, 0444, .show = show_state);
 RBLKT_FILE(size, 0444, .show = show_size);
 RBLKT_FILE(health, 0644, .show = show_health, .act = act_health, .quiet = true);
@@ -527,6 +529,7 @@ struct configfs_attribute *rblkt_export_attrs[] = {
 	&evict_file.attr,
 	&freeze_file.attr,
 	&departures_file.attr,
+	&reservation_file.attr,
 	&state_file.attr,
 	&size_file.attr,
 	&health_file.attr,

@@ -95,6 +95,8 @@ struct rblkt_export {
 	struct rblkt_record record;
 	struct rblkt_freeze freeze;
 	struct rblkt_absences absences;
+	struct rblk_state_pr pr;	/* while it starts, its worker's alone */
+	u64 pr_version;			/* of the state file; the first to have that */
 	int end_err;			/* of the start or the stop that left it stopped */
 	struct rblk_reason end_error;
 	struct rblk_reason error;

@@ -32,7 +32,8 @@ static unsigned int rblkt_lock_noio;
 /* What HELLO offers. */
 u64 rblkt_features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_UNSTABLE | RBLK_FEATURE_CREDITS |
 		     RBLK_FEATURE_GATHER | RBLK_FEATURE_LINEAGE | RBLK_FEATURE_POOLS |
-		     RBLK_FEATURE_SIGNING | RBLK_FEATURE_ENCRYPT | RBLK_FEATURE_BANS;
+		     RBLK_FEATURE_SIGNING | RBLK_FEATURE_ENCRYPT | RBLK_FEATURE_BANS |
+		     RBLK_FEATURE_PR;
 
 /* Bound and of high priority like the CQs' own, so one worker runs both. */
 struct workqueue_struct *rblkt_io_wq;

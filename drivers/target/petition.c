@@ -171,7 +171,7 @@ enum rblk_control_status rblkt_petition(struct rblkt_conn *conn,
 	rblkt_take_lock();
 	rblkt_prune();
 	status = rblkt_pools_admit(conn, request);
-	if (status == RBLK_CONTROL_OK && rblkt_is_banned(wire->host_id, wire->host_name))
+	if (status == RBLK_CONTROL_OK && !rblkt_meet_host(wire->host_id, wire->host_name))
 		status = RBLK_CONTROL_BANNED;
 	if (status == RBLK_CONTROL_OK) {
 		petition = rblkt_petition_find(conn, wire) ?: rblkt_petition_add(conn, wire);
@@ -212,7 +212,7 @@ int rblkt_petition_take(const char *text, char *answer, struct rblk_reason *why)
 		if (afresh && each->state == RBLKT_TAKEN)
 			each->state = RBLKT_WAITING;
 		if (each->state == RBLKT_WAITING &&
-		    rblkt_is_banned(each->wire.host_id, each->wire.host_name))
+		    !rblkt_meet_host(each->wire.host_id, each->wire.host_name))
 			each->state = RBLKT_CLOSED;
 		if (each->state == RBLKT_WAITING && !*answer && !is_busy) {
 			each->state = RBLKT_TAKEN;

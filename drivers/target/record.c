@@ -39,8 +39,10 @@ static u64 rblkt_record_gather(struct rblkt_export *export, struct rblk_state *s
 					  (attachment->exclusive ? RBLK_STATE_HOST_EXCLUSIVE : 0) |
 					  (attachment->outdated ? RBLK_STATE_HOST_OUTDATED : 0));
 		host->stamp = cpu_to_le32(attachment->stamp);
+		host->pr_done = cpu_to_le64(attachment->pr_done);
 		host++;
 	}
+	state->pr = export->pr;
 	version = export->record.version;
 	rblkt_drop_lock();
 
@@ -289,6 +291,8 @@ int rblkt_record_open(struct rblkt_export *export, struct rblk_reason *why)
 	export->record.lineage.family = export->instance;
 	export->record.lineage.instances[0] = export->instance;
 	export->record.synced = false;
+	memset(&export->pr, 0, sizeof(export->pr));
+	export->pr_version = 0;
 	if (!export->has_state_file)
 		return 0;
 	state = kvmalloc(sizeof(*state), GFP_KERNEL);
@@ -299,6 +303,7 @@ int rblkt_record_open(struct rblkt_export *export, struct rblk_reason *why)
 	err = rblkt_state_read(export->id, state, why) ?: rblkt_record_restore(export, state, why);
 	if (!err) {
 		rblkt_record_inherit(export, state);
+		export->pr = state->pr;
 		/* This takes out the marks of an orderly stop, before any host can write. */
 		err = rblkt_record(export, 0, why);
 	}

@@ -3,7 +3,8 @@
  * An export's state file, STATE_DIR/ID.state. Documentation/admin/recovery.rst gives
  * the rules. Only the target writes it; the tool reads and removes it.
  *
- * A record is a head, from format 2 on a disk and a lineage, and then nr_hosts hosts.
+ * A record is a head, from format 2 on a disk and a lineage, from format 3 on a reservation,
+ * and then nr_hosts hosts.
  */
 #ifndef _UAPI_RBLK_STATE_H
 #define _UAPI_RBLK_STATE_H
@@ -11,7 +12,7 @@
 #include "rblk_wire.h"
 
 #define RBLK_STATE_MAGIC	0x746174736b6c6272ULL	/* "rblkstat" */
-#define RBLK_STATE_FORMAT	2
+#define RBLK_STATE_FORMAT	3
 #define RBLK_STATE_COPIES	2
 #define RBLK_STATE_STRIDE	131072	/* from one copy to the next */
 #define RBLK_STATE_MAX_HOSTS	1024
@@ -64,13 +65,29 @@ struct rblk_state_lineage {
 	struct rblk_state_count counts[RBLK_STATE_MAX_BOOTS];	/* likewise */
 };
 
-/* In format 1 it ends before host_id. */
+struct rblk_state_registrant {
+	__u8	host_id[RBLK_UUID_SIZE];
+	__le64	token;		/* never zero */
+};
+
+/* The persistent reservation. */
+struct rblk_state_pr {
+	__le32	generation;
+	__le32	type;		/* enum rblk_pr_type */
+	__le32	nr_registrants;
+	__le32	reserved;
+	__u8	holder[RBLK_UUID_SIZE];	/* the id of the host that took it */
+	struct rblk_state_registrant registrants[RBLK_MAX_REGISTRANTS];
+};
+
+/* In format 1 it ends before host_id, and in format 2 before pr_done. */
 struct rblk_state_host {
 	__u8	uuid[RBLK_UUID_SIZE];
 	__u8	name[RBLK_NAME_SIZE];
 	__le32	flags;		/* enum rblk_state_host_flag */
 	__le32	stamp;		/* when it attached, beside a roster's banned_at; or 0 */
 	__u8	host_id[RBLK_UUID_SIZE];	/* zero if the host gave none */
+	__le64	pr_done;	/* the serial number of its last change to the reservation */
 };
 
 #endif

@@ -36,6 +36,7 @@
 #define RBLK_MAX_SILENCE_MS	600000
 #define RBLK_MAX_LEASE_MS	3600000
 #define RBLK_MAX_FREEZE_MS	60000U
+#define RBLK_MAX_REGISTRANTS	48
 
 /* rdma_cm private data */
 
@@ -116,6 +117,7 @@ enum rblk_control_op {
 	RBLK_CONTROL_DISCOVER	= 6,
 	RBLK_CONTROL_PETITION	= 7,
 	RBLK_CONTROL_BAN	= 8,
+	RBLK_CONTROL_PR		= 9,
 };
 
 enum rblk_control_flag {
@@ -159,6 +161,7 @@ enum rblk_control_status {
 	RBLK_CONTROL_BANNED		= 21,
 	RBLK_CONTROL_UNKNOWN_HOST	= 22,
 	RBLK_CONTROL_ONESELF		= 23,
+	RBLK_CONTROL_CONFLICT		= 24,
 };
 
 enum rblk_feature {
@@ -172,6 +175,7 @@ enum rblk_feature {
 	RBLK_FEATURE_SIGNING	= 1 << 7,
 	RBLK_FEATURE_ENCRYPT	= 1 << 8,
 	RBLK_FEATURE_BANS	= 1 << 9,
+	RBLK_FEATURE_PR		= 1 << 10,
 };
 
 struct rblk_wire_hello {
@@ -368,6 +372,51 @@ struct rblk_wire_ban {
 	__u8	subject[RBLK_NAME_SIZE];	/* a name, or an id as text */
 };
 
+enum rblk_pr_action {
+	RBLK_PR_REPORT		= 0,
+	RBLK_PR_REGISTER	= 1,
+	RBLK_PR_RESERVE		= 2,
+	RBLK_PR_RELEASE		= 3,
+	RBLK_PR_PREEMPT		= 4,
+	RBLK_PR_CLEAR		= 5,
+};
+
+enum rblk_pr_flag {
+	RBLK_PR_IGNORE_TOKEN	= 1 << 0,	/* for REGISTER */
+	RBLK_PR_ABORT		= 1 << 1,	/* for PREEMPT */
+};
+
+/* What is reserved, and for whom. The numbers are those of Linux's enum pr_type. */
+enum rblk_pr_type {
+	RBLK_PR_NONE			= 0,
+	RBLK_PR_WRITE_HOLDER		= 1,
+	RBLK_PR_ACCESS_HOLDER		= 2,
+	RBLK_PR_WRITE_REGISTRANTS	= 3,
+	RBLK_PR_ACCESS_REGISTRANTS	= 4,
+	RBLK_PR_WRITE_ALL_REGISTRANTS	= 5,	/* who all hold it */
+	RBLK_PR_ACCESS_ALL_REGISTRANTS	= 6,	/* likewise */
+};
+
+/* About the export's persistent reservation. A token is what SCSI calls a reservation key. */
+struct rblk_wire_pr {
+	__le64	serial;		/* rises with each new request of an attachment */
+	__le64	token;		/* the sender's */
+	__le64	other_token;	/* its new one, or the one to preempt */
+	__le32	action;
+	__le32	flags;
+	__le32	type;
+	__le32	reserved;
+};
+
+struct rblk_wire_pr_report {
+	__le32	generation;
+	__le32	type;
+	__le64	holders_token;	/* 0 unless one host holds it */
+	__le32	nr_tokens;
+	__le32	reserved;
+	__le64	tokens[RBLK_MAX_REGISTRANTS];
+};
+
 struct rblk_wire_control {
 	__le16	op;
 	__le16	tag;
@@ -387,6 +436,8 @@ struct rblk_wire_control {
 		__u8				ruling[RBLK_RULING_SIZE];
 		struct rblk_wire_ban		ban;
 		__le32				standing;
+		struct rblk_wire_pr		pr;
+		struct rblk_wire_pr_report	pr_report;
 	};
 	__u8	signature[RBLK_PROOF_SIZE];
 };

@@ -13,7 +13,7 @@ fuzz_cflags := -std=gnu11 -D_GNU_SOURCE -I../../include -I$(drivers) -I$(tool) -
 	-Wshadow -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
 sanitize := -fsanitize=address,undefined -fno-sanitize-recover=all
 
-common := ban-properties.c state-properties.c text-properties.c wire-properties.c \
+common := ban-properties.c pr-properties.c state-properties.c text-properties.c wire-properties.c \
 	$(wildcard *.h ../../include/*/*.h $(drivers)/common/*.[ch] $(tool)/pool/petition.[ch]) \
 	Makefile
 

@@ -9,7 +9,7 @@ int fuzz_one(const u8 *data, size_t size)
 	static bool (* const checks[])(const u8 *, size_t) = {
 		check_spec, check_spec_parts, check_private_data, check_trailer,
 		check_attach, check_attached, check_commands, check_acl, check_state,
-		check_petition, check_roster, check_ban,
+		check_petition, check_roster, check_ban, check_pr,
 	};
 
 	if (size)

@@ -38,7 +38,7 @@ struct trailer_input {
 struct state_input {
 	struct rblk_state_head head;
 	u8 body[sizeof(struct rblk_state_disk) + sizeof(struct rblk_state_lineage) +
-		7 * sizeof(struct rblk_state_host)];
+		sizeof(struct rblk_state_pr) + 7 * sizeof(struct rblk_state_host)];
 };
 
 /* The start of a roster. */
@@ -60,5 +60,6 @@ bool check_state(const u8 *data, size_t size);
 bool check_petition(const u8 *data, size_t size);
 bool check_roster(const u8 *data, size_t size);
 bool check_ban(const u8 *data, size_t size);
+bool check_pr(const u8 *data, size_t size);
 
 #endif

@@ -16,6 +16,7 @@ union input {
 	char text[RBLK_SPEC_MAX + 64];
 	struct roster_input roster;
 	struct rblk_wire_ban ban;
+	struct rblk_wire_pr prs[24];
 	struct rblk_wire_connect connect;
 	struct trailer_input trailer;
 	struct rblk_wire_attach attach;
@@ -180,6 +181,9 @@ static size_t make_state(union input *input)
 	state->head.nr_hosts = htole32(between(0, 7));
 	for (i = 0; i < sizeof(state->body); i++)
 		state->body[i] = between(0, 255);
+	/* Format 3 has its reservation there, which random bytes would make unsound. */
+	if (le32toh(state->head.format) == 3)
+		memset(state->body + 1480 - sizeof(state->head), 0, sizeof(struct rblk_state_pr));
 	return between(sizeof(state->head), sizeof(*state));
 }
 
@@ -205,6 +209,20 @@ static size_t make_ban(union input *input)
 	input->ban.flags = htole32(between(0, RBLK_BAN_MAY_BE_UNKNOWN));
 	make_name((char *)input->ban.subject);
 	return sizeof(input->ban);
+}
+
+static size_t make_pr(union input *input)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(input->prs); i++) {
+		input->prs[i] = (struct rblk_wire_pr) {
+			.serial		= htole64(between(0, 3)),
+			.token		= htole64(between(0, 2)),
+			.other_token	= htole64(between(0, 2)),
+			.action		= htole32(between(RBLK_PR_REGISTER, RBLK_PR_CLEAR)),
+			.type		= htole32(between(1, RBLK_PR_ACCESS_ALL_REGISTRANTS)),
+		};
+	}
+	return sizeof(input->prs);
 }
 
 static size_t make_petition(union input *input)
@@ -273,6 +291,7 @@ static const struct parser {
 	{ "petition", make_petition, check_petition },
 	{ "roster", make_roster, check_roster },
 	{ "ban", make_ban, check_ban },
+	{ "pr", make_pr, check_pr },
 };
 
 static void run(const struct parser *parser, unsigned long rounds)

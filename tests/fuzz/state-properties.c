@@ -31,7 +31,9 @@ static int decode(struct rblk_state *state, const void *data, size_t size)
 /* In numbers, so that a change to the structures cannot move a released format unseen. */
 static size_t host_offset(const struct rblk_state_head *head, size_t index)
 {
-	return le32toh(head->format) == 1 ? 32 + index * 88 : 1480 + index * 104;
+	if (le32toh(head->format) == 1)
+		return 32 + index * 88;
+	return le32toh(head->format) == 2 ? 1480 + index * 104 : 2664 + index * 112;
 }
 
 /* Whatever is taken has the hosts that its format puts there, and survives being written. */

@@ -46,6 +46,7 @@ TEST_PROGS := \
 	ownership.sh \
 	fencing.sh \
 	absence.sh \
+	reservations.sh \
 	identity.sh \
 	pressure.sh \
 	keys.sh \
@@ -123,6 +124,8 @@ DEBUG_PROGS := \
 	fence.sh \
 	replay.sh \
 	ownership.sh \
+	fencing.sh \
+	reservations.sh \
 	identity.sh \
 	replies.sh \
 	encryption.sh \

@@ -203,7 +203,7 @@ paths_reach_one_target()
 
 	# Even with a copy of the state file
 	on node rblk unexport data
-	on_sh node "base64 -d <<<'$(on_sh target 'head -c 2048 /var/lib/rblk/selftest.state | base64')' \
+	on_sh node "base64 -d <<<'$(on_sh target 'head -c 4096 /var/lib/rblk/selftest.state | base64')' \
 		>/var/lib/rblk/selftest.state"
 	on node rblk export data "$impostor" --allow any --id selftest
 	await "$disk" path1/error ".*not reach the same target.*"

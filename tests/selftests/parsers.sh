@@ -18,4 +18,4 @@ keeps_properties()
 
 run_cases \
 	"keeps_properties "{spec,target,connect,trailer,attach,attached,commands,acl,state,petition} \
-	"keeps_properties "{roster,ban}
+	"keeps_properties "{roster,ban,pr}

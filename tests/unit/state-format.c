@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The state file: both formats, and which copy is believed after damage. */
+/* The state file: every format, and which copy is believed after damage. */
 #include <zlib.h>
 
 #include "lib/unit.h"
 
+#include <common/pr.c>
 #include <common/state-format.c>
 
 /* image.state, from tests/first-release/samples/crashed.tar.gz.base64 */
@@ -59,6 +60,10 @@ static void fill(unsigned int nr_hosts, u64 incarnation)
 	written.head.nr_hosts = htole32(nr_hosts);
 	memset(&written.disk, 'd', sizeof(written.disk));
 	memset(&written.lineage, 'l', sizeof(written.lineage));
+	written.pr = (struct rblk_state_pr) {
+		.generation = htole32(9), .type = htole32(RBLK_PR_WRITE_HOLDER),
+		.nr_registrants = htole32(1), .holder = "h", .registrants = { { "h", htole64(5) } },
+	};
 	for (unsigned int i = 0; i < nr_hosts; i++)
 		memset(&written.hosts[i], (int)(1 + i % 251), sizeof(*written.hosts));
 }
@@ -85,11 +90,13 @@ static void what_is_written_is_read_back(void **state)
 	}
 }
 
-static void format_2_is_as_documented(void **state)
+static void format_3_is_as_documented(void **state)
 {
 	write_copy(0, 3, 7);
-	assert_int_equal(file.lengths[0], 1480 + 3 * 104);
-	assert_memory_equal(file.copies[0], "rblkstat\x02\0\0\0", 12);
+	assert_int_equal(file.lengths[0], 2664 + 3 * 112);
+	assert_memory_equal(file.copies[0], "rblkstat\x03\0\0\0", 12);
+	assert_memory_equal(file.copies[0] + 1480, "\x09\0\0\0\x01\0\0\0\x01\0\0\0\0\0\0\0h", 17);
+	assert_memory_equal(file.copies[0] + 1528, "\x05\0\0\0\0\0\0\0", 8);
 	assert_int_equal(written.head.crc, zlib_crc(file.copies[0], file.lengths[0]));
 }
 
@@ -108,24 +115,45 @@ static void the_first_releases_file_is_read(void **state)
 	}
 }
 
-static void format_1_keeps_every_host_and_has_no_seal(void **state)
+/* Leaves in @written what that format could hold. */
+static void write_old_copy(u32 format, size_t hosts_at, size_t host_size)
 {
-	const size_t length = 32 + RBLK_STATE_MAX_HOSTS * 88;
+	const size_t length = hosts_at + RBLK_STATE_MAX_HOSTS * host_size;
 	u8 *record = file.copies[0];
 
 	write_copy(0, RBLK_STATE_MAX_HOSTS, 7);
-	written.head.format = htole32(1);
+	written.head.format = htole32(format);
+	memset((u8 *)&written + hosts_at, 0, offsetof(struct rblk_state, hosts) - hosts_at);
 	for (size_t i = 0; i < RBLK_STATE_MAX_HOSTS; i++) {
-		memcpy(record + 32 + i * 88, &written.hosts[i], 88);
-		memset(written.hosts[i].host_id, 0, RBLK_UUID_SIZE);
+		memcpy(record + hosts_at + i * host_size, &written.hosts[i], host_size);
+		memset((u8 *)&written.hosts[i] + host_size, 0, sizeof(*written.hosts) - host_size);
 	}
 	written.head.crc = zlib_crc(record, length);
 	memcpy(record, &written.head, sizeof(written.head));
-	file.lengths[0] = length;
+	file.lengths[0] = (ssize_t)length;
+}
 
+static void format_1_keeps_every_host_and_has_no_seal(void **state)
+{
+	write_old_copy(1, 32, 88);
+	written.head.flags = htole32(RBLK_STATE_FLUSHED);
 	assert_int_equal(decode(), 0);
-	assert_memory_equal(decoded.hosts, written.hosts, sizeof(written.hosts));
-	assert_int_equal(le32toh(decoded.head.flags), RBLK_STATE_FLUSHED);
+	assert_memory_equal(&decoded, &written, sizeof(written));
+}
+
+static void format_2_keeps_all_and_has_no_reservation(void **state)
+{
+	write_old_copy(2, 1480, 104);
+	assert_int_equal(decode(), 0);
+	assert_memory_equal(&decoded, &written, sizeof(written));
+}
+
+static void an_impossible_reservation_is_damage(void **state)
+{
+	fill(1, 7);
+	written.pr.nr_registrants = htole32(RBLK_MAX_REGISTRANTS + 1);
+	put_copy(0, &written, rblk_state_encode(&written));
+	assert_int_equal(decode(), -EUCLEAN);
 }
 
 /* A format that has grown looks like a later release's. */
@@ -183,9 +211,11 @@ int main(void)
 {
 	const struct CMUnitTest cases[] = {
 		cmocka_unit_test_setup(what_is_written_is_read_back, remove_file),
-		cmocka_unit_test_setup(format_2_is_as_documented, remove_file),
+		cmocka_unit_test_setup(format_3_is_as_documented, remove_file),
 		cmocka_unit_test_setup(the_first_releases_file_is_read, remove_file),
 		cmocka_unit_test_setup(format_1_keeps_every_host_and_has_no_seal, remove_file),
+		cmocka_unit_test_setup(format_2_keeps_all_and_has_no_reservation, remove_file),
+		cmocka_unit_test_setup(an_impossible_reservation_is_damage, remove_file),
 		cmocka_unit_test_setup(damage_to_any_byte_is_seen, remove_file),
 		cmocka_unit_test_setup(a_short_file_is_not_made_whole_by_old_bytes, remove_file),
 		cmocka_unit_test_setup(the_first_whole_copy_counts, remove_file),

@@ -150,7 +150,8 @@ static int act(struct round *round, const struct step *step)
 		return is_export ? change_export(step) :
 				   set_volume_option(step->name, step->option, step->text);
 	if (is_export)
-		return unexport(step->name, STOP_IF_UNUSED);
+		return step->entry ? unexport_to_remake(step->name) :
+				     unexport(step->name, STOP_IF_UNUSED);
 	return detach_unless_used(step->name, step->text);
 }
 

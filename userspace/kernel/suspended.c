@@ -31,6 +31,12 @@ static struct state_file *read_file_of(const char *id)
 	return file;
 }
 
+/* A host that has registered for a reservation counts on that even while it is not attached. */
+static bool is_awaited(const struct state_file *file)
+{
+	return file->record.head.nr_hosts || file->record.pr.nr_registrants;
+}
+
 static void add_id_unless_used(struct strings *ids, char *file, const struct exports *exports)
 {
 	char *suffix = strrchr(file, '.');
@@ -159,7 +165,7 @@ struct exports suspended_read(const struct exports *exports)
 	for (size_t i = 0; i < ids.count; i++) {
 		struct state_file *file = read_file_of(ids.items[i]);
 
-		if (file && file->record.head.nr_hosts)
+		if (file && is_awaited(file))
 			add_export(&suspended, ids.items[i], file);
 		free(file);
 	}
@@ -195,7 +201,7 @@ bool is_suspended(const char *name)
 static bool is_idle(const char *id)
 {
 	struct state_file *file = read_file_of(id);
-	bool idle = file && !file->record.head.nr_hosts;
+	bool idle = file && !is_awaited(file);
 
 	free(file);
 	return idle;

@@ -136,6 +136,16 @@ int unexport(const char *name, enum stop_mode mode)
 	return remove_named(name, mode, remove_state_file);
 }
 
+static int tidy_as_if_suspended(const struct export_state *export, enum stop_mode mode)
+{
+	return remove_state_file(export, STOP_SUSPEND);
+}
+
+int unexport_to_remake(const char *name)
+{
+	return remove_named(name, STOP_IF_UNUSED, tidy_as_if_suspended);
+}
+
 static int stop_one(void *context, size_t index)
 {
 	const struct exports *exports = context;

@@ -6,6 +6,7 @@
 #include "config/pool-state.h"
 #include "kernel/bans.h"
 #include "kernel/exports.h"
+#include "kernel/reservation.h"
 #include "kernel/stats.h"
 #include "kernel/target.h"
 #include "kernel/volumes.h"
@@ -59,6 +60,19 @@ static void add_hosts(struct json_object *array, const struct export_state *expo
 	}
 }
 
+static void add_reservation(struct json_object *object, const char *export_name)
+{
+	struct reservation reservation = reservation_read(export_name);
+	struct json_object *array;
+
+	json_out_text(object, "reservation", reservation.type);
+	array = json_out_array(object, "registrants");
+	for (size_t i = 0; i < reservation.count; i++)
+		json_out_fields(json_out_object(array, NULL), registrant_fields,
+				&reservation.registrants[i]);
+	reservation_free(&reservation);
+}
+
 static void add_export(struct json_object *array, const struct export_state *export)
 {
 	struct json_object *object = add_object(array, export_order);
@@ -71,6 +85,7 @@ static void add_export(struct json_object *array, const struct export_state *exp
 		json_out_fields(json_out_object(object, "stats"), disk_stats_fields,
 				&export->stats);
 	add_hosts(json_out_array(object, "hosts"), export);
+	add_reservation(object, export->name);
 }
 
 static void add_volume(struct json_object *array, const struct volume_state *volume)

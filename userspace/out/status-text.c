@@ -7,6 +7,7 @@
 #include "config/pool-state.h"
 #include "kernel/bans.h"
 #include "kernel/exports.h"
+#include "kernel/reservation.h"
 #include "kernel/target.h"
 #include "kernel/volumes.h"
 #include "out/advice.h"
@@ -237,9 +238,27 @@ static void print_silent_writer(const struct export_state *export)
 		printf(", until 'rblk evict' or 'rblk attach --takeover', as there is no lease\n");
 }
 
+static void print_reservation(const struct export_state *export)
+{
+	struct reservation reservation = reservation_read(export->name);
+
+	if (reservation.type)
+		printf("\n%s is reserved, %s; registered are:\n", export->name, reservation.type);
+	else if (reservation.count)
+		printf("\n%s is not reserved; registered are:\n", export->name);
+	for (size_t i = 0; i < reservation.count; i++) {
+		const struct registrant *each = &reservation.registrants[i];
+
+		printf("  %s with the key %s%s\n", *each->host ? each->host : "a host", each->key,
+		       each->holds ? ", which holds it" : "");
+	}
+	reservation_free(&reservation);
+}
+
 static void print_advice(const struct export_state *export)
 {
 	advice_print_export(export);
+	print_reservation(export);
 	if (export_is(export, EXPORT_SUSPENDED))
 		print_suspension(export);
 	else if (!export_has_health(export, RBLK_HEALTH_GONE))
