@@ -4,9 +4,6 @@
 
 #define CHECKED_FROM	offsetof(struct rblk_roster_head, nr_hosts)
 
-#define for_each_entry(entry, roster) \
-	for (entry = (roster)->hosts; entry < (roster)->hosts + count_of(roster); entry++)
-
 static_assert(sizeof(struct rblk_roster_head) == 24 && sizeof(struct rblk_roster_host) == 88,
 	      "format 1 is fixed");
 static_assert(sizeof(struct rblk_roster) <= RBLK_ROSTER_STRIDE, "the copies do not overlap");
@@ -14,6 +11,11 @@ static_assert(sizeof(struct rblk_roster) <= RBLK_ROSTER_STRIDE, "the copies do n
 static size_t count_of(const struct rblk_roster *roster)
 {
 	return le32_to_cpu(roster->head.nr_hosts);
+}
+
+static const struct rblk_roster_host *end_of(const struct rblk_roster *roster)
+{
+	return roster->hosts + count_of(roster);
 }
 
 static bool has_flag(const struct rblk_roster_host *entry, enum rblk_roster_flag flag)
@@ -63,7 +65,7 @@ static struct rblk_roster_host *find(struct rblk_roster *roster, const struct rb
 {
 	struct rblk_roster_host *entry;
 
-	for_each_entry(entry, roster)
+	for (entry = roster->hosts; entry < end_of(roster); entry++)
 		if (!memcmp(entry->id, host->id, RBLK_UUID_SIZE) &&
 		    !strcasecmp((const char *)entry->name, host->name))
 			return entry;
@@ -75,14 +77,14 @@ static bool forget_one(struct rblk_roster *roster)
 {
 	struct rblk_roster_host *entry, *oldest = NULL;
 
-	for_each_entry(entry, roster)
+	for (entry = roster->hosts; entry < end_of(roster); entry++)
 		if (!has_flag(entry, RBLK_ROSTER_BANNED) &&
 		    (!oldest || le32_to_cpu(entry->banned_at) < le32_to_cpu(oldest->banned_at)))
 			oldest = entry;
 	if (!oldest)
 		return false;
 	roster->head.nr_hosts = cpu_to_le32(count_of(roster) - 1);
-	memmove(oldest, oldest + 1, (roster->hosts + count_of(roster) - oldest) * sizeof(*oldest));
+	memmove(oldest, oldest + 1, (end_of(roster) - oldest) * sizeof(*oldest));
 	return true;
 }
 
@@ -117,7 +119,7 @@ bool rblk_roster_ban(struct rblk_roster *roster, const struct rblk_host *subject
 	struct rblk_roster_host *entry;
 	bool changed = false;
 
-	for_each_entry(entry, roster) {
+	for (entry = roster->hosts; entry < end_of(roster); entry++) {
 		if (!fits(entry, subject) || (entry->flags & flags) == flags)
 			continue;
 		entry->flags = flags;
@@ -142,7 +144,7 @@ static bool lift_id(struct rblk_roster *roster, const u8 id[RBLK_UUID_SIZE])
 	struct rblk_roster_host *entry;
 	bool changed = false;
 
-	for_each_entry(entry, roster)
+	for (entry = roster->hosts; entry < end_of(roster); entry++)
 		if (!has_flag(entry, RBLK_ROSTER_BY_NAME) && has_id(entry, id))
 			changed |= lift_entry(entry);
 	return changed;
@@ -153,7 +155,7 @@ bool rblk_roster_lift(struct rblk_roster *roster, const struct rblk_host *subjec
 	struct rblk_roster_host *entry;
 	bool changed = false;
 
-	for_each_entry(entry, roster) {
+	for (entry = roster->hosts; entry < end_of(roster); entry++) {
 		if (!fits(entry, subject))
 			continue;
 		changed |= lift_entry(entry);
@@ -167,7 +169,7 @@ bool rblk_roster_has_banned(const struct rblk_roster *roster, const struct rblk_
 {
 	const struct rblk_roster_host *entry;
 
-	for_each_entry(entry, roster)
+	for (entry = roster->hosts; entry < end_of(roster); entry++)
 		if ((has_flag(entry, RBLK_ROSTER_BANNED) ||
 		     le32_to_cpu(entry->banned_at) > stamp) && covers(entry, host))
 			return true;
@@ -183,7 +185,7 @@ bool rblk_roster_suspects(const struct rblk_roster *roster, const struct rblk_ho
 {
 	const struct rblk_roster_host *entry;
 
-	for_each_entry(entry, roster)
+	for (entry = roster->hosts; entry < end_of(roster); entry++)
 		if (has_flag(entry, RBLK_ROSTER_BANNED) && fits(entry, host))
 			return true;
 	return false;
@@ -194,7 +196,7 @@ bool rblk_roster_links(const struct rblk_roster *roster, const struct rblk_host 
 {
 	const struct rblk_roster_host *entry;
 
-	for_each_entry(entry, roster)
+	for (entry = roster->hosts; entry < end_of(roster); entry++)
 		if (fits(entry, subject) && covers(entry, host))
 			return true;
 	return false;
@@ -206,7 +208,7 @@ enum rblk_standing rblk_roster_standing(const struct rblk_roster *roster,
 	const struct rblk_roster_host *entry;
 	size_t known = 0, banned = 0;
 
-	for_each_entry(entry, roster) {
+	for (entry = roster->hosts; entry < end_of(roster); entry++) {
 		struct rblk_host host;
 
 		if (!fits(entry, subject))
@@ -225,7 +227,7 @@ const char *rblk_roster_name(const struct rblk_roster *roster, const u8 id[RBLK_
 	const struct rblk_roster_host *entry;
 	const char *name = "";
 
-	for_each_entry(entry, roster)
+	for (entry = roster->hosts; entry < end_of(roster); entry++)
 		if (has_id(entry, id) && *entry->name)
 			name = (const char *)entry->name;
 	return name;
@@ -235,7 +237,7 @@ void rblk_roster_merge(struct rblk_roster *roster, const struct rblk_roster *oth
 {
 	const struct rblk_roster_host *theirs;
 
-	for_each_entry(theirs, other) {
+	for (theirs = other->hosts; theirs < end_of(other); theirs++) {
 		struct rblk_host host = host_of(theirs);
 		struct rblk_roster_host *ours = find(roster, &host) ?: add(roster, &host);
 
@@ -279,7 +281,7 @@ static int check_copy(struct rblk_roster *roster, size_t length)
 	    roster->head.crc != roster_crc(roster))
 		return -EUCLEAN;
 
-	for_each_entry(entry, roster) {
+	for (entry = roster->hosts; entry < end_of(roster); entry++) {
 		struct rblk_host host = host_of(entry);
 
 		rblk_name_from_wire((char *)entry->name, (const u8 *)host.name);

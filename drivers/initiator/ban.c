@@ -84,7 +84,8 @@ static int rblk_ban_converse(struct rblk_query *query, void *context)
 	for (;;) {
 		memset(&entry, 0, sizeof(entry));
 		entry.ban = call->wire;
-		err = rblk_control_ban(&query->control, &entry, query->deadline + RBLK_BAN_PATIENCE);
+		err = rblk_control_ban(&query->control, &entry,
+				       query->deadline + RBLK_BAN_PATIENCE);
 		if (err)
 			return err;
 		status = le16_to_cpu(entry.status);
@@ -110,7 +111,8 @@ int rblk_ban(enum rblk_ban_action action, char *text, char *answer, struct rblk_
 	struct rblk_ban_call call = { .wire.action = cpu_to_le32(action), .answer = answer };
 
 	if (!subject || (text && strcmp(text, "unknown")))
-		return rblk_explain(why, -EINVAL, "expected a target, a host and perhaps 'unknown'");
+		return rblk_explain(why, -EINVAL,
+				    "expected a target, a host and perhaps 'unknown'");
 	if (rblk_name_check(subject, why))
 		return -EINVAL;
 	call.wire.flags = cpu_to_le32(text ? RBLK_BAN_MAY_BE_UNKNOWN : 0);

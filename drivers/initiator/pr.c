@@ -24,8 +24,8 @@
 /* For what brings no signal: the end of no_path, and of a flush that is not ours. */
 #define RBLK_PR_REVIEW	(HZ / 2)
 
-static_assert((int)PR_WRITE_EXCLUSIVE == RBLK_PR_WRITE_HOLDER &&
-	      (int)PR_EXCLUSIVE_ACCESS_ALL_REGS == RBLK_PR_ACCESS_ALL_REGISTRANTS);
+static_assert(PR_WRITE_EXCLUSIVE == (int)RBLK_PR_WRITE_HOLDER);
+static_assert(PR_EXCLUSIVE_ACCESS_ALL_REGS == (int)RBLK_PR_ACCESS_ALL_REGISTRANTS);
 
 void rblk_pr_init(struct rblk_pr *pr)
 {

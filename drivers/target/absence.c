@@ -9,7 +9,8 @@
  *  - From the end of its lease, all writes wait until it is back, or until it is out of the
  *    state file and its last bio has ended.
  *  - We cannot tell for how long we have been down, or paused. So the writes of a new
- *    connection wait until every writer has been heard since.
+ *    connection wait until every writer has been heard since. A host that has only just
+ *    attached is spared that if some other is free to write.
  *
  * A write waits at its host, which is told AGAIN. Time is counted in ticks, so that a
  * stall of this host is nobody's absence.
@@ -164,6 +165,22 @@ static void rblkt_absences_work(struct work_struct *work)
 	rblkt_drop_lock();
 }
 
+static bool rblkt_any_may_write(const struct rblkt_export *export)
+{
+	const struct rblkt_attachment *each;
+	const struct rblkt_conn *conn;
+
+	list_for_each_entry(each, &export->attachments, entry) {
+		if (!rblkt_is_sharer(each))
+			continue;
+		list_for_each_entry(conn, &each->conns, attachment_entry)
+			if (rblkt_conn_works(conn) &&
+			    !(conn->params.restraints & RBLKT_WRITES_WAIT))
+				return true;
+	}
+	return false;
+}
+
 void rblkt_absences_admit(struct rblkt_conn *conn)
 {
 	struct rblkt_export *export = conn->attachment->export;
@@ -175,8 +192,8 @@ void rblkt_absences_admit(struct rblkt_conn *conn)
 	    (export->nr_writers == 1 && !absences->revoking))
 		return;
 	conn->admitted_at = jiffies;
-	conn->is_unvetted = true;
-	rblkt_conn_restrain(conn, RBLKT_WRITES_WAIT, true);
+	conn->is_unvetted = conn->attachment->established || !rblkt_any_may_write(export);
+	rblkt_conn_restrain(conn, RBLKT_WRITES_WAIT, conn->is_unvetted);
 	if (absences->watching)
 		return;
 	absences->witnessed_ms = 0;

@@ -53,7 +53,7 @@ struct rblkt_attachment {
 	unsigned long contested_since;	/* rivals have kept asking from then */
 	unsigned long contested_until;	/* and the next is due by then */
 	unsigned int absent_ms;		/* of a writer that shares its export; see absence.c */
-	u64 pr_done;			/* the serial number of its last change to the reservation */
+	u64 pr_done;			/* the serial of its last change to the reservation */
 	u64 pr_latest;			/* that of its last request, since the export started */
 	enum rblk_control_status pr_status;	/* the answer to that */
 	atomic64_t checksum_errors;	/* a statistic; needs no lock */

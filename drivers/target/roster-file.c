@@ -33,6 +33,7 @@ static DECLARE_WAIT_QUEUE_HEAD(rblkt_roster_looked);
 static struct {
 	bool is_found;		/* the roster has all that the file has */
 	bool is_synced;		/* the last write succeeded */
+	bool is_writing;	/* so it has just looked, and may hang before it can again */
 	u64 looks_asked;
 	u64 looks_done;
 	int read_err;		/* of the last look */
@@ -59,7 +60,7 @@ static void rblkt_roster_look(struct rblk_roster *scratch)
 	if (!err) {
 		rblk_roster_merge(rblkt_roster, scratch);
 		rblkt_bans_enforce();
-		rblkt_file.is_found = true;
+		WRITE_ONCE(rblkt_file.is_found, true);
 	}
 	rblkt_file.read_err = err == -ENOENT ? 0 : err;
 	if (rblkt_file.read_err)
@@ -83,7 +84,9 @@ static void rblkt_roster_store(struct rblk_roster *scratch)
 	why = rblkt_file.error;
 	if (scratch)
 		memcpy(scratch, rblkt_roster, rblk_roster_length(rblkt_roster));
+	WRITE_ONCE(rblkt_file.is_writing, !is_current);
 	rblkt_drop_lock();
+	wake_up_all(&rblkt_roster_looked);
 	if (is_current)
 		return;
 
@@ -92,13 +95,14 @@ static void rblkt_roster_store(struct rblk_roster *scratch)
 	err = err ?: rblkt_roster_write(scratch, rblkt_file.is_synced ?
 					RBLKT_WRITE_CHANGES : RBLKT_WRITE_ALL, &why);
 	rblkt_take_lock();
+	WRITE_ONCE(rblkt_file.is_writing, false);
 	rblkt_file.is_synced = !err;
 	rblkt_file.version_tried = version;
 	if (err) {
 		rblkt_file.error = why;
 	} else {
 		rblkt_file.version_recorded = version;
-		rblkt_file.is_found = true;
+		WRITE_ONCE(rblkt_file.is_found, true);
 	}
 	if (err && rblkt_file.version_recorded < rblkt_file.version_of_bans) {
 		pr_err_ratelimited("%s\n", why.text);
@@ -113,7 +117,6 @@ static void rblkt_roster_work(struct work_struct *work)
 
 	if (!rblkt_file.is_found)
 		rblkt_roster_look(scratch);
-	wake_up_all(&rblkt_roster_looked);
 	rblkt_roster_store(scratch);
 	wake_up_all(&rblkt_roster_looked);
 	kvfree(scratch);
@@ -121,7 +124,8 @@ static void rblkt_roster_work(struct work_struct *work)
 
 static bool rblkt_has_looked(u64 look)
 {
-	return READ_ONCE(rblkt_file.is_found) || READ_ONCE(rblkt_file.looks_done) >= look;
+	return READ_ONCE(rblkt_file.is_found) || READ_ONCE(rblkt_file.is_writing) ||
+	       READ_ONCE(rblkt_file.looks_done) >= look;
 }
 
 int rblkt_roster_load(struct rblk_reason *why)

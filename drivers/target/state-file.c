@@ -131,8 +131,9 @@ static int rblkt_roster_failed(int err, struct rblk_reason *why)
 {
 	if (err == -EUCLEAN || err == -EPROTONOSUPPORT)
 		return rblk_explain(why, -EIO,
-				    "%s/" RBLK_ROSTER_FILE " is %s; put it back, or remove it to unfence every host",
-				    state_dir, err == -EUCLEAN ? "damaged" : "a later release's");
+				    "%s/%s is %s; put it back, or remove it to unfence every host",
+				    state_dir, RBLK_ROSTER_FILE,
+				    err == -EUCLEAN ? "damaged" : "a later release's");
 	return rblk_explain(why, -EIO, "cannot use %s/" RBLK_ROSTER_FILE ": %pe", state_dir,
 			    ERR_PTR(err));
 }
@@ -156,6 +157,7 @@ int rblkt_roster_write(struct rblk_roster *roster, enum rblkt_write_mode mode,
 	int err;
 
 	rblk_roster_encode(roster);
-	err = rblkt_write_copies(file, roster, rblk_roster_length(roster), RBLK_ROSTER_STRIDE, mode);
+	err = rblkt_write_copies(file, roster, rblk_roster_length(roster), RBLK_ROSTER_STRIDE,
+				 mode);
 	return err ? rblkt_roster_failed(err, why) : 0;
 }

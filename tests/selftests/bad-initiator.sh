@@ -21,7 +21,7 @@ refusals()
 
 		# Out of order
 		attach,early=1 discover,early=1 fence,early=1	=> INVALID INVALID INVALID
-		hello,features=0xfffe hello attach attach	=> OK INVALID OK INVALID
+		hello,features=0xf9fe hello attach attach	=> OK INVALID OK INVALID
 		fence discover fence,epoch^1 read		=> INVALID INVALID OK OTHER_DATA
 
 		# With counted credits; without them, the fields are reserved
@@ -70,14 +70,15 @@ violations()
 		attach,depth=32 flush,copies=17,stride=1	=> OK ENDED
 
 		# Tags and credits. A command stays in the slow disk until the next has come.
+		# The write is its first, since none is taken while another writer is away.
 		ping,tag=4					=> ENDED
 		ping,sends=64					=> ENDED|NO_RECEIVE
 		write,tag=4					=> ENDED
 		read,tag=65535					=> ENDED
+		export=slow write,sends=64			=> ENDED|NO_RECEIVE
 		export=slow read,copies=2			=> ENDED
 		export=slow read,sends=2			=> ENDED
 		export=slow read,copies=5,stride=1		=> ENDED
-		export=slow write,sends=64			=> ENDED|NO_RECEIVE
 
 		hello,features=8 flush,credits=255		=> OK ENDED
 		hello,features=8 flush,credits=1,trailer_flags=1 => OK ENDED

@@ -12,7 +12,6 @@
 # shellcheck source=tests/selftests/lib/tool.sh
 . "$TESTS/selftests/lib/tool.sh"
 
-ROSTER=/var/lib/rblk/hosts.roster
 RBLK=/sys/kernel/config/rblk
 
 # agent HOST ACTION [PLUG]: with its options on standard input, as a cluster gives them
@@ -25,6 +24,13 @@ agent()
 expect_shut_out()
 {
 	expect_failure "has fenced this host" attach "${1:-data},as=anew"
+}
+
+# in_the_lab CASE: these know the hosts' names, and spoil the target's roster
+in_the_lab()
+{
+	((DEDICATED)) || skip "needs the lab"
+	"$@"
 }
 
 returns_after_the_last_write()
@@ -265,16 +271,16 @@ finds_a_roster_that_appears_late()
 }
 
 run_cases \
-	returns_after_the_last_write \
-	agent_fences_from_a_node \
+	"in_the_lab returns_after_the_last_write" \
+	"in_the_lab agent_fences_from_a_node" \
 	--extended \
-	outlasts_a_crash \
-	old_attachment_never_resumes \
-	waits_for_an_export_that_is_stopping \
-	covers_every_name_and_id \
-	refuses_slips \
-	only_a_writer_with_the_key_may_fence \
-	keeps_a_host_out_of_pools \
-	fails_unless_it_would_last \
-	damaged_roster_admits_nobody \
-	finds_a_roster_that_appears_late
+	"in_the_lab outlasts_a_crash" \
+	"in_the_lab old_attachment_never_resumes" \
+	"in_the_lab waits_for_an_export_that_is_stopping" \
+	"in_the_lab covers_every_name_and_id" \
+	"in_the_lab refuses_slips" \
+	"in_the_lab only_a_writer_with_the_key_may_fence" \
+	"in_the_lab keeps_a_host_out_of_pools" \
+	"in_the_lab fails_unless_it_would_last" \
+	"in_the_lab damaged_roster_admits_nobody" \
+	"in_the_lab finds_a_roster_that_appears_late"

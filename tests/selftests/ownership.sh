@@ -160,9 +160,9 @@ damaged_state_file()
 	expect_working "$disk" "$backing"
 
 	suspend_export
-	scribble 8 '\3'
+	scribble 8 '\4'
 	expect_failure "a later release wrote $STATE" export_lasting "$backing"
-	scribble 8 '\2'
+	scribble 8 '\3'
 	scribble 40 damage
 	scribble $((128 * KiB + 40)) damage
 	export_lasting "$backing"

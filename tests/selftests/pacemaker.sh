@@ -11,6 +11,7 @@
 
 PACKAGES=(pacemaker pacemaker-cli-utils corosync dlm-controld gfs2-utils resource-agents)
 TIMEOUT=180
+DLM_NODES=/sys/kernel/config/dlm/cluster/comms
 
 # Runs on a host. start_cluster PACKAGES_FOLDER ADDRESS ADDRESS
 start_cluster()
@@ -18,6 +19,7 @@ start_cluster()
 	local name
 
 	cp -r "$1/usr/share/pacemaker" /usr/share
+	chmod 1777 /dev/shm
 	ln -s "$(command -v fence_rblk)" /usr/sbin
 	echo haclient:x:189: >>/etc/group
 	echo hacluster:x:189:189::/:/bin/false >>/etc/passwd
@@ -100,7 +102,7 @@ quietly()
 # use_volume HOST: sets disks[HOST]
 use_volume()
 {
-	wait_until 180 quietly on "$1" dlm_tool status
+	wait_until 120 on "$1" test -d $DLM_NODES/1 -a -d $DLM_NODES/2
 	disks[$1]=$(NODE=$1 attach data)
 }
 
@@ -132,15 +134,23 @@ standing_is()
 	[[ $(on target rblk fence --query "$1") == "$2" ]]
 }
 
+# After a failure GFS2 would hang an orderly stop, and a lone node keeps running the agent.
+power_cycle()
+{
+	kill_host "$1"
+	boot_host "$1"
+}
+
 form_cluster()
 {
 	need_host node2
 	need_two_cables
 	export_disk data "$(scratch_disk)" --shared --fencing
-	defer reboot_host node
-	defer on node grep -E 'notice|warning|error' /run/pacemaker.log
+	defer power_cycle node
+	defer power_cycle node2
+	defer on_sh node "grep -E '(notice|warning|error):' /run/pacemaker.log | tail -n 30"
 	on_each join node node2
-	wait_until 120 quietly on node cibadmin --query
+	wait_until 60 quietly on node cibadmin --query
 	on node configure_cluster "${ADDR[target]}"
 	use_volume node
 	use_volume node2
@@ -152,10 +162,10 @@ form_cluster()
 # GFS2 withdraws from a disk that fails, and says so with a call trace.
 reset_node2()
 {
-	kill_host node2
+	power_cycle node2
+	defer power_cycle node2
 	! grep -E 'WARNING:|BUG[: ]|Oops|\[rblk' "$CASE_DIR/node2.dmesg" || fail "node2 complained"
 	: >"$CASE_DIR/node2.dmesg"
-	boot_host node2
 }
 
 # writer_is_cut_off CABLE...: node2 loses those, and gets the storage back after its recovery
@@ -179,8 +189,7 @@ writer_is_cut_off()
 	expect_match "its error" "$(NODE=node2 volume_file "${disks[node2]}" error)" "has fenced"
 	expect_failure "has fenced this host" on node2 fence_rblk -o off -n node -a "${ADDR[target]}"
 	durable=$(read_file node2 /run/durable)
-	expect_eq "its last durable file" "$(on_sh node "sort -u /mnt/data/churn/$durable | head -n 1")" \
-		"$durable"
+	on_sh node "yes $durable | head -c 64K | cmp - /mnt/data/churn/$durable"
 
 	reset_node2
 	join node2

@@ -77,7 +77,8 @@ preemption_waits_for_the_victims_write()
 	expect_letter Y
 	expect_eq "the status" \
 		"$(on target rblk status --json | jq -c '.exports[0] | [.reservation, .registrants]')" \
-		'["write-exclusive",[{"host":"target","key":"0x2","holds":true}]]'
+		"$(jq -c '["write-exclusive", [{ host: ., key: "0x2", holds: true }]]' \
+			<<<"\"$(on target uname -n)\"")"
 }
 
 covers_every_path_and_command()
@@ -117,6 +118,7 @@ outlasts_both_hosts()
 	boot_host target
 	export_lasting "$backing"
 	expect_reservation write-exclusive "1 1 node"
+	await "$disk" state live
 	on node rblk detach data
 	on target rblk reload
 	restart_export "$backing"

@@ -137,7 +137,7 @@ status_with_nothing_loaded()
 	expect_eq "the status" "$stdout" "No exports and no volumes."
 	expect_success node status --json
 	expect_json . '{ "schema_version": 1, "exports": [], "volumes": [], "target": null,
-			 "pools": [], "pending": [], "drift": [] }'
+			 "pools": [], "pending": [], "drift": [], "fenced": [] }'
 	expect_nothing_loaded
 }
 
@@ -169,6 +169,7 @@ status_of_both_ends()
 		   "read_only": false, "allow": ["${ADDR[node]}/32", "::1/128"],
 		   "listen": ["$listen"], "id": "$id", "shared": true, "cache": "none", "lease": 7,
 		   "disk_id": null, "pool": null, "owner": null, "encrypt": false,
+		   "fencing": false, "reservation": null, "registrants": [],
 		   "key": null, "health": "unknown", "priority": false, "disk_group": "${backing##*/}",
 		   "stats": { "reads": "number", "writes": "number", "read_bytes": "number",
 		              "written_bytes": "number" },

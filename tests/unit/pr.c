@@ -56,7 +56,9 @@ static void assert_rights(const char *rights)
 
 static void each_type_leaves_its_rights(void **state)
 {
-	static const char *const rights[] = { "wwww", "wrrr", "w---", "wwwr", "www-", "wwwr", "www-" };
+	static const char *const rights[] = {
+		"wwww", "wrrr", "w---", "wwwr", "www-", "wwwr", "www-",
+	};
 
 	for (u32 type = 1; type < ARRAY_SIZE(rights); type++) {
 		assert_int_equal(reserve(A, 1, type), OK);

@@ -7,7 +7,7 @@
 
 #define NOW	1000000
 
-#define HOST(number, text)	(&(struct rblk_host) { { (number) % 256, (number) / 256 }, text })
+#define HOST(number, text)	(&(struct rblk_host) { { number }, text })
 #define NAME(text)		HOST(0, text)
 #define ID(number)		HOST(number, "")
 
@@ -88,8 +88,11 @@ static void a_full_roster_forgets_no_ban(void **state)
 	rblk_roster_ban(&roster, NAME("one"), NOW);
 	rblk_roster_ban(&roster, NAME("two"), NOW);
 	rblk_roster_lift(&roster, NAME("two"));
-	for (int i = 10; i < 10 + RBLK_ROSTER_MAX_HOSTS; i++)
-		assert_true(rblk_roster_enrol(&roster, HOST(i, "many")));
+	for (int i = 0; i < RBLK_ROSTER_MAX_HOSTS; i++) {
+		const struct rblk_host host = { { 0, 1 + i / 256, i % 256 }, "many" };
+
+		assert_true(rblk_roster_enrol(&roster, &host));
+	}
 	assert_int_equal(rblk_roster_standing(&roster, NAME("old")), RBLK_STANDING_UNKNOWN);
 	assert_true(rblk_roster_has_banned(&roster, HOST(2, "two"), NOW));
 

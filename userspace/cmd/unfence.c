@@ -14,7 +14,7 @@ const struct command unfence_command = {
 	.name = "unfence",
 	.operands = { "[ADDR/]HOST" },
 	.summary = "let a fenced host attach again",
-	.details = "Let HOST attach again, after 'rblk fence'. The volumes that it had stay failed.\n"
+	.details = "Let HOST attach again, after 'rblk fence'. Its old volumes stay failed.\n"
 		   "A host that is fenced cannot ask this of a target.",
 	.options = {
 		{ "unknown", .flag = &order.may_be_unknown,

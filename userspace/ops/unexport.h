@@ -19,7 +19,7 @@ bool unexport_would_strand_hosts(const struct export_state *export);
 /* The caller has the lock of the name. Returns an exit status. */
 int unexport(const char *name, enum stop_mode mode);
 
-/* Likewise, unless it is in use, for one that is about to be made anew. It keeps its reservation. */
+/* Likewise, unless it is in use, for one that is to be made anew. It keeps its reservation. */
 int unexport_to_remake(const char *name);
 
 /* At shutdown: side by side, and with STOP_SUSPEND_OR_FORCE. Returns an exit status. */

@@ -171,14 +171,6 @@ const struct export_setting export_setting_table[] = {
 		.help = "admit many writers, for a cluster file system",
 		.is_mode = true,
 	}, {
-		.name = "fencing",
-		.field = { "fencing", FLAG_FIELD(struct export_settings, fencing),
-			   .may_be_absent = true },
-		.places = AS_FLAG | IN_FILE | WHILE_RUNNING,
-		.help = "let its writers fence any host of this target",
-		.set_value_name = "yes|no",
-		.is_mode = true,
-	}, {
 		.name = "priority",
 		.field = { "priority", FLAG_FIELD(struct export_settings, priority) },
 		.places = AS_FLAG | IN_FILE | OF_POOL,
@@ -229,6 +221,14 @@ const struct export_setting export_setting_table[] = {
 		.set_help = "after how long a writer may replace a silent one",
 		.heading = "LEASE",
 		.unit = " s",
+	}, {
+		.name = "fencing",
+		.field = { "fencing", FLAG_FIELD(struct export_settings, fencing),
+			   .may_be_absent = true },
+		.places = AS_FLAG | IN_FILE | WHILE_RUNNING,
+		.help = "let its writers fence any host of this target",
+		.set_value_name = "yes|no",
+		.is_mode = true,
 	}, {
 		.name = "pool",
 		.field = { "pool", OPTIONAL_TEXT_FIELD(struct export_settings, pool),

@@ -25,7 +25,7 @@ put_letter()
 expect_letter()
 {
 	expect_eq "the block" \
-		"$(on target dd if="$backing" bs=4k count=1 iflag=direct status=none | tr -s A-Z)" "$1"
+		"$(on target dd if="$backing" bs=4k count=1 iflag=direct status=none | tr -s XYZ)" "$1"
 }
 
 # stall_letter HOST DISK LETTER: starts a job of that name, whose write stays in a stall_disk

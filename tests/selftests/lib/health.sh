@@ -7,7 +7,8 @@
 KERNEL_TROUBLE='WARNING:|BUG[: ]|Oops|Call Trace:|general protection|blocked for more than'
 KERNEL_TROUBLE+='|detected stall|soft lockup|pagealloc: |UBSAN:|list_(add|del) corruption'
 
-STATE_FILES='/var/lib/rblk/*.state* /var/lib/rblk/*.scratch /var/lib/rblk/*.roster'
+STATE_FILES='/var/lib/rblk/*.state* /var/lib/rblk/*.scratch'
+ROSTER=/var/lib/rblk/hosts.roster
 
 # Runs on a host. Prints the number of QPs, CQs, PDs, MRs and cm_ids.
 rdma_resources()
@@ -87,7 +88,7 @@ resources_are_back()
 
 host_check()
 {
-	local status=0
+	local files=$STATE_FILES status=0
 
 	if ! on "$1" true; then
 		echo "FAILED: $1 does not answer"
@@ -106,7 +107,9 @@ host_check()
 	fi
 	# udev may still have a volume open.
 	((DEDICATED)) || on "$1" udevadm settle --timeout=10
-	if ! on "$1" unload_modules || ! on "$1" empty_folder "$WORK" "$STATE_FILES"; then
+	# A real host's roster may have fences of its own.
+	((!DEDICATED)) || files+=" $ROSTER"
+	if ! on "$1" unload_modules || ! on "$1" empty_folder "$WORK" "$files"; then
 		echo "FAILED: the modules or files of $1 cannot be removed"
 		status=1
 	fi
