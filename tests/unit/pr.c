@@ -49,7 +49,7 @@ static void assert_rights(const char *rights)
 {
 	char found[STRANGER + 1] = "";
 
-	for (u8 host = A; host <= STRANGER; host++)
+	for (int host = A; host <= STRANGER; host++)
 		found[host - A] = "-rw"[rblk_pr_right(&pr, ID(host))];
 	assert_string_equal(found, rights);
 }
@@ -151,7 +151,7 @@ static void a_report_has_room_for_all(void **state)
 {
 	struct rblk_wire_pr_report report = {};
 
-	for (u8 host = STRANGER; host <= RBLK_MAX_REGISTRANTS; host++)
+	for (int host = STRANGER; host <= RBLK_MAX_REGISTRANTS; host++)
 		assert_int_equal(enrol(host, 0, host), OK);
 	assert_int_equal(enrol(200, 0, 200), RBLK_CONTROL_NO_RESOURCES);
 	assert_int_equal(enrol(A, 1, 100), OK);

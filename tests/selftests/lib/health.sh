@@ -88,7 +88,7 @@ resources_are_back()
 
 host_check()
 {
-	local files=$STATE_FILES status=0
+	local leavings=$STATE_FILES status=0
 
 	if ! on "$1" true; then
 		echo "FAILED: $1 does not answer"
@@ -108,8 +108,8 @@ host_check()
 	# udev may still have a volume open.
 	((DEDICATED)) || on "$1" udevadm settle --timeout=10
 	# A real host's roster may have fences of its own.
-	((!DEDICATED)) || files+=" $ROSTER"
-	if ! on "$1" unload_modules || ! on "$1" empty_folder "$WORK" "$files"; then
+	((!DEDICATED)) || leavings+=" $ROSTER"
+	if ! on "$1" unload_modules || ! on "$1" empty_folder "$WORK" "$leavings"; then
 		echo "FAILED: the modules or files of $1 cannot be removed"
 		status=1
 	fi
