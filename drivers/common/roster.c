@@ -72,6 +72,12 @@ static struct rblk_roster_host *find(struct rblk_roster *roster, const struct rb
 	return NULL;
 }
 
+static void drop(struct rblk_roster *roster, struct rblk_roster_host *entry)
+{
+	roster->head.nr_hosts = cpu_to_le32(count_of(roster) - 1);
+	memmove(entry, entry + 1, (end_of(roster) - entry) * sizeof(*entry));
+}
+
 /* The oldest that was never banned, or else the one whose ban is longest past. */
 static bool forget_one(struct rblk_roster *roster)
 {
@@ -83,8 +89,7 @@ static bool forget_one(struct rblk_roster *roster)
 			oldest = entry;
 	if (!oldest)
 		return false;
-	roster->head.nr_hosts = cpu_to_le32(count_of(roster) - 1);
-	memmove(oldest, oldest + 1, (end_of(roster) - oldest) * sizeof(*oldest));
+	drop(roster, oldest);
 	return true;
 }
 
@@ -102,9 +107,58 @@ static struct rblk_roster_host *add(struct rblk_roster *roster, const struct rbl
 	return entry;
 }
 
+static bool has_moved_on(const struct rblk_roster *roster, const struct rblk_roster_host *entry)
+{
+	const char *latest = rblk_roster_name(roster, entry->id);
+
+	return *latest && !has_name(entry, latest);
+}
+
+static bool is_taken(const struct rblk_roster *roster, const char *name)
+{
+	const struct rblk_roster_host *entry;
+
+	for (entry = roster->hosts; entry < end_of(roster); entry++)
+		if (has_name(entry, name) && is_id(entry->id) && !has_moved_on(roster, entry))
+			return true;
+	return false;
+}
+
+/* Of the names that @host has had or now has. The time of a ban stays, under its id alone. */
+static void give_up_names(struct rblk_roster *roster, const struct rblk_host *host)
+{
+	struct rblk_roster_host *entry = roster->hosts;
+
+	while (entry < end_of(roster)) {
+		if (!fits(entry, host) || has_flag(entry, RBLK_ROSTER_BANNED) ||
+		    !has_moved_on(roster, entry) || !is_taken(roster, (const char *)entry->name)) {
+			entry++;
+		} else if (entry->banned_at) {
+			memset(entry->name, 0, sizeof(entry->name));
+			entry->flags = 0;
+		} else {
+			drop(roster, entry);
+		}
+	}
+}
+
 bool rblk_roster_enrol(struct rblk_roster *roster, const struct rblk_host *host)
 {
-	return (is_id(host->id) || *host->name) && !find(roster, host) && add(roster, host);
+	struct rblk_roster_host *entry = find(roster, host), before = {};
+
+	if (entry ? !*host->name || !has_moved_on(roster, entry) : !is_id(host->id) && !*host->name)
+		return false;
+	if (entry) {
+		before = *entry;
+		drop(roster, entry);
+	}
+	entry = add(roster, host);
+	if (!entry)
+		return false;
+	entry->flags = before.flags;
+	entry->banned_at = before.banned_at;
+	give_up_names(roster, host);
+	return true;
 }
 
 u32 rblk_roster_stamp(const struct rblk_roster *roster, u32 now)

@@ -3,7 +3,8 @@
  * The hosts that a target has met, and its bans. A ban is what "rblk fence" leaves behind.
  *
  * A cluster knows a node by its name, which the node may not have had when it attached.
- * So a ban of a name also covers every id that has been met under that name.
+ * So a ban of a name also covers every id that has been met under that name, unless the id
+ * has since moved on to another name, and left this one to another id.
  */
 #ifndef RBLK_ROSTER_H
 #define RBLK_ROSTER_H
@@ -23,7 +24,10 @@ struct rblk_host {
 	char name[RBLK_NAME_SIZE];	/* empty for none */
 };
 
-/* Returns whether the roster has changed. A full one forgets a host that is not banned. */
+/*
+ * Makes its name the latest of its id. Returns whether the roster has changed. A full one
+ * forgets a host that is not banned.
+ */
 bool rblk_roster_enrol(struct rblk_roster *roster, const struct rblk_host *host);
 
 /* Each returns whether the roster has changed. @now is in seconds since 1970. */

@@ -49,7 +49,8 @@ int rblk_handshake_greet(struct rblk_conn *conn, unsigned long connect_deadline,
 			 unsigned long deadline)
 {
 	u64 features = RBLK_FEATURE_HOST_ID | RBLK_FEATURE_CREDITS | RBLK_FEATURE_GATHER |
-		       RBLK_FEATURE_LINEAGE | RBLK_FEATURE_POOLS | RBLK_FEATURE_PR;
+		       RBLK_FEATURE_LINEAGE | RBLK_FEATURE_POOLS | RBLK_FEATURE_BANS |
+		       RBLK_FEATURE_PR;
 	int err;
 
 	if (conn->volume->encrypts)

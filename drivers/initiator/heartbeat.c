@@ -7,6 +7,7 @@
 #include <linux/atomic.h>
 #include <linux/jiffies.h>
 #include <linux/spinlock.h>
+#include <linux/utsname.h>
 #include <linux/workqueue.h>
 
 #include <common/attached.h>
@@ -142,6 +143,9 @@ static void rblk_beat(struct work_struct *work)
 	struct rblk_conn *conn = container_of(work, struct rblk_conn, heartbeat.work.work);
 	struct rblk_wire_ping ping = rblk_freeze_report(conn);
 
+	/* A cluster fences by a name, which this host may have been given since it attached. */
+	if (rblk_conn_has(conn, RBLK_FEATURE_BANS))
+		strscpy((char *)ping.host_name, init_utsname()->nodename, RBLK_NAME_SIZE);
 	rblk_hctxs_poll(conn->volume);
 	rblk_judge_beat(conn);
 	rblk_silence_note_ping(&conn->heartbeat.silence, rblk_control_ping(&conn->control, &ping));

@@ -5,16 +5,19 @@
  * written more than a lease after it was last here, it must never resume:
  *
  *  - It is revoked when it has been away for the lease, unless the fault may be ours. So some
- *    other writer must have been here for as long as a node can take to find us again.
+ *    other writer must have been here for as long as a node can take to find us again,
+ *    and we must not be turning it away for want of room.
  *  - From the end of its lease, all writes wait until it is back, or until it is out of the
  *    state file and its last bio has ended.
  *  - We cannot tell for how long we have been down, or paused. So the writes of a new
  *    connection wait until every writer has been heard since. A host that has only just
- *    attached is spared that if some other is free to write.
+ *    attached waits only until one that is free to write has been heard.
  *
  * A write waits at its host, which is told AGAIN. Time is counted in ticks, so that a
  * stall of this host is nobody's absence.
  */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <common/text.h>
 #include <rblk/fabric.h>
 
@@ -28,6 +31,8 @@
 #include "record.h"
 
 #define RBLKT_ABSENCE_TICK_MS	200U
+/* More than a node waits before it asks again. */
+#define RBLKT_EXCUSE_MS		6000U
 
 /* Only these can have writes to send again. */
 static bool rblkt_is_sharer(const struct rblkt_attachment *attachment)
@@ -65,6 +70,7 @@ static void rblkt_count_absences(struct rblkt_export *export)
 	list_for_each_entry(each, &export->attachments, entry) {
 		if (!rblkt_is_sharer(each))
 			continue;
+		each->kept_out_ms -= min(each->kept_out_ms, RBLKT_ABSENCE_TICK_MS);
 		if (!rblkt_is_here(each)) {
 			rblkt_add_tick(&each->absent_ms);
 			continue;
@@ -89,7 +95,7 @@ static void rblkt_revoke_absent(struct rblkt_export *export)
 	if (absences->witnessed_ms < max(lease_ms, RBLKT_CONTEST_MS))
 		return;
 	list_for_each_entry_safe(each, next, &export->attachments, entry) {
-		if (!rblkt_is_sharer(each) || each->absent_ms < lease_ms)
+		if (!rblkt_is_sharer(each) || each->absent_ms < lease_ms || each->kept_out_ms)
 			continue;
 		rblkt_attachment_hang_up(each, "it was away for too long");
 		rblkt_attachment_revoke(each, "was away past its lease while the others went on");
@@ -119,22 +125,51 @@ static unsigned int rblkt_all_here_ms(struct rblkt_export *export)
 	return longest;
 }
 
+/* Returns the ms since any host was heard that is free to write, or UINT_MAX. */
+static unsigned int rblkt_free_writer_ms(const struct rblkt_export *export)
+{
+	const struct rblkt_attachment *each;
+	unsigned int shortest = UINT_MAX;
+	const struct rblkt_conn *conn;
+
+	list_for_each_entry(each, &export->attachments, entry) {
+		if (!rblkt_is_sharer(each))
+			continue;
+		list_for_each_entry(conn, &each->conns, attachment_entry)
+			if (rblkt_conn_works(conn) && !conn->is_unvetted)
+				shortest = min(shortest, rblk_ms_since(READ_ONCE(conn->heard)));
+	}
+	return shortest;
+}
+
+static void rblkt_tell_of_hold(struct rblkt_export *export, bool holding)
+{
+	if (holding != export->absences.holding)
+		pr_notice_ratelimited("%s: %s\n", rblkt_export_name(export), holding ?
+				      "all writes wait, until a writer that is away is back or evicted" :
+				      "writes go on");
+	export->absences.holding = holding;
+}
+
 /* Returns whether any write must wait. */
 static bool rblkt_let_writes_go(struct rblkt_export *export)
 {
 	unsigned int all_here_ms = rblkt_all_here_ms(export);
+	unsigned int free_writer_ms = rblkt_free_writer_ms(export);
 	const struct rblkt_attachment *each;
 	struct rblkt_conn *conn;
 	bool any = false;
 
+	rblkt_tell_of_hold(export, !all_here_ms);
 	list_for_each_entry(each, &export->attachments, entry) {
 		if (each->read_only)
 			continue;
 		list_for_each_entry(conn, &each->conns, attachment_entry) {
+			unsigned int age_ms = rblk_ms_since(conn->admitted_at);
 			bool waits;
 
-			if (all_here_ms && (export->nr_writers == 1 ||
-					    all_here_ms < rblk_ms_since(conn->admitted_at)))
+			if (all_here_ms && (export->nr_writers == 1 || all_here_ms < age_ms ||
+					    (conn->is_newcomer && free_writer_ms < age_ms)))
 				conn->is_unvetted = false;
 			waits = !all_here_ms || conn->is_unvetted;
 			rblkt_conn_restrain(conn, RBLKT_WRITES_WAIT, waits);
@@ -165,20 +200,9 @@ static void rblkt_absences_work(struct work_struct *work)
 	rblkt_drop_lock();
 }
 
-static bool rblkt_any_may_write(const struct rblkt_export *export)
+void rblkt_absences_excuse(struct rblkt_attachment *attachment)
 {
-	const struct rblkt_attachment *each;
-	const struct rblkt_conn *conn;
-
-	list_for_each_entry(each, &export->attachments, entry) {
-		if (!rblkt_is_sharer(each))
-			continue;
-		list_for_each_entry(conn, &each->conns, attachment_entry)
-			if (rblkt_conn_works(conn) &&
-			    !(conn->params.restraints & RBLKT_WRITES_WAIT))
-				return true;
-	}
-	return false;
+	attachment->kept_out_ms = RBLKT_EXCUSE_MS;
 }
 
 void rblkt_absences_admit(struct rblkt_conn *conn)
@@ -192,8 +216,9 @@ void rblkt_absences_admit(struct rblkt_conn *conn)
 	    (export->nr_writers == 1 && !absences->revoking))
 		return;
 	conn->admitted_at = jiffies;
-	conn->is_unvetted = conn->attachment->established || !rblkt_any_may_write(export);
-	rblkt_conn_restrain(conn, RBLKT_WRITES_WAIT, conn->is_unvetted);
+	conn->is_newcomer = !conn->attachment->established;
+	conn->is_unvetted = true;
+	rblkt_conn_restrain(conn, RBLKT_WRITES_WAIT, true);
 	if (absences->watching)
 		return;
 	absences->witnessed_ms = 0;
@@ -210,4 +235,5 @@ void rblkt_absences_stop(struct rblkt_absences *absences)
 	cancel_delayed_work_sync(&absences->work);
 	absences->watching = false;
 	absences->revoking = false;
+	absences->holding = false;
 }

@@ -160,11 +160,13 @@ static enum rblk_control_status rblkt_resume(struct rblkt_conn *conn,
 	}
 
 	WRITE_ONCE(attachment->heard, jiffies);
-	if (attachment->nr_conns >= RBLKT_MAX_CONNS)
-		return rblkt_send_home(conn, attachment->export, held);
-	status = rblkt_find_memory(conn, attachment->export, attachment, held);
-	if (status != RBLK_CONTROL_OK)
+	status = attachment->nr_conns >= RBLKT_MAX_CONNS ?
+		 rblkt_send_home(conn, attachment->export, held) :
+		 rblkt_find_memory(conn, attachment->export, attachment, held);
+	if (status != RBLK_CONTROL_OK) {
+		rblkt_absences_excuse(attachment);
 		return status;
+	}
 	conn->params.read_only |= attachment->read_only;
 	rblkt_learn_host_id(attachment, rblkt_host_id(conn, request));
 	rblkt_attachment_add_conn(attachment, conn);
@@ -350,6 +352,7 @@ rblkt_admit_locked(struct rblkt_conn *conn, const struct rblk_wire_control *requ
 		status = rblkt_join(conn, request, answer);
 		if (status != RBLK_CONTROL_OK)
 			return status;
+		rblkt_hear_name(conn->attachment, request->attach.host_name);
 	} else if (!rblk_signed_by(conn->key, &conn->greeting, request, NULL)) {
 		return RBLK_CONTROL_WRONG_KEY;
 	}
@@ -362,6 +365,7 @@ rblkt_admit_locked(struct rblkt_conn *conn, const struct rblk_wire_control *requ
 	rblkt_disk_params(conn->attachment->export, &conn->params);
 	rblkt_absences_admit(conn);
 	rblkt_pr_restrain(conn);
+	conn->heard = jiffies;
 	conn->admitted = true;
 	rblkt_accept_io_queues(conn);
 	rblkt_conn_watch(conn, clamp_t(u32, le32_to_cpu(request->attach.silence_ms),

@@ -32,6 +32,7 @@ struct rblkt_attachment {
 	struct rblkt_export *export;
 	int index;
 	char host[RBLK_NAME_SIZE];
+	char later_name[RBLK_NAME_SIZE];	/* that its host has given since, or empty */
 	uuid_t host_id;			/* null if the host gave none */
 	uuid_t uuid;
 	bool read_only;
@@ -53,6 +54,7 @@ struct rblkt_attachment {
 	unsigned long contested_since;	/* rivals have kept asking from then */
 	unsigned long contested_until;	/* and the next is due by then */
 	unsigned int absent_ms;		/* of a writer that shares its export; see absence.c */
+	unsigned int kept_out_ms;	/* for which its absence is yet to count as our doing */
 	u64 pr_done;			/* the serial of its last change to the reservation */
 	u64 pr_latest;			/* that of its last request, since the export started */
 	enum rblk_control_status pr_status;	/* the answer to that */

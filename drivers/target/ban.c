@@ -32,6 +32,7 @@
 struct rblkt_ban {
 	enum rblk_ban_action action;
 	bool may_be_unknown;
+	bool is_applied;		/* so that it does not undo a later one while it waits */
 	const char *text;		/* a legal name, which may spell an id */
 	const char *asker;		/* for the log */
 	struct rblk_host subject;
@@ -49,29 +50,53 @@ static struct rblk_host rblkt_host_from_wire(const u8 *id, const u8 *name)
 	return host;
 }
 
+/* Under its host's latest name. */
 static struct rblk_host rblkt_host_of(const struct rblkt_attachment *attachment)
 {
-	return rblkt_host_from_wire(attachment->host_id.b, (const u8 *)attachment->host);
+	const char *name = rblk_roster_name(rblkt_roster, attachment->host_id.b);
+	struct rblk_host host = {};
+
+	if (!*name)
+		name = *attachment->later_name ? attachment->later_name : attachment->host;
+	export_uuid(host.id, &attachment->host_id);
+	strscpy(host.name, name, sizeof(host.name));
+	return host;
 }
 
-/* For one that a grant has admitted. Returns false if it is banned, and otherwise enrols it. */
+/* If its name is banned, so is its id from now on, with all that it has attached. */
+static void rblkt_enrol_host(const struct rblk_host *host)
+{
+	struct rblk_host name = {};
+
+	rblkt_roster_enrol(host);
+	strscpy(name.name, host->name, sizeof(name.name));
+	if (rblk_roster_bans(rblkt_roster, &name) &&
+	    rblk_roster_ban(rblkt_roster, &name, ktime_get_real_seconds())) {
+		rblkt_roster_record_bans();
+		rblkt_bans_enforce();
+	}
+}
+
+/* For one that a grant has admitted. Enrols it, and returns false if it is banned. */
 bool rblkt_meet_host(const u8 id[RBLK_UUID_SIZE], const u8 name[RBLK_NAME_SIZE])
 {
 	struct rblk_host host = rblkt_host_from_wire(id, name);
 
 	lockdep_assert_held(&rblkt_lock);
 
-	if (rblk_roster_bans(rblkt_roster, &host))
-		return false;
-	rblkt_roster_enrol(&host);
-	return true;
+	rblkt_enrol_host(&host);
+	return !rblk_roster_bans(rblkt_roster, &host);
 }
 
 u32 rblkt_ban_stamp(void)
 {
+	u32 stamp = rblk_roster_stamp(rblkt_roster, ktime_get_real_seconds());
+
 	lockdep_assert_held(&rblkt_lock);
 
-	return rblk_roster_stamp(rblkt_roster, ktime_get_real_seconds());
+	/* So that the next ban is later, even if the clock is set back. */
+	rblkt_roster->head.latest_ban = cpu_to_le32(stamp);
+	return stamp;
 }
 
 static void rblkt_enforce(struct rblkt_attachment *attachment, void *unused)
@@ -80,7 +105,7 @@ static void rblkt_enforce(struct rblkt_attachment *attachment, void *unused)
 
 	if (attachment->banned || !rblk_roster_has_banned(rblkt_roster, &host, attachment->stamp))
 		return;
-	/* If its export is not running, its connections have been ended already. */
+	/* If its export is not running, its connections are ending already. */
 	if (attachment->export->state == RBLKT_RUNNING)
 		rblkt_attachment_ban(attachment);
 }
@@ -88,6 +113,18 @@ static void rblkt_enforce(struct rblkt_attachment *attachment, void *unused)
 void rblkt_bans_enforce(void)
 {
 	rblkt_attachments_visit(rblkt_enforce, NULL);
+}
+
+/* For an attachment that has a connection. Bans it, if that name has been banned since it began. */
+void rblkt_hear_name(struct rblkt_attachment *attachment, const u8 name[RBLK_NAME_SIZE])
+{
+	struct rblk_host host = rblkt_host_from_wire(attachment->host_id.b, name);
+
+	lockdep_assert_held(&rblkt_lock);
+
+	strscpy(attachment->later_name, host.name, sizeof(attachment->later_name));
+	rblkt_enrol_host(&host);
+	rblkt_enforce(attachment, NULL);
 }
 
 /* For an export that has just begun to run, before the lock is dropped. */
@@ -163,7 +200,9 @@ static enum rblk_control_status rblkt_ban_step(struct rblkt_ban *ban)
 	lockdep_assert_held(&rblkt_lock);
 
 	rblkt_attachments_visit(rblkt_recall, &ban->subject);
-	rblkt_ban_apply(ban);
+	if (!ban->is_applied)
+		rblkt_ban_apply(ban);
+	ban->is_applied = true;
 	ban->standing = rblk_roster_standing(rblkt_roster, &ban->subject);
 	if (ban->standing == RBLK_STANDING_UNKNOWN)
 		return ban->may_be_unknown && ban->action != RBLK_BAN_IMPOSE ?
@@ -191,7 +230,7 @@ static enum rblk_control_status rblkt_may_ban(struct rblkt_conn *conn,
 	struct rblkt_export *export = NULL;
 
 	while ((export = rblkt_export_after(export))) {
-		if (!export->settings.fencing ||
+		if (!export->settings.fencing || export->settings.read_only ||
 		    !rblkt_listen_covers(&export->settings.listen, &conn->local))
 			continue;
 		status = rblkt_authenticate(&export->settings.allow, &export->keys, conn, request);
@@ -214,7 +253,7 @@ static enum rblk_control_status rblkt_ban_if_entitled(struct rblkt_ban *ban,
 
 	if (ban->action != RBLK_BAN_INQUIRE && rblk_roster_suspects(rblkt_roster, asker))
 		return RBLK_CONTROL_BANNED;
-	rblkt_roster_enrol(asker);
+	rblkt_enrol_host(asker);
 	/* It could never be told that this was done. */
 	if (ban->action == RBLK_BAN_IMPOSE &&
 	    ((*subject->name && !strcasecmp(subject->name, asker->name)) ||
@@ -234,6 +273,7 @@ enum rblk_control_status rblkt_ban_for_host(struct rblkt_conn *conn,
 		.may_be_unknown	= le32_to_cpu(wire->flags) & RBLK_BAN_MAY_BE_UNKNOWN,
 		.text		= (const char *)wire->subject,
 		.asker		= asker.name,
+		.is_applied	= !memcmp(wire, &conn->awaited_ban, sizeof(*wire)),
 	};
 	enum rblk_control_status status;
 
@@ -246,6 +286,7 @@ enum rblk_control_status rblkt_ban_for_host(struct rblkt_conn *conn,
 	if (status == RBLK_CONTROL_OK)
 		status = rblkt_ban_if_entitled(&ban, &asker);
 	rblkt_drop_lock();
+	conn->awaited_ban = status == RBLK_CONTROL_TRY_AGAIN ? *wire : (struct rblk_wire_ban) {};
 	if (status == RBLK_CONTROL_OK)
 		answer->standing = cpu_to_le32(ban.standing);
 	return status;
@@ -270,6 +311,8 @@ static int rblkt_ban_await(struct rblkt_ban *ban, struct rblk_reason *why)
 	if (status == RBLK_CONTROL_CANNOT_RECORD)
 		return rblk_explain(why, -EIO, "that is done, but would not outlast a restart: %s",
 				    ban->why.text);
+	if (ban->action == RBLK_BAN_IMPOSE && ban->standing == RBLK_STANDING_FREE)
+		return rblk_explain(why, -ECANCELED, "it was unfenced before that was done");
 	return 0;
 }
 

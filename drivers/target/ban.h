@@ -7,11 +7,13 @@
 
 struct rblk_reason;
 struct rblkt_attachment;
+struct rblkt_attachment;
 struct rblkt_conn;
 struct rblkt_export;
 
 /* Under rblkt_lock. */
 bool rblkt_meet_host(const u8 id[RBLK_UUID_SIZE], const u8 name[RBLK_NAME_SIZE]);
+void rblkt_hear_name(struct rblkt_attachment *attachment, const u8 name[RBLK_NAME_SIZE]);
 u32 rblkt_ban_stamp(void);
 void rblkt_bans_enforce(void);
 void rblkt_bans_enforce_on(struct rblkt_export *export);

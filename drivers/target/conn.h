@@ -42,11 +42,14 @@ struct rblkt_conn {
 	u64 trial_version;		/* of the state file, before it replaces anyone */
 	unsigned int nr_refusals;
 	struct rblk_greeting greeting;
+	u8 host_name[RBLK_NAME_SIZE];	/* in its latest PING */
+	struct rblk_wire_ban awaited_ban;	/* has taken effect, but is not yet complete */
 	struct rblk_key *key;		/* that it has proved; constant once it signs or attaches */
 
 	struct delayed_work watchdog;
 	unsigned int silence_ms;
 	atomic_t silent_ticks;
+	unsigned long heard;		/* in jiffies, once it is admitted */
 
 	/* Set under rblkt_lock, until the QP group fails. */
 	struct hlist_node entry;
@@ -61,6 +64,7 @@ struct rblkt_conn {
 	struct rblkt_params params;
 	unsigned long admitted_at;	/* if it writes to a shared export */
 	bool is_unvetted;		/* some other writer has not been heard since then */
+	bool is_newcomer;		/* its attachment was new, and so has no old writes */
 
 	bool settled;			/* its last bio has ended; under rblkt_lock */
 	bool aborted;			/* a preemption waits for that; likewise */

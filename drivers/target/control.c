@@ -150,6 +150,17 @@ static u64 rblkt_idle_queues(struct rblkt_conn *conn)
 	return idle;
 }
 
+static void rblkt_follow_name(struct rblkt_conn *conn, const struct rblk_wire_ping *ping)
+{
+	if (!(conn->features & RBLK_FEATURE_BANS) ||
+	    !memcmp(conn->host_name, ping->host_name, RBLK_NAME_SIZE))
+		return;
+	memcpy(conn->host_name, ping->host_name, RBLK_NAME_SIZE);
+	rblkt_take_lock();
+	rblkt_hear_name(conn->attachment, conn->host_name);
+	rblkt_drop_lock();
+}
+
 static enum rblk_control_status
 rblkt_ping(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 	   struct rblk_wire_control *answer)
@@ -159,6 +170,7 @@ rblkt_ping(struct rblkt_conn *conn, const struct rblk_wire_control *request,
 
 	if (!conn->admitted)
 		return RBLK_CONTROL_OK;
+	rblkt_follow_name(conn, &request->ping);
 	if (READ_ONCE(conn->attachment->leaving)) {
 		rblkt_take_lock();
 		rblkt_name_successor(export, conn->attachment->read_only, &answer->held);
@@ -282,6 +294,7 @@ static void rblkt_control_received(struct rblk_queue *control,
 	/* Nothing that a peer says buys it time, unless it holds the export. */
 	if (conn->admitted && !READ_ONCE(conn->attachment->leaving)) {
 		WRITE_ONCE(conn->attachment->heard, jiffies);
+		WRITE_ONCE(conn->heard, jiffies);
 		atomic_set(&conn->silent_ticks, 0);
 	}
 

@@ -133,21 +133,23 @@ static enum rblk_control_status rblkt_pr_serve(struct rblkt_attachment *asker,
 					       const struct rblk_wire_pr *request,
 					       struct rblk_wire_control *answer)
 {
+	bool is_report = le32_to_cpu(request->action) == RBLK_PR_REPORT;
 	const struct rblkt_export *export = asker->export;
 	enum rblk_control_status status = RBLK_CONTROL_OK;
 
 	/* Its heartbeat tells it why. */
 	if (asker->leaving || export->state != RBLKT_RUNNING)
 		return RBLK_CONTROL_TRY_AGAIN;
-	if (le32_to_cpu(request->action) != RBLK_PR_REPORT)
+	if (!is_report)
 		status = rblkt_pr_change_once(asker, request);
-	if (status != RBLK_CONTROL_OK)
+	if (status != RBLK_CONTROL_OK && status != RBLK_CONTROL_CONFLICT)
 		return status;
-	if (rblkt_pr_aborts(request) && rblkt_pr_aborting(export))
+	/* Whoever learns that a token has gone may start to recover its host's journal. */
+	if ((is_report || rblkt_pr_aborts(request)) && rblkt_pr_aborting(export))
 		return RBLK_CONTROL_TRY_AGAIN;
 
-	/* Nor does a report tell of what a crash could undo. */
-	status = rblkt_record_status(export, export->pr_version, &answer->held);
+	/* Nor does an answer tell of what a crash could undo. */
+	status = rblkt_record_status(export, export->pr_version, &answer->held) ?: status;
 	if (status == RBLK_CONTROL_OK)
 		rblk_pr_report(&export->pr, &answer->pr_report);
 	return status;

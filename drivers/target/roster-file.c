@@ -4,8 +4,8 @@
  * A change of bans is waited for. A new host is not, so a target needs no state directory
  * until it fences.
  *
- * The module can be loaded before that directory is mounted. So the file is looked for at
- * each start of an export, until it has been found or made.
+ * The module can be loaded before that directory is mounted. So the file is read at each start
+ * of an export and before each write, and merged in if it is not one that we know.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -29,9 +29,11 @@ static void rblkt_roster_work(struct work_struct *work);
 static DECLARE_DELAYED_WORK(rblkt_keeper, rblkt_roster_work);
 static DECLARE_WAIT_QUEUE_HEAD(rblkt_roster_looked);
 
-/* Under rblkt_lock. Only the worker changes @is_found and @is_synced, so it reads those without. */
+/* Under rblkt_lock. Only the worker changes the first four, so it reads those without. */
 static struct {
-	bool is_found;		/* the roster has all that the file has */
+	bool is_found;		/* a file has been read or written */
+	__le32 crc;		/* of that */
+	__le32 tried_crc;	/* of the last write, which may have failed halfway */
 	bool is_synced;		/* the last write succeeded */
 	bool is_writing;	/* so it has just looked, and may hang before it can again */
 	u64 looks_asked;
@@ -43,6 +45,29 @@ static struct {
 	u64 version_recorded;
 	struct rblk_reason error;
 } rblkt_file;
+
+static u64 rblkt_roster_record_soon(void)
+{
+	lockdep_assert_held(&rblkt_lock);
+
+	mod_delayed_work(system_long_wq, &rblkt_keeper, 0);
+	return ++rblkt_file.version;
+}
+
+/* One of our own may have bans that have since been lifted. */
+static void rblkt_roster_take_in(const struct rblk_roster *found)
+{
+	if (rblkt_file.is_found &&
+	    (found->head.crc == rblkt_file.crc || found->head.crc == rblkt_file.tried_crc))
+		return;
+	rblk_roster_merge(rblkt_roster, found);
+	rblkt_bans_enforce();
+	rblkt_file.is_found = true;
+	rblkt_file.crc = found->head.crc;
+	/* It may lack our hosts, or one of its copies. */
+	rblkt_file.is_synced = false;
+	rblkt_roster_record_soon();
+}
 
 static void rblkt_roster_look(struct rblk_roster *scratch)
 {
@@ -57,12 +82,9 @@ static void rblkt_roster_look(struct rblk_roster *scratch)
 			rblk_explain(&why, -ENOMEM, "out of memory");
 
 	rblkt_take_lock();
-	if (!err) {
-		rblk_roster_merge(rblkt_roster, scratch);
-		rblkt_bans_enforce();
-		WRITE_ONCE(rblkt_file.is_found, true);
-	}
-	rblkt_file.read_err = err == -ENOENT ? 0 : err;
+	if (!err)
+		rblkt_roster_take_in(scratch);
+	rblkt_file.read_err = err == -ENOENT || rblkt_file.is_found ? 0 : err;
 	if (rblkt_file.read_err)
 		rblkt_file.error = why;
 	WRITE_ONCE(rblkt_file.looks_done, asked);
@@ -98,11 +120,14 @@ static void rblkt_roster_store(struct rblk_roster *scratch)
 	WRITE_ONCE(rblkt_file.is_writing, false);
 	rblkt_file.is_synced = !err;
 	rblkt_file.version_tried = version;
+	if (scratch)
+		rblkt_file.tried_crc = scratch->head.crc;
 	if (err) {
 		rblkt_file.error = why;
 	} else {
 		rblkt_file.version_recorded = version;
-		WRITE_ONCE(rblkt_file.is_found, true);
+		rblkt_file.is_found = true;
+		rblkt_file.crc = rblkt_file.tried_crc;
 	}
 	if (err && rblkt_file.version_recorded < rblkt_file.version_of_bans) {
 		pr_err_ratelimited("%s\n", why.text);
@@ -115,8 +140,7 @@ static void rblkt_roster_work(struct work_struct *work)
 {
 	struct rblk_roster *scratch = kvmalloc(sizeof(*scratch), GFP_KERNEL);
 
-	if (!rblkt_file.is_found)
-		rblkt_roster_look(scratch);
+	rblkt_roster_look(scratch);
 	rblkt_roster_store(scratch);
 	wake_up_all(&rblkt_roster_looked);
 	kvfree(scratch);
@@ -124,8 +148,7 @@ static void rblkt_roster_work(struct work_struct *work)
 
 static bool rblkt_has_looked(u64 look)
 {
-	return READ_ONCE(rblkt_file.is_found) || READ_ONCE(rblkt_file.is_writing) ||
-	       READ_ONCE(rblkt_file.looks_done) >= look;
+	return READ_ONCE(rblkt_file.is_writing) || READ_ONCE(rblkt_file.looks_done) >= look;
 }
 
 int rblkt_roster_load(struct rblk_reason *why)
@@ -135,8 +158,7 @@ int rblkt_roster_load(struct rblk_reason *why)
 
 	rblkt_take_lock();
 	look = ++rblkt_file.looks_asked;
-	if (!rblkt_file.is_found)
-		mod_delayed_work(system_long_wq, &rblkt_keeper, 0);
+	mod_delayed_work(system_long_wq, &rblkt_keeper, 0);
 	rblkt_drop_lock();
 	if (wait_event_killable(rblkt_roster_looked, rblkt_has_looked(look)))
 		return rblk_explain(why, -EINTR, "interrupted while reading the roster");
@@ -147,14 +169,6 @@ int rblkt_roster_load(struct rblk_reason *why)
 		*why = rblkt_file.error;
 	rblkt_drop_lock();
 	return err;
-}
-
-static u64 rblkt_roster_record_soon(void)
-{
-	lockdep_assert_held(&rblkt_lock);
-
-	mod_delayed_work(system_long_wq, &rblkt_keeper, 0);
-	return ++rblkt_file.version;
 }
 
 void rblkt_roster_enrol(const struct rblk_host *host)

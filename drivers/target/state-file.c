@@ -62,7 +62,8 @@ int rblkt_state_read(const char *id, struct rblk_state *state, struct rblk_reaso
 	err = rblk_state_decode(state, rblkt_state_pread, file);
 	if (err == -EUCLEAN) {
 		if (i_size_read(file_inode(file)))
-			pr_warn("%pD is damaged, so no earlier host can resume\n", file);
+			pr_warn("%pD is damaged, so no earlier host can resume, and any reservation is lost\n",
+				file);
 		memset(state, 0, sizeof(*state));
 		err = 0;
 	}

@@ -26,10 +26,10 @@ struct rblk_roster_head {
 	__le32	format;
 	__le32	crc;		/* CRC-32, as in zlib, of the rest of the record */
 	__le32	nr_hosts;
-	__le32	latest_ban;	/* the highest banned_at that there has been */
+	__le32	latest_ban;	/* no banned_at, and no stamp, has been later */
 };
 
-/* A host that has had several names or ids has one of these for each pair. */
+/* A host that has had several names or ids has one for each pair, the latest last. */
 struct rblk_roster_host {
 	__u8	id[RBLK_UUID_SIZE];	/* zero if it gave none */
 	__u8	name[RBLK_NAME_SIZE];

@@ -308,6 +308,8 @@ struct rblk_wire_ping {
 	__le64	freeze_number;
 	__le32	freeze_stage;
 	__le32	reserved;
+	/* With RBLK_FEATURE_BANS. */
+	__u8	host_name[RBLK_NAME_SIZE];	/* as it is now */
 };
 
 /* The answer to a PING, once attached. */

@@ -166,6 +166,31 @@ covers_every_name_and_id()
 	attach data,as=anew
 }
 
+# Only its heartbeats tell of its name.
+follows_a_host_that_is_renamed()
+{
+	export_lasting "$(null_disk)"
+	defer on node hostname node
+	on node hostname localhost
+	disk=$(attach data,host_id=early)
+	on node hostname renamed
+	wait_until 5 on target rblk fence renamed
+	expect_failed "$disk" "has fenced this host"
+	on target rblk unfence renamed
+}
+
+a_waiting_fence_does_not_undo_an_unfence()
+{
+	disk=$(connect "$(stall_disk)")
+	stall_letter node "$disk" X
+	in_background fence on target rblk fence node
+	await "$disk" state failed
+	on target rblk unfence node
+	expect_failure "unfenced before that was done" outcome fence
+	expect_eq "its standing" "$(on target rblk fence --query node)" unfenced
+	release_stalled
+}
+
 refuses_slips()
 {
 	expect_refusal 1 "is not a target; to ask one, write ADDR/node2" node fence node2
@@ -257,14 +282,15 @@ damaged_roster_admits_nobody()
 	expect_working "$(connect "$backing")" "$backing"
 }
 
-# The first export starts before the state directory is mounted.
+# The first export starts, and meets a host, before the state directory is mounted.
 finds_a_roster_that_appears_late()
 {
 	export_disk data "$(null_disk)"
 	on target rblk fence --unknown node
 	on target remove_exports
 	on_sh target "rmmod rblk_target && mv $ROSTER $WORK"
-	export_disk data "$(null_disk)"
+	connect "$(null_disk)" host_id=early
+	wait_until 10 on target test -s $ROSTER
 	on target mv "$WORK/hosts.roster" $ROSTER
 	export_disk later "$(null_disk)"
 	expect_shut_out later
@@ -278,6 +304,8 @@ run_cases \
 	"in_the_lab old_attachment_never_resumes" \
 	"in_the_lab waits_for_an_export_that_is_stopping" \
 	"in_the_lab covers_every_name_and_id" \
+	"in_the_lab follows_a_host_that_is_renamed" \
+	"in_the_lab a_waiting_fence_does_not_undo_an_unfence" \
 	"in_the_lab refuses_slips" \
 	"in_the_lab only_a_writer_with_the_key_may_fence" \
 	"in_the_lab keeps_a_host_out_of_pools" \

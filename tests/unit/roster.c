@@ -37,9 +37,12 @@ static void a_name_covers_its_ids_and_no_namesake_of_theirs(void **state)
 	assert_true(rblk_roster_bans(&roster, HOST(9, "one")));
 	assert_false(rblk_roster_bans(&roster, HOST(2, "localhost")));
 	assert_int_equal(rblk_roster_standing(&roster, ID(1)), RBLK_STANDING_BANNED);
-	assert_int_equal(rblk_roster_standing(&roster, NAME("localhost")), RBLK_STANDING_PARTLY);
 	assert_int_equal(rblk_roster_standing(&roster, NAME("two")), RBLK_STANDING_FREE);
 	assert_false(rblk_roster_ban(&roster, NAME("one"), NOW + 5));
+
+	rblk_roster_enrol(&roster, HOST(3, "two"));
+	rblk_roster_ban(&roster, ID(3), NOW);
+	assert_int_equal(rblk_roster_standing(&roster, NAME("two")), RBLK_STANDING_PARTLY);
 }
 
 static void an_id_covers_no_name(void **state)
@@ -51,6 +54,30 @@ static void an_id_covers_no_name(void **state)
 
 	assert_true(rblk_roster_lift(&roster, NAME("one")));
 	assert_false(rblk_roster_suspects(&roster, HOST(1, "localhost")));
+}
+
+static void a_former_name_covers_a_host_until_another_takes_it(void **state)
+{
+	assert_true(rblk_roster_enrol(&roster, HOST(1, "localhost")));
+	assert_string_equal(rblk_roster_name(&roster, ID(1)->id), "localhost");
+	rblk_roster_ban(&roster, NAME("one"), NOW);
+	assert_true(rblk_roster_bans(&roster, ID(1)));
+	rblk_roster_lift(&roster, NAME("one"));
+
+	assert_true(rblk_roster_enrol(&roster, HOST(3, "one")));
+	assert_false(rblk_roster_enrol(&roster, HOST(3, "one")));
+	rblk_roster_ban(&roster, NAME("one"), NOW + 9);
+	assert_false(rblk_roster_bans(&roster, HOST(1, "localhost")));
+	assert_true(rblk_roster_has_banned(&roster, HOST(1, "localhost"), NOW));
+}
+
+static void a_clone_gives_its_name_back(void **state)
+{
+	rblk_roster_enrol(&roster, HOST(3, "one"));
+	rblk_roster_enrol(&roster, HOST(3, "three"));
+	rblk_roster_ban(&roster, NAME("one"), NOW);
+	assert_true(rblk_roster_bans(&roster, ID(1)));
+	assert_false(rblk_roster_bans(&roster, HOST(3, "three")));
 }
 
 static void hosts_with_no_id_are_not_one_host(void **state)
@@ -141,12 +168,12 @@ static void format_1_is_as_documented(void **state)
 
 	rblk_roster_ban(&roster, NAME("one"), 0x01020303);
 	write_copy(0);
-	assert_int_equal(file.lengths[0], 24 + 5 * 88);
+	assert_int_equal(file.lengths[0], 24 + 4 * 88);
 	assert_memory_equal(bytes, "rblkrost\x01\0\0\0", 12);
-	assert_int_equal(le32toh(roster.head.crc), crc32(0, bytes + 16, 8 + 5 * 88));
-	assert_memory_equal(bytes + 16, "\x05\0\0\0\x04\x03\x02\x01", 8);
-	assert_string_equal((const char *)bytes + 216, "one");
-	assert_memory_equal(bytes + 280, "\x03\0\0\0\x04\x03\x02\x01", 8);
+	assert_int_equal(le32toh(roster.head.crc), crc32(0, bytes + 16, 8 + 4 * 88));
+	assert_memory_equal(bytes + 16, "\x04\0\0\0\x04\x03\x02\x01", 8);
+	assert_string_equal((const char *)bytes + 128, "one");
+	assert_memory_equal(bytes + 192, "\x03\0\0\0\x04\x03\x02\x01", 8);
 	assert_int_equal(decode(), 0);
 	assert_memory_equal(&decoded, &roster, file.lengths[0]);
 }
@@ -192,6 +219,8 @@ int main(void)
 	const struct CMUnitTest cases[] = {
 		CASE(a_name_covers_its_ids_and_no_namesake_of_theirs),
 		CASE(an_id_covers_no_name),
+		CASE(a_former_name_covers_a_host_until_another_takes_it),
+		CASE(a_clone_gives_its_name_back),
 		CASE(hosts_with_no_id_are_not_one_host),
 		CASE(a_stranger_is_not_banned),
 		CASE(a_lifted_ban_still_covers_older_attachments),
