@@ -9,6 +9,7 @@
 # shellcheck source=tests/selftests/lib/peer.sh
 . "$TESTS/selftests/lib/peer.sh"
 
+# The control. The peer checks the node's signature, proofs, frames and checksums.
 correct_target()
 {
 	local port=$PORT options disk
