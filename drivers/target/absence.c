@@ -146,7 +146,7 @@ static void rblkt_tell_of_hold(struct rblkt_export *export, bool holding)
 {
 	if (holding != export->absences.holding)
 		pr_notice_ratelimited("%s: %s\n", rblkt_export_name(export), holding ?
-				      "all writes wait, until a writer that is away is back or evicted" :
+				      "all writes wait until an absent writer is back or evicted" :
 				      "writes go on");
 	export->absences.holding = holding;
 }
