@@ -124,13 +124,13 @@ static bool is_taken(const struct rblk_roster *roster, const char *name)
 	return false;
 }
 
-/* Of the names that @host has had or now has. The time of a ban stays, under its id alone. */
-static void give_up_names(struct rblk_roster *roster, const struct rblk_host *host)
+/* Among the entries that fit @subject. The time of a ban stays, under its id alone. */
+static void give_up_names(struct rblk_roster *roster, const struct rblk_host *subject)
 {
 	struct rblk_roster_host *entry = roster->hosts;
 
 	while (entry < end_of(roster)) {
-		if (!fits(entry, host) || has_flag(entry, RBLK_ROSTER_BANNED) ||
+		if (!fits(entry, subject) || has_flag(entry, RBLK_ROSTER_BANNED) ||
 		    !has_moved_on(roster, entry) || !is_taken(roster, (const char *)entry->name)) {
 			entry++;
 		} else if (entry->banned_at) {
@@ -145,9 +145,13 @@ static void give_up_names(struct rblk_roster *roster, const struct rblk_host *ho
 bool rblk_roster_enrol(struct rblk_roster *roster, const struct rblk_host *host)
 {
 	struct rblk_roster_host *entry = find(roster, host), before = {};
+	struct rblk_host subject = *host;
 
 	if (entry ? !*host->name || !has_moved_on(roster, entry) : !is_id(host->id) && !*host->name)
 		return false;
+	/* Then it has been given up already. Thousands of hosts can have one name. */
+	if (is_taken(roster, host->name))
+		subject.name[0] = '\0';
 	if (entry) {
 		before = *entry;
 		drop(roster, entry);
@@ -157,7 +161,7 @@ bool rblk_roster_enrol(struct rblk_roster *roster, const struct rblk_host *host)
 		return false;
 	entry->flags = before.flags;
 	entry->banned_at = before.banned_at;
-	give_up_names(roster, host);
+	give_up_names(roster, &subject);
 	return true;
 }
 
