@@ -78,8 +78,8 @@ keyless_volume_says_how_to_resume()
 	export_lasting "$backing" --key none
 	disk=$(attach data --key none)
 	restart_export "$backing"
-	await "$disk" path0/error ".*needs a key.*key=none.*"
-	on target rblk set data key=none
+	await "$disk" path0/error ".*needs a key.*rblk set.*"
+	on node rblk set data key=$CLUSTER_KEY
 	expect_working "$disk" "$backing"
 }
 
