@@ -7,6 +7,7 @@
 #include <err.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "epoch.h"
 
@@ -103,6 +104,20 @@ static const char *exchange(struct epoch *epoch, const struct outgoing *message,
 	return sent == 1 ? judge(command, &answer, message->checksum) : "ANSWERED";
 }
 
+/* A newcomer's writes to a shared export wait until another writer has been heard. */
+static const char *insist(struct epoch *epoch, const struct outgoing *message, struct step *step)
+{
+	long deadline_ms = now_ms() + PATIENCE_MS;
+
+	for (;;) {
+		const char *outcome = exchange(epoch, message, step);
+
+		if (strcmp(outcome, "AGAIN") || now_ms() > deadline_ms)
+			return outcome;
+		usleep(50000);
+	}
+}
+
 const char *epoch_command(struct epoch *epoch, struct step *step, int op)
 {
 	struct rblk_wire_command command = {
@@ -123,7 +138,8 @@ const char *epoch_command(struct epoch *epoch, struct step *step, int op)
 
 	memset(buffers.data, 0, length);
 	if (command.op == RBLK_OP_WRITE) {
-		memcpy(buffers.data, pattern(), length);
+		if (!edit(step, "zeroes", false))
+			memcpy(buffers.data, pattern(), length);
 		command.checksum = message.checksum ? crc32c(buffers.data, length) : 0;
 		edit_field(step, "data", &buffers.data[length ? length - 1 : 0], 1);
 		if (protection->encrypts)
@@ -137,7 +153,8 @@ const char *epoch_command(struct epoch *epoch, struct step *step, int op)
 	EDIT(step, command.rkey);
 	EDIT(step, command.address);
 	EDIT(step, command.checksum);
-	outcome = exchange(epoch, &message, step);
+	outcome = edit(step, "insist", false) ? insist(epoch, &message, step) :
+						exchange(epoch, &message, step);
 	if (window)
 		ibv_dealloc_mw(window);
 	return outcome;

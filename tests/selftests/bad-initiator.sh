@@ -21,7 +21,7 @@ refusals()
 
 		# Out of order
 		attach,early=1 discover,early=1 fence,early=1	=> INVALID INVALID INVALID
-		hello,features=0xf9fe hello attach attach	=> OK INVALID OK INVALID
+		hello,features=0xfffe hello attach attach	=> OK INVALID OK INVALID
 		fence discover fence,epoch^1 read		=> INVALID INVALID OK OTHER_DATA
 
 		# With counted credits; without them, the fields are reserved
@@ -43,6 +43,8 @@ refusals()
 
 violations()
 {
+	local let_in=write,zeroes=1,insist=1
+
 	cat <<-END
 		# Truncated
 		hello,size=0					=> ENDED
@@ -85,10 +87,10 @@ violations()
 		hello,features=8 flush,copies=0,payload=512	=> OK ENDED
 
 		# Memory keys
-		keyed-write,rkey^1				=> ENDED
+		$let_in keyed-write,rkey^1			=> OK ENDED
 		keyed-read,rkey^1				=> ENDED
-		keyed-write,address+0x1000000			=> ENDED
-		keyed-write,wrong_access=1			=> ENDED
+		$let_in keyed-write,address+0x1000000		=> OK ENDED
+		$let_in keyed-write,wrong_access=1		=> OK ENDED
 		keyed-read,wrong_access=1			=> ENDED
 		read,invalidate=0x1234				=> ENDED
 
