@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Asking a target to fence another host, to unfence it, or how it stands. */
-#include <linux/jiffies.h>
-#include <linux/sched/signal.h>
 #include <linux/utsname.h>
 
 #include <common/convert.h>
@@ -10,10 +8,6 @@
 
 #include "ban.h"
 #include "query.h"
-
-#define RBLK_BAN_POLL		(HZ / 50)
-/* Well within the time that a target allows a handshake. */
-#define RBLK_BAN_PATIENCE	(4 * HZ)
 
 /* On the stack of rblk_ban(). */
 struct rblk_ban_call {
@@ -70,33 +64,22 @@ static int rblk_ban_refused(struct rblk_query *query, u16 status)
 
 static int rblk_ban_converse(struct rblk_query *query, void *context)
 {
-	unsigned long last = jiffies + RBLK_BAN_PATIENCE;
 	struct rblk_ban_call *call = context;
-	struct rblk_wire_control entry;
-	u16 status;
-	int err;
+	struct rblk_wire_control request = {};
+	int status;
 
 	if (!rblk_control_has(&query->control, RBLK_FEATURE_BANS))
 		return rblk_qp_group_fail(&query->group, -EOPNOTSUPP,
 					  "the rblk of %pISpc is too old to fence a host",
 					  &query->ends.target);
-	export_uuid(call->wire.host_id, &query->identity.host_id);
-	for (;;) {
-		memset(&entry, 0, sizeof(entry));
-		entry.ban = call->wire;
-		err = rblk_control_ban(&query->control, &entry,
-				       query->deadline + RBLK_BAN_PATIENCE);
-		if (err)
-			return err;
-		status = le16_to_cpu(entry.status);
-		if (status != RBLK_CONTROL_TRY_AGAIN || time_after(jiffies, last) ||
-		    signal_pending(current))
-			break;
-		schedule_timeout_interruptible(RBLK_BAN_POLL);
-	}
+	request.ban = call->wire;
+	export_uuid(request.ban.host_id, &query->identity.host_id);
+	status = rblk_query_insist(query, rblk_control_ban, &request);
+	if (status < 0)
+		return status;
 	if (status != RBLK_CONTROL_OK)
 		return rblk_ban_refused(query, status);
-	strscpy(call->answer, rblk_standing_name(le32_to_cpu(entry.standing)),
+	strscpy(call->answer, rblk_standing_name(le32_to_cpu(query->answer.standing)),
 		RBLK_ADMIN_ANSWER_SIZE);
 	return 0;
 }

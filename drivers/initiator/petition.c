@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Bringing the tool's petition to a target, and the ruling back. */
-#include <linux/jiffies.h>
-#include <linux/sched/signal.h>
 #include <linux/utsname.h>
 
 #include <common/reason.h>
 
 #include "petition.h"
 #include "query.h"
-
-#define RBLK_PETITION_POLL	(HZ / 20)
-/* Well within the time that a target allows a handshake. */
-#define RBLK_PETITION_PATIENCE	(4 * HZ)
 
 static_assert(RBLK_RULING_SIZE < RBLK_ADMIN_ANSWER_SIZE);
 
@@ -87,31 +81,21 @@ static void rblk_copy_printable(char *ruling, const u8 field[RBLK_RULING_SIZE])
 
 static int rblk_plead(struct rblk_query *query, void *context)
 {
-	unsigned long last = jiffies + RBLK_PETITION_PATIENCE;
 	const struct rblk_plea *plea = context;
-	struct rblk_wire_control entry;
-	u16 status;
-	int err;
+	struct rblk_wire_control request;
+	int status;
 
 	if (!rblk_control_has(&query->control, RBLK_FEATURE_POOLS))
 		return rblk_qp_group_fail(&query->group, -EOPNOTSUPP,
 					  "the rblk of %pISpc is too old to have pools",
 					  &query->ends.target);
-	for (;;) {
-		rblk_petition_fill(&entry, query, plea);
-		err = rblk_control_petition(&query->control, &entry,
-					    query->deadline + RBLK_PETITION_PATIENCE);
-		if (err)
-			return err;
-		status = le16_to_cpu(entry.status);
-		if (status != RBLK_CONTROL_TRY_AGAIN || time_after(jiffies, last) ||
-		    signal_pending(current))
-			break;
-		schedule_timeout_interruptible(RBLK_PETITION_POLL);
-	}
+	rblk_petition_fill(&request, query, plea);
+	status = rblk_query_insist(query, rblk_control_petition, &request);
+	if (status < 0)
+		return status;
 	if (status != RBLK_CONTROL_OK)
 		return rblk_petition_refused(query, status);
-	rblk_copy_printable(plea->ruling, entry.ruling);
+	rblk_copy_printable(plea->ruling, query->answer.ruling);
 	return 0;
 }
 

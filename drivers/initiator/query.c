@@ -2,6 +2,7 @@
 /* Talking to a target outside any volume's connections, over a control queue made for that. */
 #include <linux/jiffies.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include <common/reason.h>
@@ -11,6 +12,10 @@
 #include "path.h"
 #include "query.h"
 #include "volume.h"
+
+#define RBLK_QUERY_POLL		(HZ / 50)
+/* Well within the time that a target allows a handshake. */
+#define RBLK_QUERY_PATIENCE	(4 * HZ)
 
 /* The failure ends the wait of whoever asked, who then tears the queue down. */
 static void rblk_query_failed(struct rblk_qp_group *group)
@@ -90,4 +95,24 @@ int rblk_query_on_path(const struct rblk_path *path, struct rblk_key *key, rblk_
 	      rblk_query_run(query, converse, context, why);
 	kfree(query);
 	return err;
+}
+
+/* Repeats @request for a while, if told to try again. Returns the last status, or an errno. */
+int rblk_query_insist(struct rblk_query *query, rblk_call_fn call,
+		      const struct rblk_wire_control *request)
+{
+	unsigned long last = jiffies + RBLK_QUERY_PATIENCE;
+	int status, err;
+
+	for (;;) {
+		query->answer = *request;
+		err = call(&query->control, &query->answer, query->deadline + RBLK_QUERY_PATIENCE);
+		if (err)
+			return err;
+		status = le16_to_cpu(query->answer.status);
+		if (status != RBLK_CONTROL_TRY_AGAIN || time_after(jiffies, last) ||
+		    signal_pending(current))
+			return status;
+		schedule_timeout_interruptible(RBLK_QUERY_POLL);
+	}
 }

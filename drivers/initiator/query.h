@@ -21,13 +21,20 @@ struct rblk_query {
 	struct rblk_qp_group group;
 	struct rblk_control control;
 	unsigned long deadline;
+	struct rblk_wire_control answer;	/* to rblk_query_insist() */
 };
 
 /* Has its say on a queue that has been greeted. It explains an error by failing the QP group. */
 typedef int (*rblk_query_fn)(struct rblk_query *query, void *context);
 
+/* Sends @entry, and replaces it with the answer. */
+typedef int (*rblk_call_fn)(struct rblk_control *control, struct rblk_wire_control *entry,
+			    unsigned long deadline);
+
 int rblk_query(const char *target, rblk_query_fn converse, void *context, struct rblk_reason *why);
 int rblk_query_on_path(const struct rblk_path *path, struct rblk_key *key, rblk_query_fn converse,
 		       void *context, struct rblk_reason *why);
+int rblk_query_insist(struct rblk_query *query, rblk_call_fn call,
+		      const struct rblk_wire_control *request);
 
 #endif
