@@ -238,10 +238,7 @@ static enum rblk_control_status rblkt_may_ban(struct rblkt_conn *conn,
 			status = RBLK_CONTROL_NEEDS_KEY;
 		if (status == RBLK_CONTROL_OK && rblkt_right(export, conn) == RBLK_MAY_WRITE)
 			return status;
-		if (status == RBLK_CONTROL_OK)
-			refusal = RBLK_CONTROL_MAY_ONLY_READ;
-		else if (refusal == RBLK_CONTROL_NO_EXPORT || refusal == RBLK_CONTROL_NOT_ALLOWED)
-			refusal = status;
+		refusal = rblkt_better_refusal(refusal, status);
 	}
 	return refusal;
 }

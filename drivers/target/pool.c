@@ -61,10 +61,7 @@ enum rblk_control_status rblkt_pools_admit(struct rblkt_conn *conn,
 		status = rblkt_authenticate(&pool->settings.allow, &pool->keys, conn, request);
 		if (status == RBLK_CONTROL_OK && rblkt_may_change(pool, &conn->peer, conn->key))
 			return status;
-		if (status == RBLK_CONTROL_OK)
-			refusal = RBLK_CONTROL_MAY_ONLY_READ;
-		else if (refusal == RBLK_CONTROL_NO_EXPORT || refusal == RBLK_CONTROL_NOT_ALLOWED)
-			refusal = status;
+		refusal = rblkt_better_refusal(refusal, status);
 	}
 	return refusal;
 }

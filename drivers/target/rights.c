@@ -61,6 +61,20 @@ enum rblk_control_status rblkt_authenticate(const struct rblk_acl *allow,
 	       RBLK_CONTROL_WRONG_KEY : RBLK_CONTROL_NEEDS_KEY;
 }
 
+/*
+ * For a search, from NO_EXPORT on, for grants that let a host write. Some more do not, and
+ * rblkt_authenticate() gave @authenticated for them. Returns the refusal that tells most.
+ */
+enum rblk_control_status rblkt_better_refusal(enum rblk_control_status so_far,
+					      enum rblk_control_status authenticated)
+{
+	if (authenticated == RBLK_CONTROL_OK)
+		return RBLK_CONTROL_MAY_ONLY_READ;
+	if (so_far == RBLK_CONTROL_NO_EXPORT || so_far == RBLK_CONTROL_NOT_ALLOWED)
+		return authenticated;
+	return so_far;
+}
+
 enum rblk_right rblkt_granted(const struct rblk_acl *allow, const struct rblkt_keys *keys,
 			      const struct sockaddr_storage *peer, const struct rblk_key *key)
 {

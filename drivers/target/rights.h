@@ -14,6 +14,8 @@ struct rblkt_keys;
 enum rblk_control_status rblkt_authenticate(const struct rblk_acl *allow,
 					    const struct rblkt_keys *keys, struct rblkt_conn *conn,
 					    const struct rblk_wire_control *request);
+enum rblk_control_status rblkt_better_refusal(enum rblk_control_status so_far,
+					      enum rblk_control_status authenticated);
 enum rblk_right rblkt_granted(const struct rblk_acl *allow, const struct rblkt_keys *keys,
 			      const struct sockaddr_storage *peer, const struct rblk_key *key);
 bool rblkt_has_key_of(const struct rblkt_attachment *attachment, const struct rblkt_conn *conn,
