@@ -146,6 +146,9 @@ int rblkt_roster_read(struct rblk_roster *roster, struct rblk_reason *why)
 
 	if (!err) {
 		err = rblk_roster_decode(roster, rblkt_state_pread, file);
+		if (err == -ENOENT)
+			pr_warn_ratelimited("%pD was never finished, or has been cut short; it fences no host\n",
+					    file);
 		fput(file);
 	}
 	return err && err != -ENOENT ? rblkt_roster_failed(err, why) : err;
