@@ -5,6 +5,7 @@
  *	signing		it agrees to that
  *	encrypt		it agrees to that, and admits nobody without it
  *	credits		it counts them, and gives each queue one tag
+ *	reservations	it answers each request about them with an empty report
  *	volatile	its disk has a cache, which it loses at each ATTACH
  *
  * The step "replay" gives every epoch the first one's answers to HELLO and ATTACH.
@@ -190,6 +191,11 @@ bool serve_control(struct client *client)
 		step = fault_at(client->service, "fence");
 		/* Commands run one at a time, so none is under way. */
 		client_end(client_find(client->service, request.fence.epoch));
+		break;
+	case RBLK_CONTROL_PR:
+		step = fault_at(client->service, "report");
+		EDIT(step, answer.pr_report.type);
+		EDIT(step, answer.pr_report.nr_tokens);
 		break;
 	case RBLK_CONTROL_DETACH:
 		client_end(client);

@@ -144,7 +144,7 @@ static const char *call(struct epoch *epoch, const struct rblk_wire_control *req
 		"OK", "UNKNOWN_OP", "INVALID", "NO_EXPORT", "NOT_ALLOWED", "HELD", "TRY_AGAIN",
 		"NO_RESOURCES", "WRONG_DISK", "REVOKED", "CANNOT_RECORD", "NEEDS_KEY", "WRONG_KEY",
 		"MAY_ONLY_READ", "MEMORY_CAP", "DISK_GONE", "STALE", "NOT_OWNER", "UNATTENDED",
-		"NEEDS_CIPHER", "NO_CIPHER",
+		"NEEDS_CIPHER", "NO_CIPHER", "BANNED", "UNKNOWN_HOST", "ONESELF", "CONFLICT",
 	};
 	int owed = message_send_control(epoch->control, *request, 0, step);
 	struct incoming message;
@@ -201,6 +201,23 @@ const char *epoch_hello(struct epoch *epoch, struct step *step, int op)
 	return judge_features(le64toh(request.hello.features), le64toh(answer.hello.features));
 }
 
+/* While the target says TRY_AGAIN */
+static const char *insist(const char *(*ask)(struct epoch *, const struct rblk_wire_control *,
+					     struct step *, struct rblk_wire_control *),
+			  struct epoch *epoch, const struct rblk_wire_control *request,
+			  struct step *step, struct rblk_wire_control *answer)
+{
+	long deadline_ms = now_ms() + PATIENCE_MS;
+
+	for (;;) {
+		const char *outcome = ask(epoch, request, step, answer);
+
+		if (strcmp(outcome, "TRY_AGAIN") || now_ms() > deadline_ms)
+			return outcome;
+		usleep(10000);
+	}
+}
+
 static const char *call_signed(struct epoch *epoch, const struct rblk_wire_control *request,
 			       struct step *step, struct rblk_wire_control *answer)
 {
@@ -235,6 +252,7 @@ static void fill_attach(struct rblk_wire_attach *attach, const char *export, str
 	EDIT(step, attach->export_name);
 	EDIT(step, attach->host_name);
 	EDIT(step, attach->uuid);
+	EDIT(step, attach->host_id);
 	EDIT(step, attach->flags);
 	EDIT(step, attach->disk_id);
 }
@@ -262,7 +280,6 @@ static void sign_attach(const struct epoch *epoch, struct rblk_wire_control *req
 const char *epoch_attach(struct epoch *epoch, struct step *step, int op)
 {
 	struct rblk_wire_control request = { .op = htole16(RBLK_CONTROL_ATTACH), .body = {} };
-	long deadline_ms = now_ms() + PATIENCE_MS;
 	struct rblk_wire_control answer = {};
 	const char *outcome;
 
@@ -270,12 +287,7 @@ const char *epoch_attach(struct epoch *epoch, struct step *step, int op)
 	sign_attach(epoch, &request, step);
 	if (edit(step, "replay", false))
 		request = recorded.attach;
-	for (;;) {
-		outcome = call_signed(epoch, &request, step, &answer);
-		if (strcmp(outcome, "TRY_AGAIN") || now_ms() > deadline_ms)
-			break;
-		usleep(10000);
-	}
+	outcome = insist(call_signed, epoch, &request, step, &answer);
 	if (strcmp(outcome, "OK"))
 		return outcome;
 	if (le32toh(request.attach.flags) & RBLK_ATTACH_TRIAL)
@@ -296,6 +308,57 @@ static void fill_petition(struct rblk_wire_petition *petition, struct step *step
 	EDIT(step, petition->ticket);
 	EDIT(step, petition->host_name);
 	EDIT(step, petition->text);
+}
+
+/* About the host "victim". "oneself=1" is about the peer, and "blank=1" has no signature. */
+const char *epoch_ban(struct epoch *epoch, struct step *step, int op)
+{
+	static const char *const standings[] = {
+		[RBLK_STANDING_UNKNOWN] = "is:unknown", [RBLK_STANDING_FREE] = "is:free",
+		[RBLK_STANDING_PARTLY] = "is:partly", [RBLK_STANDING_BANNED] = "is:banned",
+	};
+	struct rblk_wire_control request = { .op = htole16(RBLK_CONTROL_BAN), .body = {} };
+	struct rblk_wire_ban *ban = &request.ban;
+	struct rblk_wire_control answer = {};
+	const char *outcome;
+	size_t standing;
+
+	snprintf((char *)ban->host_name, RBLK_NAME_SIZE, "rblk-peer");
+	snprintf((char *)ban->subject, RBLK_NAME_SIZE,
+		 edit(step, "oneself", false) ? "rblk-peer" : "victim");
+	ban->action = htole32(edit(step, "action", op));
+	ban->flags = htole32(edit(step, "ban_flags", 0));
+	EDIT(step, ban->subject);
+	if (!edit(step, "blank", false))
+		sign_request(&epoch->secret, &request);
+	outcome = insist(call_signed, epoch, &request, step, &answer);
+	if (strcmp(outcome, "OK"))
+		return outcome;
+	standing = le32toh(answer.standing);
+	return standing < ARRAY_SIZE(standings) ? standings[standing] : "OTHER_STANDING";
+}
+
+/* If it succeeds, the outcome is the report's GENERATION/TYPE/NR_TOKENS. */
+const char *epoch_pr(struct epoch *epoch, struct step *step, int op)
+{
+	struct rblk_wire_control request = { .op = htole16(RBLK_CONTROL_PR), .body = {} };
+	struct rblk_wire_control answer = {};
+	const struct rblk_wire_pr_report *report = &answer.pr_report;
+	const char *outcome;
+	static char text[40];
+
+	request.pr.action = htole32(edit(step, "action", op));
+	request.pr.flags = htole32(edit(step, "pr_flags", 0));
+	EDIT(step, request.pr.serial);
+	EDIT(step, request.pr.token);
+	EDIT(step, request.pr.other_token);
+	EDIT(step, request.pr.type);
+	outcome = insist(call, epoch, &request, step, &answer);
+	if (strcmp(outcome, "OK"))
+		return outcome;
+	snprintf(text, sizeof(text), "%u/%u/%u", le32toh(report->generation),
+		 le32toh(report->type), le32toh(report->nr_tokens));
+	return text;
 }
 
 /* Any other request. A FENCE is of the epoch put aside, or else of this one. */

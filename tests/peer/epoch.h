@@ -36,6 +36,8 @@ const char *epoch_connect(struct epoch *epoch, struct step *step, int op);
 const char *epoch_hello(struct epoch *epoch, struct step *step, int op);
 const char *epoch_attach(struct epoch *epoch, struct step *step, int op);
 const char *epoch_connect_io(struct epoch *epoch, struct step *step, int op);
+const char *epoch_ban(struct epoch *epoch, struct step *step, int op);
+const char *epoch_pr(struct epoch *epoch, struct step *step, int op);
 const char *epoch_request(struct epoch *epoch, struct step *step, int op);
 const char *epoch_switch(struct epoch *epoch, struct step *step, int op);
 const char *epoch_hang_up(struct epoch *epoch, struct step *step, int op);

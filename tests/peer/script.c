@@ -57,6 +57,8 @@ void script_parse(struct script *script, char *text)
 			script->features |= RBLK_FEATURE_ENCRYPT;
 		else if (!strcmp(word, "credits"))
 			script->features |= RBLK_FEATURE_CREDITS;
+		else if (!strcmp(word, "reservations"))
+			script->features |= RBLK_FEATURE_HOST_ID | RBLK_FEATURE_PR;
 		else if (!strcmp(word, "volatile"))
 			script->is_volatile = true;
 		else if (script->nr_steps < ARRAY_SIZE(script->steps))

@@ -6,7 +6,8 @@
  *	former=WORD		likewise: the key that the attachment had
  *	export=NAME		"data" by default
  *	signing, encrypt	want that feature; no edit of "features" does
- *	credits, volatile	see answer.c
+ *	credits, volatile,
+ *	reservations		see answer.c
  *	STEP[,EDIT...]
  *
  * The peer builds everything correctly, and an EDIT then changes one value:

@@ -7,7 +7,7 @@
  *
  *	connect, queue		an accept; "sends=0" never gives it
  *	hello, attach, ping,
- *	fence			see answer.c, which also has "replay"
+ *	fence, report		see answer.c, which also has "replay"
  *	[keyed-]read, -write	see disk.c, which also has "credit"
  *
  * "after=N" spares the first N, and "times=N" all but the next N. With "attaches=N",

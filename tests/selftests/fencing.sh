@@ -7,6 +7,8 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/selftests/lib/cluster.sh
 . "$TESTS/selftests/lib/cluster.sh"
+# shellcheck source=tests/selftests/lib/peer.sh
+. "$TESTS/selftests/lib/peer.sh"
 # shellcheck source=tests/selftests/lib/pools.sh
 . "$TESTS/selftests/lib/pools.sh"
 # shellcheck source=tests/selftests/lib/tool.sh
@@ -296,6 +298,34 @@ finds_a_roster_that_appears_late()
 	expect_shut_out later
 }
 
+# Each refusal leaves the victim as it was.
+refuses_bad_requests()
+{
+	local greet=hello,features=512 writer='key=writer signing hello,features=512'
+
+	add_key target writer
+	add_key target reader
+	configure_export data device="$(null_disk)" allow=any+key=writer,any+key=reader+ro fencing=1
+	expect_outcomes <<-END
+		$writer inquire inquire,ban_flags=1		=> OK UNKNOWN_HOST is:unknown
+		$writer ban ban,ban_flags=1 lift		=> OK UNKNOWN_HOST is:banned is:free
+		$writer ban,oneself=1				=> OK ONESELF
+
+		$greet ban					=> OK NEEDS_KEY
+		$writer ban,blank=1				=> OK NEEDS_KEY
+		$writer ban,signature^1				=> OK WRONG_KEY
+		$writer inquire ban,blank=1			=> OK is:free NEEDS_KEY
+		key=other $greet ban				=> OK WRONG_KEY
+		key=reader $greet ban				=> OK MAY_ONLY_READ
+
+		key=writer ban,early=1 ban			=> INVALID INVALID
+		$writer attach ban				=> OK OK INVALID
+		$writer ban,action=3 ban,ban_flags=2		=> OK INVALID INVALID
+		$writer ban,subject=0 ban,subject=10 ban,subject=65 => OK( INVALID){3}
+		$writer inquire					=> OK is:free
+	END
+}
+
 run_cases \
 	"in_the_lab returns_after_the_last_write" \
 	"in_the_lab agent_fences_from_a_node" \
@@ -308,6 +338,7 @@ run_cases \
 	"in_the_lab a_waiting_fence_does_not_undo_an_unfence" \
 	"in_the_lab refuses_slips" \
 	"in_the_lab only_a_writer_with_the_key_may_fence" \
+	"in_the_lab refuses_bad_requests" \
 	"in_the_lab keeps_a_host_out_of_pools" \
 	"in_the_lab fails_unless_it_would_last" \
 	"in_the_lab damaged_roster_admits_nobody" \

@@ -7,6 +7,8 @@
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/selftests/lib/cluster.sh
 . "$TESTS/selftests/lib/cluster.sh"
+# shellcheck source=tests/selftests/lib/peer.sh
+. "$TESTS/selftests/lib/peer.sh"
 
 # Of enum pr_type
 WRITE_EXCLUSIVE=1 EXCLUSIVE_ACCESS=2 WRITE_REGISTRANTS=3
@@ -272,6 +274,43 @@ keys_can_be_read()
 		"3 $EXCLUSIVE_ACCESS 18446744073709551615 3 1 18446744073709551615"
 }
 
+# A report is GENERATION/TYPE/TOKENS, so the last shows that no refusal changed anything.
+target_refuses_bad_requests()
+{
+	local greet=hello,features=0x402 enter='hello,features=0x402 attach,host_id=7'
+	local sign_up=register,other_token=5,serial
+
+	export_disk data "$(null_disk)" --key none
+	expect_outcomes <<-END
+		$greet report,early=1 $sign_up=1,early=1	=> OK INVALID INVALID
+		hello,features=2 attach,host_id=7 $sign_up=1	=> OK OK INVALID
+		hello,features=0x400 $sign_up=1			=> OK INVALID
+		$enter,flags=1 $sign_up=1 report		=> OK OK MAY_ONLY_READ 0/0/0
+		$enter $sign_up=1,action=6 $sign_up=1,pr_flags=2 => OK OK INVALID INVALID
+		$enter reserve,serial=1,type=0 reserve,serial=1,type=7 => OK OK INVALID INVALID
+
+		# No serial number; the same request twice; and one that a later has overtaken
+		$enter $sign_up=0				=> OK OK INVALID
+		$enter $sign_up=2 $sign_up=2 clear,token=5,serial=1 => OK OK 1/0/1 1/0/1 INVALID
+		$enter clear,token=6,serial=1 report		=> OK OK CONFLICT 1/0/1
+	END
+}
+
+# A report has room for 48 tokens.
+node_refuses_bad_reports()
+{
+	local port=$PORT
+
+	start_peer "reservations report,"{nr_tokens=48,nr_tokens=49,type=7}
+	disk=$(attach_spec "${ADDR[target]}:$port/data,as=peer$port" --key none)
+	ours register 0 1
+	for port in $((PORT + 1)) $((PORT + 2)); do
+		disk=$(attach_spec "${ADDR[target]}:$port/data,as=peer$port" --key none)
+		expect_failure "Protocol error" ours register 0 1
+	done
+	on node remove_volumes
+}
+
 run_cases \
 	preemption_waits_for_the_victims_write \
 	--extended \
@@ -283,4 +322,6 @@ run_cases \
 	request_waits_as_io_does \
 	flushes_before_it_gives_up_its_leave \
 	refuses_what_cannot_be \
+	target_refuses_bad_requests \
+	node_refuses_bad_reports \
 	keys_can_be_read
