@@ -218,9 +218,18 @@ local_disks_keep_their_links()
 	expect_eq "the links" "$(on_sh node 'realpath /dev/disk/by-{label,uuid}/* | xargs')" "$own $own"
 }
 
+the_link_is_there_when_attach_returns()
+{
+	export_disk data "$(null_disk)"
+	start_udev node
+	defer on node remove_volumes
+	on_sh node "disk=\$(rblk attach ${ADDR[target]}/data) && [[ /dev/rblk/data -ef \$disk ]]"
+}
+
 run_cases \
 	stored_exports_are_left_alone \
 	running_exports_are_left_alone \
 	the_hosts_own_disks_are_spared \
 	returning_disk_is_known \
+	the_link_is_there_when_attach_returns \
 	local_disks_keep_their_links

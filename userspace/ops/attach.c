@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <libudev.h>
 #include <unistd.h>
 
 #include "config/compare.h"
+#include "host/blockdev.h"
 #include "host/module.h"
 #include "host/system.h"
 #include "kernel/admin.h"
@@ -13,6 +15,7 @@
 
 #define NODE_POLL_US	20000
 #define NODE_POLLS	250
+#define LINK_POLLS	500
 
 static int attach_at(const struct request *request, const char *text, void *context)
 {
@@ -62,12 +65,43 @@ bool attach_is_worth_repeating(const struct request *request)
 	       err == -ENOMEDIUM || err == -EBUSY || err == -ENOBUFS;
 }
 
+/* Its queue is also empty before it has heard of the device. */
+static bool is_udev_done(struct udev *udev, dev_t number)
+{
+	struct udev_device *device = udev_device_new_from_devnum(udev, 'b', number);
+	struct udev_queue *queue = or_exit(udev_queue_new(udev));
+	bool is_done = !device || !udev_queue_get_udev_is_active(queue) ||
+		       (udev_device_get_is_initialized(device) > 0 &&
+			udev_queue_get_queue_is_empty(queue));
+
+	udev_queue_unref(queue);
+	udev_device_unref(device);
+	return is_done;
+}
+
+/* A script may use the link next. None comes without udev, or without our rules. */
+static void await_link(const char *name, dev_t number)
+{
+	char *link = format("/dev/rblk/%s", name);
+	struct udev *udev = or_exit(udev_new());
+
+	for (int i = 0; i < LINK_POLLS; i++) {
+		if (blockdev_number(link) == number || is_udev_done(udev, number))
+			break;
+		usleep(NODE_POLL_US);
+	}
+	udev_unref(udev);
+	free(link);
+}
+
 /* Without devtmpfs, a device manager makes the node a little later. */
 int attach_await_device(const char *name, const char *device)
 {
 	for (int i = 0; i < NODE_POLLS; i++) {
-		if (!access(device, F_OK))
+		if (!access(device, F_OK)) {
+			await_link(name, blockdev_number(device));
 			return EXIT_SUCCESS;
+		}
 		usleep(NODE_POLL_US);
 	}
 	return fail("%s is attached, but %s has not appeared; is devtmpfs mounted on /dev?",
