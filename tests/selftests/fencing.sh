@@ -210,6 +210,8 @@ refuses_slips()
 	agent node on node2
 
 	on target rblk fence --unknown node2
+	run_tool target fence nod2
+	[[ $stderr != *"did you mean"* ]] || fail "it chose between two names: $stderr"
 	expect_eq "its standing" "$(on node rblk fence --query "${ADDR[target]}/node2")" fenced
 	on node fence_rblk --action=on --plug=node2 --targets "${ADDR[target]}"
 	expect_eq "the status" "$(on node fence_rblk -o status -n node2 -a "${ADDR[target]}")" \

@@ -68,7 +68,8 @@ char *roster_guess(const char *typed)
 
 	for (size_t i = 0; i < le32_to_cpu(roster->head.nr_hosts); i++)
 		slip_consider(&guess, (const char *)roster->hosts[i].name);
-	best = guess.best ? format("%s", guess.best) : NULL;
+	/* A wrong guess would have a healthy node fenced. */
+	best = guess.best && !guess.is_tied ? format("%s", guess.best) : NULL;
 	free(roster);
 	return best;
 }

@@ -44,6 +44,9 @@ void slip_consider(struct guess *guess, const char *candidate)
 	if (is_near && (!guess->best || distance < guess->distance)) {
 		guess->best = candidate;
 		guess->distance = distance;
+		guess->is_tied = false;
+	} else if (is_near && distance == guess->distance && strcmp(candidate, guess->best)) {
+		guess->is_tied = true;
 	}
 }
 

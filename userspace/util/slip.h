@@ -7,6 +7,7 @@ struct guess {
 	const char *typed;
 	const char *best;	/* NULL until a candidate is near enough */
 	unsigned int distance;
+	bool is_tied;		/* another is as near */
 };
 
 /* Keeps @candidate if it is the nearest yet to what was typed. */
