@@ -75,6 +75,17 @@ struct rblk_key *rblk_key_create(const char *name, const u8 *secret, struct rblk
 }
 EXPORT_SYMBOL_GPL(rblk_key_create);
 
+/* The tool names a pair FIRST.SECOND. Under a name with no dot, both have that. */
+static void rblk_name_members(struct rblk_key *key)
+{
+	const char *dot = strchr(key->name, '.');
+
+	if (!dot)
+		return;
+	key->pair[0]->name[dot - key->name] = '\0';
+	strscpy(key->pair[1]->name, dot + 1, RBLK_NAME_SIZE);
+}
+
 static struct rblk_key *rblk_key_take(const char *name, struct key *source, struct rblk_reason *why)
 {
 	const struct user_key_payload *payload = user_key_payload_locked(source);
@@ -98,6 +109,7 @@ static struct rblk_key *rblk_key_take(const char *name, struct key *source, stru
 		}
 		key->pair[i] = member;
 	}
+	rblk_name_members(key);
 	return key;
 }
 

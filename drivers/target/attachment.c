@@ -102,6 +102,16 @@ struct rblkt_attachment *rblkt_attachment_create(struct rblkt_export *export,
 	return attachment;
 }
 
+static void rblkt_attachment_set_key(struct rblkt_attachment *attachment, struct rblk_key *key)
+{
+	struct rblk_key *former = attachment->key;
+
+	spin_lock(&attachment->lock);
+	attachment->key = rblk_key_get(key);
+	spin_unlock(&attachment->lock);
+	rblk_key_put(former);
+}
+
 /* It must have no connection. The state file is left as it is. */
 void rblkt_attachment_destroy(struct rblkt_attachment *attachment)
 {
@@ -110,7 +120,7 @@ void rblkt_attachment_destroy(struct rblkt_attachment *attachment)
 	lockdep_assert_held(&rblkt_lock);
 
 	rblkt_memory_uncharge(attachment->set_aside);
-	rblk_key_put(attachment->key);
+	rblkt_attachment_set_key(attachment, NULL);
 	list_del(&attachment->entry);
 	hash_del(&attachment->uuid_entry);
 	export->nr_attachments--;
@@ -244,8 +254,7 @@ void rblkt_attachment_add_conn(struct rblkt_attachment *attachment,
 {
 	lockdep_assert_held(&rblkt_lock);
 
-	rblk_key_put(attachment->key);
-	attachment->key = rblk_key_get(conn->key);
+	rblkt_attachment_set_key(attachment, conn->key);
 	attachment->key_known = true;
 	conn->attachment = attachment;
 	spin_lock(&attachment->lock);

@@ -42,8 +42,7 @@ struct rblkt_attachment {
 	bool banned;			/* which is why it is leaving */
 
 	u64 version;			/* the export's first to include it */
-	bool key_known;			/* the state file does not have it */
-	struct rblk_key *key;		/* of its latest connection */
+	bool key_known;			/* the state file does not have the key */
 	size_t set_aside;		/* bytes, charged for its return */
 	bool established;		/* a connection has connected all its queues */
 	bool leaving;
@@ -69,7 +68,8 @@ struct rblkt_attachment {
 	struct list_head conns;
 	struct sockaddr_storage last_peer;
 	unsigned int queues;
-	enum rblk_protection protection;	/* of its latest connection */
+	struct rblk_key *key;		/* of its latest connection, or NULL */
+	enum rblk_protection protection;	/* likewise */
 	char release[RBLK_RELEASE_SIZE];	/* empty if the host has not said */
 };
 

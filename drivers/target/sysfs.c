@@ -8,6 +8,7 @@
 #include <linux/percpu.h>
 
 #include <compat/sysfs.h>
+#include <core/auth.h>
 #include <core/uevent.h>
 
 #include "attachment.h"
@@ -76,6 +77,18 @@ static ssize_t release_show(struct device *dev, struct device_attribute *attr, c
 	return length;
 }
 static DEVICE_ATTR_RO(release);
+
+static ssize_t key_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	struct rblkt_attachment *attachment = to_attachment(dev);
+	int length;
+
+	spin_lock(&attachment->lock);
+	length = sysfs_emit(buf, "%s\n", attachment->key ? attachment->key->name : "");
+	spin_unlock(&attachment->lock);
+	return length;
+}
+static DEVICE_ATTR_RO(key);
 
 /* These two are root's, since whoever knows them can pose as the host. */
 static ssize_t uuid_show(struct device *dev, struct device_attribute *attr, char *buf)
@@ -146,6 +159,7 @@ static struct attribute *rblkt_attachment_attrs[] = {
 	&dev_attr_outdated.attr,
 	&dev_attr_queues.attr,
 	&dev_attr_release.attr,
+	&dev_attr_key.attr,
 	&dev_attr_protection.attr,
 	&dev_attr_checksum_errors.attr,
 	&dev_attr_auth_errors.attr,

@@ -35,6 +35,15 @@ rekey_with()
 	expect_eq "the exit status" "$status" 0
 }
 
+# expect_host_key NAME: as the target shows it
+expect_host_key()
+{
+	expect_success target status --json
+	expect_json '.exports[0].hosts[0].key' "\"$1\""
+	expect_success target status
+	expect_match "the status" "$stdout" "connected .* $1([^.]|\$)"
+}
+
 # The recipe of operations.rst. the_cluster_key_changes [EXPORT_OPTION...]
 the_cluster_key_changes()
 {
@@ -48,8 +57,12 @@ the_cluster_key_changes()
 	expect_refusal 1 "does not take the new key" node rekey
 	rekey_with target "$NEW" "$OLD"
 	expect_match "the output" "$stdout" "^export data: [0-9a-f]{16}\.[0-9a-f]{16}$"
+	expect_eq "the hosts cut off" "$stderr" ""
+	expect_progress "$disk"
 	expect_one_connection "$disk"
+	expect_host_key "$(volume_file "$disk" key)"
 	rekey_with node "$NEW" "$OLD"
+	expect_host_key "$(volume_file "$disk" key)"
 	expect_eq "the connections" "$(volume_file "$disk" path0/connects)" 2
 	rekey_with target "$NEW"
 	expect_eq "the hosts cut off" "$stderr" ""

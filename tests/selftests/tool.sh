@@ -177,7 +177,7 @@ status_of_both_ends()
 		               "addresses": ["${ADDR[node]}"],
 		               "read_only": true, "queues": 1, "state": "connected",
 		               "silent_ms": "number", "checksum_errors": 0, "outdated": false,
-		               "protection": "none", "auth_errors": 0,
+		               "key": null, "protection": "none", "auth_errors": 0,
 		               "release": "$release", "stats": "object" }] }]
 	EOF
 	)"

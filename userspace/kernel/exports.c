@@ -43,6 +43,7 @@ const struct field host_fields[] = {
 	{ "checksum_errors", NUMBER_FIELD(struct host_state, checksum_errors) },
 	{ "outdated", FLAG_FIELD(struct host_state, outdated), .may_be_absent = true },
 	{ "release", OPTIONAL_TEXT_FIELD(struct host_state, release), .may_be_absent = true },
+	{ "key", OPTIONAL_TEXT_FIELD(struct host_state, key), .may_be_absent = true },
 	{ "protection", OPTIONAL_TEXT_FIELD(struct host_state, protection), .may_be_absent = true },
 	{ "auth_errors", OPTIONAL_NUMBER_FIELD(struct host_state, auth_errors),
 	  .may_be_absent = true },

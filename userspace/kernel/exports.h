@@ -44,6 +44,7 @@ struct host_state {
 	unsigned long long silent_ms;
 	unsigned long long checksum_errors;
 	struct optional_number auth_errors;
+	char *key;
 	char *protection;
 	bool outdated;
 	char *release;

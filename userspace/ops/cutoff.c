@@ -8,7 +8,7 @@ static void report_host(const char *name, const struct host_state *before,
 	if (host_is(after, HOST_AWAY))
 		note("%s: cut off the %s %s (%s), which waits to be admitted again; %s", name,
 		     before->read_only ? "reader" : "writer", before->name, before->addresses,
-		     "'rblk evict' ends that");
+		     "give it a grant and a key that fit, or give it up with 'rblk evict'");
 	else if (host_is(after, HOST_CONNECTED) &&
 		 words_count(after->addresses) < words_count(before->addresses))
 		note("%s: cut off a path of %s (%s), which keeps %s", name, before->name,

@@ -134,6 +134,9 @@ static void add_host(const struct row *parent, const struct host_state *host)
 	row_add(&row, host->addresses);
 	row_add(&row, host->release);
 	row_add(&row, host->protection);
+	for (const struct export_setting *setting = export_setting_table; setting->name; setting++)
+		if (setting->heading)
+			row_add(&row, strcmp(setting->name, "key") ? "" : host->key);
 }
 
 static void add_export(struct libscols_table *table, const struct export_state *export)
