@@ -224,6 +224,16 @@ the_link_is_there_when_attach_returns()
 	start_udev node
 	defer on node remove_volumes
 	on_sh node "disk=\$(rblk attach ${ADDR[target]}/data) && [[ /dev/rblk/data -ef \$disk ]]"
+
+	# While udev is held up, the link is still that of the former volume.
+	on_sh node "udevadm control --stop-exec-queue && rblk detach data"
+	in_background attach attach data
+	wait_until 5 on node test -b /dev/rblk/data
+	sleep 1
+	still_running attach
+	on node udevadm control --start-exec-queue
+	outcome attach
+	on node test -b /dev/rblk/data
 }
 
 run_cases \

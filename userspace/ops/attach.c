@@ -15,7 +15,7 @@
 
 #define NODE_POLL_US	20000
 #define NODE_POLLS	250
-#define LINK_POLLS	500
+#define UDEV_POLLS	500
 
 static int attach_at(const struct request *request, const char *text, void *context)
 {
@@ -79,19 +79,14 @@ static bool is_udev_done(struct udev *udev, dev_t number)
 	return is_done;
 }
 
-/* A script may use the link next. None comes without udev, or without our rules. */
-static void await_link(const char *name, dev_t number)
+/* A script may use a link next. One that is there already may be a former volume's, and go. */
+static void await_udev(dev_t number)
 {
-	char *link = format("/dev/rblk/%s", name);
 	struct udev *udev = or_exit(udev_new());
 
-	for (int i = 0; i < LINK_POLLS; i++) {
-		if (blockdev_number(link) == number || is_udev_done(udev, number))
-			break;
+	for (int i = 0; i < UDEV_POLLS && !is_udev_done(udev, number); i++)
 		usleep(NODE_POLL_US);
-	}
 	udev_unref(udev);
-	free(link);
 }
 
 /* Without devtmpfs, a device manager makes the node a little later. */
@@ -99,7 +94,7 @@ int attach_await_device(const char *name, const char *device)
 {
 	for (int i = 0; i < NODE_POLLS; i++) {
 		if (!access(device, F_OK)) {
-			await_link(name, blockdev_number(device));
+			await_udev(blockdev_number(device));
 			return EXIT_SUCCESS;
 		}
 		usleep(NODE_POLL_US);

@@ -14,7 +14,7 @@ int attach_send(struct request *request, bool *was_there);
 /* After that has failed: could the same request succeed later? */
 bool attach_is_worth_repeating(const struct request *request);
 
-/* Returns once the volume's @device can be opened, and has its link if udev makes one. */
+/* Returns once the volume's @device can be opened, and has its links if udev runs. */
 int attach_await_device(const char *name, const char *device);
 
 /* Never takes over. If the kernel refuses, *@err is its negative errno. */
