@@ -80,7 +80,7 @@ static void rblk_name_members(struct rblk_key *key)
 {
 	const char *dot = strchr(key->name, '.');
 
-	if (!dot)
+	if (!dot || !dot[1])
 		return;
 	key->pair[0]->name[dot - key->name] = '\0';
 	strscpy(key->pair[1]->name, dot + 1, RBLK_NAME_SIZE);
