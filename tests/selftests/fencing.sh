@@ -264,12 +264,16 @@ fails_unless_it_would_last()
 	wait_until 15 on target rblk fence node
 }
 
-# spoil_roster OFFSET
+# spoil_roster OFFSET...
 spoil_roster()
 {
+	local offset
+
 	on target remove_exports
-	on_sh target "rmmod rblk_target &&
-		echo spoilt | dd of=$ROSTER bs=1 seek=$1 conv=notrunc status=none"
+	on target rmmod rblk_target
+	for offset; do
+		on_sh target "echo spoilt | dd of=$ROSTER bs=1 seek=$offset conv=notrunc status=none"
+	done
 }
 
 damaged_roster_admits_nobody()
@@ -280,7 +284,11 @@ damaged_roster_admits_nobody()
 	spoil_roster 30
 	export_disk data "$backing"
 	expect_shut_out
+	# That start has mended the first copy.
 	spoil_roster $((393216 + 30))
+	export_disk data "$backing"
+	expect_shut_out
+	spoil_roster 30 $((393216 + 30))
 	expect_failure "hosts.roster is damaged" export_disk data "$backing"
 	on target rm $ROSTER
 	expect_working "$(connect "$backing")" "$backing"
