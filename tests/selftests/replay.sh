@@ -420,16 +420,22 @@ memory_is_below()
 	(($(volume_file "$disk" replay_memory) < $1))
 }
 
+# write_steadily MIB: in one burst, a slow host could end no write for so long as to seem idle
+write_steadily()
+{
+	on node dd if=/dev/zero "of=$disk" bs=256k seek=32 count=$(($1 * 4)) oflag=direct status=none
+}
+
 it_flushes_ahead_and_for_reclaim()
 {
 	backing=$(null_disk cache_size=64)
 	disk=$(connect "$backing" replay_mib=32)
 	start_trickle
-	write_random node "$disk" $((8 * MiB)) $((20 * MiB))
+	write_steadily 20
 	wait_until 5 memory_is_below $((8 * MiB))
 	expect_eq "the writes that waited" "$(volume_file "$disk" stats/unkept_writes)" 0
 
-	write_random node "$disk" $((8 * MiB)) $((8 * MiB))
+	write_steadily 8
 	! memory_is_below $((8 * MiB)) || fail "it has flushed with room to spare"
 	write_file node /proc/sys/vm/drop_caches 2
 	wait_until 2 memory_is_below $MiB
