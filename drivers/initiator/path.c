@@ -99,6 +99,7 @@ static void rblk_path_announce(struct rblk_path *path)
 {
 	const char *path_state = rblk_path_state_name(path);
 	struct rblk_volume *volume = path->volume;
+	const char *why = path->error.why.text;
 	const char *state = NULL;
 
 	trace_rblk_path_state(path, path_state);
@@ -114,7 +115,8 @@ static void rblk_path_announce(struct rblk_path *path)
 				    &path->ends.target);
 	else
 		pr_warn_ratelimited("%s: path %pISpc is %s: %s\n", volume->spec.name,
-				    &path->ends.target, path_state, path->error.why.text);
+				    &path->ends.target, path_state,
+				    *why ? why : "the volume has failed");
 	rblk_uevent(&volume->dev, "RBLK_NAME=%s RBLK_STATE=%s RBLK_PATH=%pISpc RBLK_PATH_STATE=%s",
 		    volume->spec.name, state, &path->ends.target, path_state);
 }

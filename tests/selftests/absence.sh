@@ -45,6 +45,7 @@ cut_off_writer_is_revoked()
 	write_y
 	mend silence_cable
 	expect_x_never_to_land
+	expect_match "the node's log" "$(on node dmesg)" "is down: the volume has failed"
 }
 
 paused_writer_is_revoked()
