@@ -12,6 +12,8 @@ share_disk()
 	export_lasting "$backing" --shared "${@:2}"
 	disk=$(attach data)
 	theirs=$(NODE=${SURVIVOR:-target} attach data,as=theirs)
+	# A newcomer's writes wait for the other's next heartbeat, which a case may cut off.
+	on "${SURVIVOR:-target}" dd if=/dev/zero "of=$theirs" bs=4k count=1 oflag=direct status=none
 }
 
 # Runs on a host. put_letter DISK LETTER: fill the first 4 KiB with it
