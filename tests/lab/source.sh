@@ -23,6 +23,9 @@ unpack_source()
 # It fails QP1 for good over a datagram whose source address has just gone. Here
 # that one is lost instead, by the way that rxe has for those too long to send.
 #
+# When it has no memory for a packet of a READ's response, it sends an RNR NAK, as if a
+# receive were missing, and that fails the peer's QP. Here that packet too is lost.
+#
 # In 6.1 it also frees a CQ whose tasklet may be due or running, and can stop a QP's
 # requester without ever giving a completion.
 #
@@ -38,6 +41,8 @@ mend_rxe()
 		"$1/rxe_comp.c"
 	sed -i -e '/fake a successful UD send/a lose:' -e "/^err:/a if ($unsent) goto lose;" \
 		"$1/rxe_req.c"
+	sed -i '/^static enum resp_states read_reply/,/^}/ { s/.*RESPST_ERR_RNR;/goto lose;/
+		s/res->read.va += payload;/lose: &/ }' "$1/rxe_resp.c"
 	grep -q comp_task "$1/rxe_cq.c" || return 0
 	sed -i '/^void rxe_cq_disable/,/^}/s/^}/tasklet_kill(\&cq->comp_task); }/' "$1/rxe_cq.c"
 	sed -i 's/qp->req.state = QP_STATE_ERROR;/rxe_qp_error(qp);/' "$1/rxe_req.c"
