@@ -27,7 +27,8 @@ struct rblk_shrinker {
 #define rblk_shrinker_of(inner)		container_of(inner, struct rblk_shrinker, shrinker)
 #define rblk_shrinker_data(shrinker)	(rblk_shrinker_of(shrinker)->private_data)
 
-static inline __printf(2, 3)
+/* Not inline: before Linux 5.4 that can mean always, which "..." rules out. */
+static __maybe_unused __printf(2, 3)
 struct shrinker *shrinker_alloc(unsigned int flags, const char *fmt, ...)
 {
 	struct rblk_shrinker *outer = kzalloc(sizeof(*outer), GFP_KERNEL);
