@@ -62,8 +62,8 @@ enum rblk_control_status rblkt_authenticate(const struct rblk_acl *allow,
 }
 
 /*
- * For a search, from NO_EXPORT on, for grants that let a host write. Some more do not, and
- * rblkt_authenticate() gave @authenticated for them. Returns the refusal that tells most.
+ * A host that no export or pool lets write is told the nearest miss. @so_far is the nearest
+ * yet, and starts as NO_EXPORT. @authenticated is rblkt_authenticate()'s result for the latest.
  */
 enum rblk_control_status rblkt_better_refusal(enum rblk_control_status so_far,
 					      enum rblk_control_status authenticated)

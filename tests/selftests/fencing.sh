@@ -294,6 +294,18 @@ damaged_roster_admits_nobody()
 	expect_working "$(connect "$backing")" "$backing"
 }
 
+# A crash can leave one while the first is being made.
+empty_roster_is_logged()
+{
+	backing=$(null_disk)
+	export_disk data "$backing"
+	on target rblk fence --unknown victim
+	spoil_roster
+	on target truncate -s 0 $ROSTER
+	export_disk data "$backing"
+	expect_match "the target's log" "$(on target dmesg)" "hosts.roster was never finished"
+}
+
 # The first export starts, and meets a host, before the state directory is mounted.
 finds_a_roster_that_appears_late()
 {
@@ -352,4 +364,5 @@ run_cases \
 	"in_the_lab keeps_a_host_out_of_pools" \
 	"in_the_lab fails_unless_it_would_last" \
 	"in_the_lab damaged_roster_admits_nobody" \
+	"in_the_lab empty_roster_is_logged" \
 	"in_the_lab finds_a_roster_that_appears_late"
