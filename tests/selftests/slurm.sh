@@ -121,9 +121,9 @@ scratch_goes_with_its_job()
 	expect_eq "the output" "$(read_file node "/run/jobs/$job")" "nobody 700 64M"
 	expect_all_gone
 
-	job=$(submit 'echo "in $TMPDIR"')
+	job=$(submit 'echo "in $TMPDIR"; ls /run/rblk/jobs')
 	wait_until 90 job_has "$job" JobState=COMPLETED
-	expect_match "the output" "$(read_file node "/run/jobs/$job")" '^in (/tmp)?$'
+	expect_match "the output" "$(read_file node "/run/jobs/$job")" "^in (/tmp)?.$job.none$"
 
 	# One of its processes escapes Slurm.
 	job=$(submit "(cd \$TMPDIR; setsid sleep 600 &); $LINGER" --gres=scratch:64M)
@@ -174,7 +174,27 @@ a_crashed_node_gives_its_space_back()
 	expect_all_gone
 }
 
+# Slurm does so only in a race, so here the prolog skips itself, once.
+a_job_without_its_prolog_is_requeued()
+{
+	local job skip="sed -i '2a rm /run/skip && exit 0' /usr/local/lib/rblk/slurm/prolog"
+
+	with_slurm
+	on_sh node "$skip && touch /run/skip"
+	job=$(submit "$LINGER" --gres=scratch:64M)
+	wait_until 180 job_said "$job" ready
+	expect_eq "what it found" "$(read_file node "/run/jobs/$job")" ready
+	job_has "$job" Restarts=1 || fail "it was not requeued once"
+	on target scancel "$job"
+	expect_all_gone
+
+	on node touch /run/skip
+	job=$(submit true)
+	wait_until 90 job_has "$job" 'JobState=COMPLETED.*Restarts=0'
+}
+
 run_cases \
 	scratch_goes_with_its_job \
 	a_full_pool_drains_no_node \
-	a_crashed_node_gives_its_space_back
+	a_crashed_node_gives_its_space_back \
+	a_job_without_its_prolog_is_requeued
