@@ -125,7 +125,7 @@ reset_node_gets_its_volume_back()
 	expect_progress "$disk"
 	kill_host node
 	boot_host node
-	attachment_states_are away
+	wait_until 15 attachment_states_are away
 	expect_working "$(attach data)" "$backing"
 	attachment_states_are connected
 }
