@@ -54,9 +54,16 @@ changed_data_is_sent_again()
 	expect_match "the status" "$stdout" "data: 2 messages failed authentication"
 }
 
+count_refusals()
+{
+	on_sh target 'dmesg | grep -c "which does not encrypt" || true'
+}
+
 # Each end gets what it demands, or no connection.
 neither_end_settles_for_less()
 {
+	local refusals
+
 	backing=$(null_disk)
 	export_lasting "$backing"
 	expect_refusal 1 "does not encrypt.*--encrypt" node attach "${ADDR[target]}/data,encrypt"
@@ -66,8 +73,11 @@ neither_end_settles_for_less()
 	await "$disk" path0/error ".*now encrypts.*attach it again"
 	on node rblk detach --force data
 	on target rblk evict data "$(on node uname -n)"
+	refusals=$(count_refusals)
+	((refusals)) || fail "the target did not log why the volume waits"
 
 	disk=$(attach data)
+	expect_eq "the refusals in the target's log" "$(count_refusals)" "$refusals"
 	expect_refusal 1 "needs a key for every grant" target set data key=none
 	restart_export "$backing"
 	await "$disk" path0/error ".*does not encrypt.*"
@@ -116,7 +126,7 @@ goes_on_with_nothing_to_borrow()
 # The generic cipher reads and writes its lists in another order than AES-NI's.
 without_aes_ni()
 {
-	local host
+	local host align=12
 
 	for host in target node; do
 		on_sh $host '[[ ! -d /sys/module/aesni_intel ]] || rmmod aesni_intel' ||
@@ -127,7 +137,8 @@ without_aes_ni()
 	on target rblk export data "$backing" --allow any --encrypt
 	disk=$(attach data)
 	expect_match "the ciphers" "$(on node cat /proc/crypto)" "gcm_base"
-	run_fio node "$disk" "${FIO_VERIFY[@]}" "${FIO_MIXED[@]}" --iomem_align=12
+	takes_odd_buffers "$disk" || align=1536
+	run_fio node "$disk" "${FIO_VERIFY[@]}" "${FIO_MIXED[@]}" --iomem_align=$align
 	expect_working "$disk" "$backing"
 }
 

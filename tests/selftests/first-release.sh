@@ -74,6 +74,7 @@ an_old_node_cannot_encrypt()
 	downgrade node
 	export_disk data "$(null_disk)" --encrypt
 	expect_failure "with status 19" attach data --key $CLUSTER_KEY
+	expect_match "the target's log" "$(on target dmesg)" "which does not encrypt"
 	attachments_are 0
 }
 

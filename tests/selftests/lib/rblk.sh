@@ -55,6 +55,12 @@ load_aes_ni()
 	done
 }
 
+# Before Linux 6.0, direct I/O takes no buffer that starts within a sector.
+takes_odd_buffers()
+{
+	on node test -e "/sys/block/${1##*/}/queue/dma_alignment"
+}
+
 # export_disk NAME DEVICE [OPTION...]: by default, to any host
 export_disk()
 {
