@@ -51,10 +51,9 @@ odd_buffers()
 
 	backing=$(scratch_disk)
 	disk=$(connect "$backing" "${1-}")
-	if on node test -e "/sys/block/${disk##*/}/queue/dma_alignment"; then
+	if takes_odd_buffers "$disk"; then
 		expect_eq "the alignment mask" "$(queue_file node "$disk" dma_alignment)" 3
 	else
-		# Before Linux 6.0, direct I/O takes no buffer that starts within a sector.
 		jobs=("${jobs[@]/--iomem_align=*/--iomem_align=1536}")
 	fi
 	verify "$disk" "$backing" "${jobs[@]}"
@@ -171,7 +170,12 @@ checksums_of_buffers_that_change()
 	write_random target "$backing" 0 $((256 * KiB))
 	disk=$(connect "$backing" checksum)
 	on node unstable_buffers "$disk"
-	expect_between "the retries from a copy" "$(volume_file "$disk" stats/copy_retries)" 2 6
+	if [[ ${VARIANT-} == encrypt ]]; then
+		# The cipher takes the checksum's place, and always sends a copy.
+		expect_one_connection "$disk"
+	else
+		expect_between "the retries from a copy" "$(volume_file "$disk" stats/copy_retries)" 2 6
+	fi
 	expect_eq "the checksum errors" "$(volume_file "$disk" stats/checksum_errors)" 0
 	expect_eq "those of the target" \
 		"$(on_sh target 'cat /sys/class/rblk_target/attachment*/checksum_errors')" 0

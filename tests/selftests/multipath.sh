@@ -192,12 +192,14 @@ lost_data_is_noticed_though_heartbeats_pass()
 paths_reach_one_target()
 {
 	local impostor
+	local -a options=(--allow any --id selftest)
 
+	[[ ${VARIANT-} != encrypt ]] || options+=(--encrypt)
 	connect_lasting
 	impostor=$(on node make_null_disk impostor size=64 memory_backed=1)
 	defer on node rmdir /sys/kernel/config/nullb/impostor
 	defer on node remove_exports
-	on node rblk export data "$impostor" --allow any --id selftest
+	on node rblk export data "$impostor" "${options[@]}"
 	on node rblk set data "add_path=${ADDR[node]}"
 	await "$disk" path1/error ".*no record of it.*"
 
@@ -205,7 +207,7 @@ paths_reach_one_target()
 	on node rblk unexport data
 	on_sh node "base64 -d <<<'$(on_sh target 'head -c 4096 /var/lib/rblk/selftest.state | base64')' \
 		>/var/lib/rblk/selftest.state"
-	on node rblk export data "$impostor" --allow any --id selftest
+	on node rblk export data "$impostor" "${options[@]}"
 	await "$disk" path1/error ".*not reach the same target.*"
 	expect_working "$disk" "$backing"
 	expect_eq "its connections" "$(volume_file "$disk" path1/connects)" 0
