@@ -163,7 +163,8 @@ void rblk_paths_destroy(struct rblk_volume *volume)
 
 /*
  * For a disk that has failed to do @what. The other paths would find out only at their next
- * heartbeat, and until then each would meet that failure anew.
+ * heartbeat, and until then each would meet that failure anew. So would one that is not up
+ * yet, if the target has already answered its ATTACH.
  */
 void rblk_paths_outdate(struct rblk_volume *volume, const char *what)
 {
@@ -171,7 +172,7 @@ void rblk_paths_outdate(struct rblk_volume *volume, const char *what)
 
 	spin_lock_bh(&volume->lock);
 	rblk_for_each_path(path, volume)
-		if (path->state == RBLK_PATH_UP)
+		if (path->conn)
 			rblk_qp_group_fail(&path->conn->group, -ESTALE,
 					   "the target's disk failed to %s", what);
 	spin_unlock_bh(&volume->lock);

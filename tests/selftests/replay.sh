@@ -193,16 +193,21 @@ it_can_be_called_off()
 	expect_failed "$disk" "may have lost writes.*cache_loss=fail"
 }
 
-# A failure counts once, however many paths meet it.
+# A failure counts once, however many paths meet it. In some of the rounds, one is just coming up.
 two_failures_are_outlasted()
 {
+	local round
+
 	stack_fickle_disk
 	export_lasting "$backing"
 	disk=$(attach_twice data)
-	leave_unflushed 4096
-	lose_cache 3
-	expect_replays 1
-	expect_data target "$platter" $BASE 4096 "$sum"
+	[[ ! ${ADDR6[target]-} ]] || on node rblk set data "add_path=[${ADDR6[target]}]"
+	for round in {1..12}; do
+		leave_unflushed 4096
+		lose_cache 3
+		expect_replays "$round"
+		expect_data target "$platter" $BASE 4096 "$sum"
+	done
 }
 
 # Nobody waits for it but requests, and those fail by themselves.
