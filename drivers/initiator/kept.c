@@ -6,6 +6,7 @@
 #include <linux/blk-mq.h>
 #include <linux/gfp.h>
 #include <linux/highmem.h>
+#include <linux/mm.h>
 #include <linux/slab.h>
 
 #include <compat/bvec.h>
@@ -24,8 +25,15 @@ static void rblk_kept_free(struct rblk_kept *kept)
 
 static struct rblk_kept *rblk_kept_alloc(unsigned int nr_pages)
 {
-	struct rblk_kept *kept = kmalloc(struct_size(kept, pages, nr_pages), RBLK_KEPT_GFP);
+	struct rblk_kept *kept;
 
+	/*
+	 * The allocator would let it go on to the very mark at which others meet the OOM
+	 * killer, and reclaim gets nothing back before a flush has ended.
+	 */
+	if (si_mem_available() < (long)nr_pages)
+		return NULL;
+	kept = kmalloc(struct_size(kept, pages, nr_pages), RBLK_KEPT_GFP);
 	if (!kept)
 		return NULL;
 	for (kept->nr_pages = 0; kept->nr_pages < nr_pages; kept->nr_pages++) {

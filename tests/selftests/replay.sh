@@ -112,6 +112,11 @@ the_last_write_wins()
 	expect_match "the log" "$status" "data: replayed 1046528 bytes in"
 }
 
+cache_is_quiet()
+{
+	on_sh target "stat=/sys/block/${cache##*/}/stat; [[ \$(<\$stat) == \$(sleep 0.3; cat \$stat) ]]"
+}
+
 # The readers take every tag, so the replay has none of blk-mq's.
 reads_wait_and_a_second_loss_starts_it_again()
 {
@@ -131,7 +136,8 @@ reads_wait_and_a_second_loss_starts_it_again()
 	expect_eq "the state" "$(volume_file "$disk" state)" reconnecting
 	still_running read1
 
-	# All but the stalled write are in the cache by now, and go with it.
+	# All but the stalled write go with the cache. One that met it going would fail a flush more.
+	wait_until 10 cache_is_quiet
 	lose_cache_now
 	for n in 1 2 3; do
 		expect_eq "what was read" "$(outcome read$n)" "$sum"
@@ -406,6 +412,8 @@ no_memory_is_no_error()
 	in_background fill run_fio node "$disk" "${FIO_VERIFY[@]}" --do_verify=0 "${job[@]}"
 	await "$disk" stats/unkept_writes '[1-9][0-9]*' 60
 	still_running fill
+	# The copies have left something for others.
+	on node dd if=/dev/zero of=/dev/null bs=12M count=1 status=none
 
 	lose_cache_now
 	outcome fill 120
