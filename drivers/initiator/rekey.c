@@ -43,6 +43,10 @@ static int rblk_trial_refused(struct rblk_query *query, u16 status)
 		return rblk_qp_group_fail(&query->group, -EACCES,
 					  "export '%s' does not allow this host; see --allow on the target",
 					  export);
+	case RBLK_CONTROL_NEEDS_CIPHER:
+		return rblk_qp_group_fail(&query->group, -EACCES,
+					  "export '%s' now encrypts, and this volume does not; unmount it, and attach it again",
+					  export);
 	default:
 		return rblk_qp_group_fail(&query->group, -EACCES,
 					  "%pISpc refused the new key, with status %u", target,

@@ -257,7 +257,8 @@ rblkt_find_export(struct rblkt_conn *conn, const struct rblk_wire_control *entry
 		status = rblkt_match_cipher(conn, export);
 	/* Not logged: this is how a new volume learns to encrypt, and it comes straight back. */
 	if (status == RBLK_CONTROL_NEEDS_CIPHER && (conn->features & RBLK_FEATURE_SIGNING) &&
-	    !rblkt_flag(&entry->attach, RBLK_ATTACH_RESUME))
+	    !rblkt_flag(&entry->attach, RBLK_ATTACH_RESUME) &&
+	    !rblkt_flag(&entry->attach, RBLK_ATTACH_TRIAL))
 		return status;
 	if (status != RBLK_CONTROL_OK)
 		return rblkt_turn_away(conn, export, status);

@@ -86,6 +86,16 @@ neither_end_settles_for_less()
 	expect_working "$disk" "$backing"
 }
 
+a_new_key_brings_no_encryption()
+{
+	local key="<(printf '%064d\n' 1)"
+
+	connect_lasting
+	restart_export "$backing" --encrypt
+	on_sh target "rblk set data key=$key"
+	expect_failure "now encrypts.*attach it again" on_sh node "rblk set data key=$key"
+}
+
 it_needs_a_key()
 {
 	backing=$(null_disk)
@@ -146,6 +156,7 @@ run_cases \
 	changed_data_is_sent_again \
 	--extended \
 	neither_end_settles_for_less \
+	a_new_key_brings_no_encryption \
 	it_needs_a_key \
 	other_options_give_way \
 	goes_on_with_nothing_to_borrow \
