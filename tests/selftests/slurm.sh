@@ -38,7 +38,7 @@ configure_slurm()
 		SlurmdLogFile=/run/slurm.log
 		SlurmdParameters=config_overrides
 		AuthInfo=cred_expire=10
-		SchedulerParameters=sched_interval=2,batch_sched_delay=0
+		SchedulerParameters=sched_interval=2,bf_interval=2,batch_sched_delay=0
 		Prolog=$scripts/prolog
 		TaskProlog=$scripts/task-prolog
 		Epilog=$scripts/epilog
@@ -46,6 +46,8 @@ configure_slurm()
 		GresTypes=scratch
 		NodeName=node CPUs=4 Gres=scratch:2T
 		PartitionName=all Nodes=node Default=YES
+		NodeName=target CPUs=1
+		PartitionName=side Nodes=target
 	END
 	for daemon in slurm{ctld,d,stepd}; do
 		ln -s "$daemon-wlm" "/usr/sbin/$daemon"
@@ -67,7 +69,7 @@ start_slurm()
 
 node_is()
 {
-	[[ $(on target sinfo --noheader --format=%T) == "$1" ]]
+	[[ $(on target sinfo --partition=all --noheader --format=%T) == "$1" ]]
 }
 
 with_slurm()
@@ -123,7 +125,7 @@ scratch_goes_with_its_job()
 
 	job=$(submit 'echo "in $TMPDIR"; ls /run/rblk/jobs')
 	wait_until 90 job_has "$job" JobState=COMPLETED
-	expect_match "the output" "$(read_file node "/run/jobs/$job")" "^in (/tmp)?.$job.none$"
+	expect_match "the output" "$(read_file node "/run/jobs/$job")" "^in (/tmp)?.$job.$job$"
 
 	# One of its processes escapes Slurm.
 	job=$(submit "(cd \$TMPDIR; setsid sleep 600 &); $LINGER" --gres=scratch:64M)
@@ -174,14 +176,14 @@ a_crashed_node_gives_its_space_back()
 	expect_all_gone
 }
 
-# Slurm does so only in a race, so here the prolog skips itself, once.
+# Slurm does so only in a race, so here the prolog skips itself: once, and then always.
 a_job_without_its_prolog_is_requeued()
 {
 	local job skip="sed -i '2a rm /run/skip && exit 0' /usr/local/lib/rblk/slurm/prolog"
 
 	with_slurm
 	on_sh node "$skip && touch /run/skip"
-	job=$(submit "$LINGER" --gres=scratch:64M)
+	job=$(submit "$LINGER" --gres=scratch:64M --export=ALL,SQUEUE_STATES=pending)
 	wait_until 180 job_said "$job" ready
 	expect_eq "what it found" "$(read_file node "/run/jobs/$job")" ready
 	job_has "$job" Restarts=1 || fail "it was not requeued once"
@@ -191,10 +193,32 @@ a_job_without_its_prolog_is_requeued()
 	on node touch /run/skip
 	job=$(submit true)
 	wait_until 90 job_has "$job" 'JobState=COMPLETED.*Restarts=0'
+
+	on node sed -i '2a exit 0' /usr/local/lib/rblk/slurm/prolog
+	job=$(submit true --gres=scratch:64M)
+	wait_until 300 job_has "$job" 'Priority=0.*JobState=PENDING.*Restarts=6'
+}
+
+# Slurm gives the prolog a component's id, and the tasks the leader's.
+a_heterogeneous_job_finds_its_scratch()
+{
+	local job
+
+	with_slurm
+	on target slurmd
+	job=$(submit 'srun --het-group=1 printenv TMPDIR' -p side : --gres=scratch:64M)
+	wait_until 90 job_has "$job+0" JobState=COMPLETED
+	expect_eq "the output" "$(read_file target "/run/jobs/$job")" "/run/rblk/jobs/$((job + 1))"
+	expect_all_gone
+
+	job=$(submit 'srun --het-group=1 true' --gres=scratch:64M : -p side)
+	wait_until 90 job_has "$job+0" 'JobState=COMPLETED.*Restarts=0'
+	expect_all_gone
 }
 
 run_cases \
 	scratch_goes_with_its_job \
 	a_full_pool_drains_no_node \
 	a_crashed_node_gives_its_space_back \
-	a_job_without_its_prolog_is_requeued
+	a_job_without_its_prolog_is_requeued \
+	a_heterogeneous_job_finds_its_scratch
