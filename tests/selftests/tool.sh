@@ -271,6 +271,33 @@ status_of_checksum_errors()
 	expect_match "the status" "$stdout" "data, host $(on node uname -n): 1 checksum error;"
 }
 
+# Runs in the target. A pipe in place of one of the host's files holds the tool up there.
+status_while_the_host_goes()
+{
+	local file=$1/pipe hosts='/sys/class/rblk_target/attachment*' pipe
+
+	mkfifo "$file"
+	unshare --mount sh -ec "mount --bind $file $hosts/checksum_errors; rblk status --json" \
+		>"$1/status" &
+	exec {pipe}>"$file"
+	rblk evict data "$2" >&2
+	while compgen -G "$hosts" >/dev/null; do
+		sleep 0.1
+	done
+	echo 0 >&"$pipe"
+	exec {pipe}>&-
+	wait $!
+	cat "$1/status"
+}
+
+# The files that it had yet to read are those that an older module lacks.
+status_has_no_half_of_a_host()
+{
+	disk=$(connect "$(null_disk)")
+	stdout=$(on target status_while_the_host_goes "$WORK" "${ADDR[node]}")
+	expect_eq "the hosts" "$(jq -c '.exports[0].hosts' <<<"$stdout")" '[]'
+}
+
 set_an_export()
 {
 	export_disk data "$(null_disk)"
@@ -447,6 +474,7 @@ run_cases \
 	status_of_both_ends \
 	status_through_an_outage \
 	status_of_checksum_errors \
+	status_has_no_half_of_a_host \
 	set_an_export \
 	keygen \
 	key_files_as_people_save_them \

@@ -142,7 +142,8 @@ static void read_export(struct exports *exports, const char *dir)
 	char *disk_dir;
 
 	/* The state comes first: the settings of one that is seen running are complete. */
-	if (!scan_fields(dir, export_fields, &export) || !scan_settings(dir, &export.settings)) {
+	if (!scan_fields(dir, export_fields, &export) || !scan_settings(dir, &export.settings) ||
+	    !scan_was_whole(dir, export_fields)) {
 		export_free(&export);
 		return;
 	}
@@ -159,7 +160,7 @@ static void read_host(struct exports *exports, const char *dir)
 	struct host_state host = { .attachment = format("%s", basename(dir)) };
 
 	host.has_stats = export && scan_fields(dir, disk_stats_fields, &host.stats);
-	if (export && scan_fields(dir, host_fields, &host))
+	if (export && scan_fields(dir, host_fields, &host) && scan_was_whole(dir, host_fields))
 		hosts_add(&export->hosts, &host);
 	else
 		host_free(&host);

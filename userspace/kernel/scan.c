@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
 #include "kernel/scan.h"
 #include "util/attr.h"
 #include "util/format.h"
@@ -37,6 +39,15 @@ bool scan_fields(const char *dir, const struct field *fields, void *object)
 	while (fields->name && scan_field(dir, fields, object))
 		fields++;
 	return !fields->name;
+}
+
+bool scan_was_whole(const char *dir, const struct field *fields)
+{
+	char *path = format("%s/%s", dir, field_file(fields));
+	bool is_there = !access(path, F_OK);
+
+	free(path);
+	return is_there;
 }
 
 struct strings scan_names(const char *parent, const char *prefix)

@@ -13,6 +13,12 @@ char *scan_text(const char *dir, const char *file);
 bool scan_field(const char *dir, const struct field *field, void *object);
 bool scan_fields(const char *dir, const struct field *fields, void *object);
 
+/*
+ * Whether the object has stayed while it was read. One that goes loses its files one by one,
+ * starting with that of @fields[0], and a lost file reads like one that may be absent.
+ */
+bool scan_was_whole(const char *dir, const struct field *fields);
+
 /* Returns the names in @parent that start with @prefix, in their natural order. */
 struct strings scan_names(const char *parent, const char *prefix);
 

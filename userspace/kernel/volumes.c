@@ -109,7 +109,8 @@ static struct paths scan_paths(const char *volume_dir)
 	for (size_t i = 0; i < dirs.count; i++) {
 		struct path_state path = {};
 
-		if (!scan_fields(dirs.items[i], path_fields, &path)) {
+		if (!scan_fields(dirs.items[i], path_fields, &path) ||
+		    !scan_was_whole(dirs.items[i], path_fields)) {
 			fields_free(path_fields, &path);
 			continue;
 		}
@@ -145,7 +146,7 @@ static void read_volume(struct volumes *volumes, const char *dir)
 	char *disk;
 
 	if (!scan_fields(dir, volume_fields, &volume) || !scan_settings(dir, &volume.settings) ||
-	    !scan_stats(dir, volume.device, &volume.stats)) {
+	    !scan_stats(dir, volume.device, &volume.stats) || !scan_was_whole(dir, volume_fields)) {
 		volume_free(&volume);
 		return;
 	}
