@@ -29,6 +29,7 @@
 #include "handshake.h"
 #include "heartbeat.h"
 #include "path.h"
+#include "refusal.h"
 #include "replay.h"
 #include "state.h"
 #include "volume.h"
@@ -173,14 +174,6 @@ static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *
 	struct rblk_qp_group *group = &conn->group;
 
 	switch (le16_to_cpu(answer->status)) {
-	case RBLK_CONTROL_NO_EXPORT:
-		return rblk_qp_group_fail(group, -ENOENT,
-					  "%pISpc has no export named '%s'",
-					  target, export);
-	case RBLK_CONTROL_NOT_ALLOWED:
-		return rblk_qp_group_fail(group, -EACCES,
-					  "export '%s' does not allow this host (%pISc); see --allow on the target",
-					  export, self);
 	case RBLK_CONTROL_NEEDS_KEY:
 		return rblk_qp_group_fail(group, -ENOKEY,
 					  "export '%s' needs a key from this host (%pISc); %s",
@@ -191,26 +184,10 @@ static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *
 		return rblk_qp_group_fail(group, -EKEYREJECTED,
 					  "export '%s' does not take this key from this host (%pISc); it has another key, or none",
 					  export, self);
-	case RBLK_CONTROL_NEEDS_CIPHER:
-		return rblk_qp_group_fail_as(group, RBLK_REASON_NEEDS_CIPHER, -EACCES,
-					     "export '%s' now encrypts, and this volume does not; unmount it, and attach it again",
-					     export);
-	case RBLK_CONTROL_NO_CIPHER:
-		return rblk_qp_group_fail(group, -EACCES,
-					  "export '%s' does not encrypt, and this volume must; export it with --encrypt",
-					  export);
 	case RBLK_CONTROL_MAY_ONLY_READ:
 		return rblk_qp_group_fail(group, -EACCES,
 					  "export '%s' lets this host (%pISc) only read, so it can neither write nor take over",
 					  export, self);
-	case RBLK_CONTROL_NOT_OWNER:
-		return rblk_qp_group_fail(group, -EACCES,
-					  "export '%s' is a temporary volume of another host",
-					  export);
-	case RBLK_CONTROL_BANNED:
-		return rblk_qp_group_fail(group, -EACCES,
-					  "%pISpc has fenced this host; 'rblk unfence' there lets it in again",
-					  target);
 	case RBLK_CONTROL_MEMORY_CAP:
 		return rblk_qp_group_fail(group, -ENOBUFS,
 					  "%pISpc is at its cap on memory; raise its memory_mib, or attach with fewer queues=",
@@ -245,9 +222,7 @@ static int rblk_refused(struct rblk_conn *conn, const struct rblk_wire_control *
 					  "%pISpc has no room for another attachment",
 					  target);
 	default:
-		return rblk_qp_group_fail(group, -EPROTO,
-					  "%pISpc refused the handshake, with status %u",
-					  target, le16_to_cpu(answer->status));
+		return rblk_fail_shut_out(&conn->control, export, le16_to_cpu(answer->status));
 	}
 }
 

@@ -17,7 +17,7 @@ enum rblk_outcome {
 
 /*
  * A QP group keeps the errno of its first failure, which users see. The fabric, conn.c
- * and handshake.c choose it, and only this gives it a meaning.
+ * and the handshake choose it, and only this gives it a meaning.
  */
 static inline enum rblk_outcome rblk_outcome(int err)
 {

@@ -12,6 +12,7 @@
 #include "log.h"
 #include "path.h"
 #include "query.h"
+#include "refusal.h"
 #include "rekey.h"
 #include "volume.h"
 
@@ -36,21 +37,8 @@ static int rblk_trial_refused(struct rblk_query *query, u16 status)
 		return rblk_qp_group_fail(&query->group, -EACCES,
 					  "with the new key, export '%s' would let this host only read",
 					  export);
-	case RBLK_CONTROL_NO_EXPORT:
-		return rblk_qp_group_fail(&query->group, -ENOENT, "%pISpc has no export named '%s'",
-					  target, export);
-	case RBLK_CONTROL_NOT_ALLOWED:
-		return rblk_qp_group_fail(&query->group, -EACCES,
-					  "export '%s' does not allow this host; see --allow on the target",
-					  export);
-	case RBLK_CONTROL_NEEDS_CIPHER:
-		return rblk_qp_group_fail(&query->group, -EACCES,
-					  "export '%s' now encrypts, and this volume does not; unmount it, and attach it again",
-					  export);
 	default:
-		return rblk_qp_group_fail(&query->group, -EACCES,
-					  "%pISpc refused the new key, with status %u", target,
-					  status);
+		return rblk_fail_shut_out(&query->control, export, status);
 	}
 }
 
