@@ -11,29 +11,35 @@ DISK_UUID=00000000-0000-4000-8000-0000000c4a05
 # Runs on a host. make_subsystem NVMET DEVICE UUID
 make_subsystem()
 {
-	local subsystem=$1/subsystems/chaos
+	local subsystem=$1/subsystems/chaos transport=loop
 
-	modprobe nvme-loop
+	# Debian's 6.1 has no loop controller, so there it is TCP within the guest.
+	modprobe --quiet nvme-loop || transport=tcp
+	[[ $transport == loop ]] || modprobe --all nvme-tcp nvmet-tcp
 	mkdir -p "$subsystem/namespaces/1" "$1/ports/1"
 	echo 1 >"$subsystem/attr_allow_any_host"
 	echo "$2" >"$subsystem/namespaces/1/device_path"
 	echo "$3" >"$subsystem/namespaces/1/device_uuid"
 	echo 1 >"$subsystem/namespaces/1/enable"
-	echo loop >"$1/ports/1/addr_trtype"
+	echo $transport >"$1/ports/1/addr_trtype"
+	echo ipv4 >"$1/ports/1/addr_adrfam"
+	echo 127.0.0.1 >"$1/ports/1/addr_traddr"
+	echo 4420 >"$1/ports/1/addr_trsvcid"
 	ln -s "$subsystem" "$1/ports/1/subsystems/chaos"
 }
 
-# Runs on a host. add_controller UUID: prints its disk
+# Runs on a host. add_controller NVMET UUID: prints its disk
 add_controller()
 {
-	local path wwid
+	local path wwid where=transport=loop
 
+	grep -q loop "$1/ports/1/addr_trtype" || where=transport=tcp,traddr=127.0.0.1,trsvcid=4420
 	# An emulated guest can be too slow for keep-alives.
-	echo transport=loop,nqn=chaos,keep_alive_tmo=0 >/dev/nvme-fabrics
+	echo $where,nqn=chaos,keep_alive_tmo=0 >/dev/nvme-fabrics
 	for _ in {1..100}; do
 		for path in /sys/block/nvme*; do
 			[[ -b /dev/${path##*/} ]] && read -r wwid <"$path/wwid" &&
-				[[ $wwid == "uuid.$1" ]] && echo "/dev/${path##*/}" && return
+				[[ $wwid == "uuid.$2" ]] && echo "/dev/${path##*/}" && return
 		done
 		sleep 0.1
 	done
@@ -55,7 +61,7 @@ delete_controller()
 plug_disk()
 {
 	# shellcheck disable=SC2034 # for the caller
-	backing=$(on target add_controller $DISK_UUID)
+	backing=$(on target add_controller $NVMET $DISK_UUID)
 }
 
 # stack_disks [keep]: sets $backing
