@@ -23,15 +23,16 @@ static void rblk_kept_free(struct rblk_kept *kept)
 	kfree(kept);
 }
 
-static struct rblk_kept *rblk_kept_alloc(unsigned int nr_pages)
+static struct rblk_kept *rblk_kept_alloc(unsigned int nr_pages, size_t total)
 {
 	struct rblk_kept *kept;
 
 	/*
 	 * The allocator would let it go on to the very mark at which others meet the OOM
-	 * killer, and reclaim gets nothing back before a flush has ended.
+	 * killer, and reclaim gets nothing back before a flush has ended. So it leaves as
+	 * much as it holds: jobs need some, and so does a replay of these very copies.
 	 */
-	if (si_mem_available() < (long)nr_pages)
+	if (si_mem_available() < (long)(total >> PAGE_SHIFT))
 		return NULL;
 	kept = kmalloc(struct_size(kept, pages, nr_pages), RBLK_KEPT_GFP);
 	if (!kept)
@@ -63,8 +64,11 @@ static struct rblk_kept *rblk_spares_take(struct rblk_spares *spares)
 	return kept;
 }
 
-/* Spares of other sizes make way for it, so they never add to what the journal may take. */
-struct rblk_kept *rblk_kept_get(struct rblk_spares *spares, unsigned int nr_pages)
+/*
+ * @total is the journal's memory with this one. Spares of other sizes make way for it,
+ * so they never add to what the journal may take.
+ */
+struct rblk_kept *rblk_kept_get(struct rblk_spares *spares, unsigned int nr_pages, size_t total)
 {
 	size_t freed = 0;
 
@@ -78,7 +82,7 @@ struct rblk_kept *rblk_kept_get(struct rblk_spares *spares, unsigned int nr_page
 		freed += rblk_kept_memory(kept->nr_pages);
 		rblk_kept_free(kept);
 	}
-	return rblk_kept_alloc(nr_pages);
+	return rblk_kept_alloc(nr_pages, total);
 }
 
 void rblk_kept_fill(struct rblk_kept *kept, struct request *rq)

@@ -412,7 +412,8 @@ no_memory_is_no_error()
 	in_background fill run_fio node "$disk" "${FIO_VERIFY[@]}" --do_verify=0 "${job[@]}"
 	await "$disk" stats/unkept_writes '[1-9][0-9]*' 60
 	still_running fill
-	# The copies have left something for others.
+	# The copies have left half for others.
+	expect_between "its memory" "$(volume_file "$disk" replay_memory)" $((8 * MiB)) $((40 * MiB))
 	on node dd if=/dev/zero of=/dev/null bs=12M count=1 status=none
 
 	lose_cache_now
