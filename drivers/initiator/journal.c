@@ -30,16 +30,15 @@ bool rblk_journal_prepare(struct rblk_journal *journal, struct rblk_journal_batc
 {
 	bool has_data = keeping == RBLK_KEEP_COPY && req_op(rq) == REQ_OP_WRITE;
 	unsigned int nr_pages = has_data ? DIV_ROUND_UP(blk_rq_bytes(rq), PAGE_SIZE) : 0;
-	size_t total, memory = rblk_kept_memory(nr_pages);
+	size_t memory = rblk_kept_memory(nr_pages);
 	struct rblk_kept *kept = NULL;
 
 	if (keeping == RBLK_KEEP_COUNT) {
 		batch->counted += blk_rq_bytes(rq);
 		return true;
 	}
-	total = atomic_long_add_return(memory, &journal->memory);
-	if (total <= limit)
-		kept = rblk_kept_get(&journal->spares, nr_pages, total);
+	if (atomic_long_add_return(memory, &journal->memory) <= limit)
+		kept = rblk_kept_get(&journal->spares, nr_pages);
 	if (unlikely(!kept)) {
 		atomic_long_sub(memory, &journal->memory);
 		return false;

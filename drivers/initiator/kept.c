@@ -16,35 +16,41 @@
 /* It may be serving reclaim, so it neither waits for memory nor takes the last of it. */
 #define RBLK_KEPT_GFP	(GFP_NOWAIT | __GFP_NOWARN | __GFP_NOMEMALLOC)
 
+/* Of all volumes, spares included */
+static atomic_long_t rblk_nr_kept_pages;
+
 static void rblk_kept_free(struct rblk_kept *kept)
 {
+	atomic_long_sub(kept->nr_pages, &rblk_nr_kept_pages);
 	while (kept->nr_pages)
 		__free_page(kept->pages[--kept->nr_pages]);
 	kfree(kept);
 }
 
-static struct rblk_kept *rblk_kept_alloc(unsigned int nr_pages, size_t total)
+static struct rblk_kept *rblk_kept_alloc(unsigned int nr_pages)
 {
 	struct rblk_kept *kept;
 
 	/*
 	 * The allocator would let it go on to the very mark at which others meet the OOM
-	 * killer, and reclaim gets nothing back before a flush has ended. So it leaves as
-	 * much as it holds: jobs need some, and so does a replay of these very copies.
+	 * killer, and reclaim gets nothing back before a flush has ended. So the journals
+	 * leave as much as they hold: jobs need some, and so does a replay.
 	 */
-	if (si_mem_available() < (long)(total >> PAGE_SHIFT))
+	if (si_mem_available() < atomic_long_read(&rblk_nr_kept_pages) + nr_pages)
 		return NULL;
 	kept = kmalloc(struct_size(kept, pages, nr_pages), RBLK_KEPT_GFP);
 	if (!kept)
 		return NULL;
 	for (kept->nr_pages = 0; kept->nr_pages < nr_pages; kept->nr_pages++) {
 		kept->pages[kept->nr_pages] = alloc_page(RBLK_KEPT_GFP);
-		if (!kept->pages[kept->nr_pages]) {
-			rblk_kept_free(kept);
-			return NULL;
-		}
+		if (!kept->pages[kept->nr_pages])
+			break;
 	}
-	return kept;
+	atomic_long_add(kept->nr_pages, &rblk_nr_kept_pages);
+	if (kept->nr_pages == nr_pages)
+		return kept;
+	rblk_kept_free(kept);
+	return NULL;
 }
 
 static struct rblk_kept *rblk_spares_take(struct rblk_spares *spares)
@@ -64,11 +70,8 @@ static struct rblk_kept *rblk_spares_take(struct rblk_spares *spares)
 	return kept;
 }
 
-/*
- * @total is the journal's memory with this one. Spares of other sizes make way for it,
- * so they never add to what the journal may take.
- */
-struct rblk_kept *rblk_kept_get(struct rblk_spares *spares, unsigned int nr_pages, size_t total)
+/* Spares of other sizes make way for it, so they never add to what the journal may take. */
+struct rblk_kept *rblk_kept_get(struct rblk_spares *spares, unsigned int nr_pages)
 {
 	size_t freed = 0;
 
@@ -82,7 +85,7 @@ struct rblk_kept *rblk_kept_get(struct rblk_spares *spares, unsigned int nr_page
 		freed += rblk_kept_memory(kept->nr_pages);
 		rblk_kept_free(kept);
 	}
-	return rblk_kept_alloc(nr_pages, total);
+	return rblk_kept_alloc(nr_pages);
 }
 
 void rblk_kept_fill(struct rblk_kept *kept, struct request *rq)

@@ -41,7 +41,7 @@ static inline size_t rblk_spares_memory(const struct rblk_spares *spares)
 	return READ_ONCE(spares->memory);
 }
 
-struct rblk_kept *rblk_kept_get(struct rblk_spares *spares, unsigned int nr_pages, size_t total);
+struct rblk_kept *rblk_kept_get(struct rblk_spares *spares, unsigned int nr_pages);
 void rblk_kept_fill(struct rblk_kept *kept, struct request *rq);
 
 void rblk_spares_init(struct rblk_spares *spares);
