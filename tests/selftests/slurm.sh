@@ -176,13 +176,19 @@ a_crashed_node_gives_its_space_back()
 	expect_all_gone
 }
 
+skip_next_prolog()
+{
+	on node sed -i '2a rm /run/skip && exit 0' /usr/local/lib/rblk/slurm/prolog
+	on node touch /run/skip
+}
+
 # Slurm does so only in a race, so here the prolog skips itself: once, and then always.
 a_job_without_its_prolog_is_requeued()
 {
-	local job skip="sed -i '2a rm /run/skip && exit 0' /usr/local/lib/rblk/slurm/prolog"
+	local job
 
 	with_slurm
-	on_sh node "$skip && touch /run/skip"
+	skip_next_prolog
 	job=$(submit "$LINGER" --gres=scratch:64M --export=ALL,SQUEUE_STATES=pending)
 	wait_until 180 job_said "$job" ready
 	expect_eq "what it found" "$(read_file node "/run/jobs/$job")" ready
@@ -197,6 +203,10 @@ a_job_without_its_prolog_is_requeued()
 	on node sed -i '2a exit 0' /usr/local/lib/rblk/slurm/prolog
 	job=$(submit true --gres=scratch:64M)
 	wait_until 300 job_has "$job" 'Priority=0.*JobState=PENDING.*Restarts=6'
+
+	on node sed -i 3d /usr/local/lib/rblk/slurm/prolog
+	on target scontrol release "$job"
+	wait_until 180 job_has "$job" JobState=COMPLETED
 }
 
 # Slurm gives the prolog a component's id, and the tasks the leader's.
@@ -213,6 +223,13 @@ a_heterogeneous_job_finds_its_scratch()
 
 	job=$(submit 'srun --het-group=1 true' --gres=scratch:64M : -p side)
 	wait_until 90 job_has "$job+0" 'JobState=COMPLETED.*Restarts=0'
+	expect_all_gone
+
+	skip_next_prolog
+	job=$(submit 'srun --het-group=1 printenv TMPDIR' -p side : --gres=scratch:64M)
+	wait_until 180 job_has "$job+0" JobState=COMPLETED
+	expect_eq "the output" "$(read_file target "/run/jobs/$job")" "/run/rblk/jobs/$((job + 1))"
+	job_has "$job+0" Restarts=1 || fail "it was not requeued once"
 	expect_all_gone
 }
 
