@@ -43,11 +43,13 @@ configure_slurm()
 		TaskProlog=$scripts/task-prolog
 		Epilog=$scripts/epilog
 		PrologFlags=Alloc
+		PrivateData=nodes
 		GresTypes=scratch
 		NodeName=node CPUs=4 Gres=scratch:2T
 		PartitionName=all Nodes=node Default=YES
-		NodeName=target CPUs=1
+		NodeName=target CPUs=1 Gres=scratch:2T
 		PartitionName=side Nodes=target
+		PartitionName=both Nodes=node,target
 	END
 	for daemon in slurm{ctld,d,stepd}; do
 		ln -s "$daemon-wlm" "/usr/sbin/$daemon"
@@ -157,6 +159,22 @@ a_full_pool_drains_no_node()
 	expect_all_gone
 }
 
+# Each node's prolog requeues it, and the later one finds it pending.
+a_job_on_two_nodes_waits_for_the_pool()
+{
+	local job
+
+	with_slurm
+	on target slurmd
+	stop_monitor
+	job=$(submit 'srun printenv TMPDIR' -p both --nodes=2 --gres=scratch:64M)
+	wait_until 180 job_has "$job" 'Restarts=2|JobState=CANCELLED'
+	job_has "$job" Restarts=2 || fail "it was cancelled"
+	start_monitor
+	wait_until 180 job_has "$job" JobState=COMPLETED
+	expect_all_gone
+}
+
 # The pool has room for only one of them.
 a_crashed_node_gives_its_space_back()
 {
@@ -236,6 +254,7 @@ a_heterogeneous_job_finds_its_scratch()
 run_cases \
 	scratch_goes_with_its_job \
 	a_full_pool_drains_no_node \
+	a_job_on_two_nodes_waits_for_the_pool \
 	a_crashed_node_gives_its_space_back \
 	a_job_without_its_prolog_is_requeued \
 	a_heterogeneous_job_finds_its_scratch
