@@ -15,7 +15,7 @@ bool scan_fields(const char *dir, const struct field *fields, void *object);
 
 /*
  * Whether the object has stayed while it was read. One that goes loses its files one by one,
- * starting with that of @fields[0], and a lost file reads like one that may be absent.
+ * and a lost file reads like one that may be absent. That of @fields[0] must go before those.
  */
 bool scan_was_whole(const char *dir, const struct field *fields);
 
