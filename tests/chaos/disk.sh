@@ -31,11 +31,12 @@ make_subsystem()
 # Runs on a host. add_controller NVMET UUID: prints its disk
 add_controller()
 {
-	local path wwid where=transport=loop
+	local path wwid port=$1/ports/1 where=transport=loop
 
-	grep -q loop "$1/ports/1/addr_trtype" || where=transport=tcp,traddr=127.0.0.1,trsvcid=4420
+	grep -q loop "$port/addr_trtype" ||
+		where=transport=tcp,traddr=$(<"$port/addr_traddr"),trsvcid=$(<"$port/addr_trsvcid")
 	# An emulated guest can be too slow for keep-alives.
-	echo $where,nqn=chaos,keep_alive_tmo=0 >/dev/nvme-fabrics
+	echo "$where,nqn=chaos,keep_alive_tmo=0" >/dev/nvme-fabrics
 	for _ in {1..100}; do
 		for path in /sys/block/nvme*; do
 			[[ -b /dev/${path##*/} ]] && read -r wwid <"$path/wwid" &&
