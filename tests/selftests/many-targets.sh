@@ -108,6 +108,8 @@ ocfs2_takes_two_writers()
 		mount_disk $host "${disks[$host]}" -t ocfs2
 	done
 
+	# If two nodes create a name at once, OCFS2 fails one with EEXIST, even without O_EXCL.
+	on node touch "$WORK/mnt/both"
 	for host in node node2; do
 		in_background $host on $host append_lines "$WORK/mnt"
 	done
