@@ -124,6 +124,11 @@ lost_packets()
 	verify "$disk" "$backing" --name=small --bssplit=4k/90:36k/10 --iodepth=128 --size=8M
 }
 
+node_comes_only_from()
+{
+	[[ $(on_sh target 'cat /sys/class/rblk_target/attachment*/addresses') == "$1" ]]
+}
+
 resolves_afresh()
 {
 	local link netdev other=${ADDR[node]%.*}.77 address=${ADDR[node]}
@@ -145,8 +150,8 @@ resolves_afresh()
 		address add $address/24 dev $netdev'"
 	mend drop_roce
 	expect_load_unharmed "$disk"
-	expect_eq "the node's address" \
-		"$(on_sh target 'cat /sys/class/rblk_target/attachment*/addresses')" "$other"
+	# With only reads in flight no fence is owed, and the old connection has to time out.
+	wait_until $((SILENCE + 10)) node_comes_only_from "$other"
 }
 
 # The name of a link-local address's scope comes to mean another interface.
