@@ -407,14 +407,15 @@ no_memory_is_no_error()
 
 	connect_fickle replay_mib=1024,queues=1
 	defer unmount node "$WORK/ballast"
-	on node leave_memory $((64 * KiB)) "$WORK/ballast"
+	# fio takes 30 MiB of it. With less, the allocator refuses before the journal's half is used.
+	on node leave_memory $((96 * KiB)) "$WORK/ballast"
 	hold_flushes
 	in_background fill run_fio node "$disk" "${FIO_VERIFY[@]}" --do_verify=0 "${job[@]}"
 	await "$disk" stats/unkept_writes '[1-9][0-9]*' 60
 	still_running fill
 	# The copies have left half for others.
-	expect_between "its memory" "$(volume_file "$disk" replay_memory)" $((8 * MiB)) $((40 * MiB))
-	on node dd if=/dev/zero of=/dev/null bs=12M count=1 status=none
+	expect_between "its memory" "$(volume_file "$disk" replay_memory)" $((16 * MiB)) $((60 * MiB))
+	on node dd if=/dev/zero of=/dev/null bs=20M count=1 status=none
 
 	lose_cache_now
 	outcome fill 120
