@@ -209,9 +209,13 @@ many_attachments()
 	expect_level return_us 100
 	expect_level detach_us 100
 	[[ $1 == apart ]] || return 0
-	for array in {export,unexport,tool_{export,attach,detach,status}}_us; do
+	for array in tool_{export,attach,detach,status}_us; do
 		expect_level "$array" 100
 	done
+	# When instructions are counted, just starting mkdir takes anything from 50 to 330 ms.
+	[[ ${LAB_MODE-} != count ]] || return 0
+	expect_level export_us 100
+	expect_level unexport_us 100
 }
 
 # Prints the mean microseconds of an attach and a detach, which each wait for a path's worker.
