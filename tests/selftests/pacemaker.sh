@@ -79,7 +79,7 @@ configure_cluster()
 		    <instance_attributes id="fence-options">
 		      <nvpair id="fence-targets" name="targets" value="$1"/>
 		      <nvpair id="fence-hosts" name="pcmk_host_list" value="node node2"/>
-		      <nvpair id="fence-delay" name="pcmk_delay_base" value="node:5s"/>
+		      <nvpair id="fence-delay" name="pcmk_delay_base" value="node2:0s;node:5s"/>
 		    </instance_attributes>
 		    <meta_attributes id="fence-meta">
 		      <nvpair id="fence-provides" name="provides" value="unfencing"/>
@@ -182,6 +182,7 @@ writer_is_cut_off()
 	done
 	wait_until 120 has_recovered
 	standing_is node2 fenced
+	! on node grep "Delaying .* targeting node2" /run/pacemaker.log || fail "node won only by chance"
 	on_sh node "head -c 4M /dev/urandom >/mnt/data/after && sync"
 
 	mend silence_cable
