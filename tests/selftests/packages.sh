@@ -111,7 +111,8 @@ does_the_main_job()
 	{
 		"list_$1" | grep -v /share/
 		sandbox find "$modules" -type f
-	} | sandbox tar -c --no-recursion -T - >"$CASE_DIR/installed.tar"
+	} >"$CASE_DIR/installed.list"
+	sandbox tar -c --no-recursion -T - <"$CASE_DIR/installed.list" >"$CASE_DIR/installed.tar"
 	CASES='' INSTALLED=$CASE_DIR/installed.tar "$TESTS/run" -k 6.12 "$TESTS/packages/main-job.sh"
 
 	sandbox touch /etc/rblk/cluster.key
