@@ -84,8 +84,9 @@ append_lines()
 	local n name
 
 	name=$(uname -n)
+	# OCFS2 finds the end of a file before it locks the inode, so O_APPEND is not enough.
 	for n in {1..50}; do
-		echo "$name $n" >>"$1/both"
+		flock "$1/both" sh -c "echo $name $n >>$1/both"
 	done
 	head -c 2M /dev/urandom | tee "$1/$name" | md5sum
 }
