@@ -26,7 +26,10 @@ unpack_source()
 # When it has no memory for a packet of a READ's response, it sends an RNR NAK, as if a
 # receive were missing, and that fails the peer's QP. Here that packet too is lost.
 #
-# In 6.1 it also frees a CQ whose tasklet may be due or running, and can stop a QP's
+# As an adapter is removed, ib_core frees QP1 while a completion's handler may still
+# post a receive to it. Here QP1 waits for that handler.
+#
+# In 6.1 rxe also frees a CQ whose tasklet may be due or running, and can stop a QP's
 # requester without ever giving a completion.
 #
 # In 5.10 a packet can hold the last reference to a QP, whose cleanup then runs after
@@ -43,6 +46,9 @@ mend_rxe()
 		"$1/rxe_req.c"
 	sed -i '/^static enum resp_states read_reply/,/^}/ { s/.*RESPST_ERR_RNR;/goto lose;/
 		s/res->read.va += payload;/lose: &/ }' "$1/rxe_resp.c"
+	sed -i '/^static int rxe_destroy_qp/,/^$/ {
+		/^$/i if (qp_type(qp) == IB_QPT_GSI) flush_work(&ibqp->recv_cq->work);
+		}' "$1/rxe_verbs.c"
 	grep -q comp_task "$1/rxe_cq.c" || return 0
 	sed -i '/^void rxe_cq_disable/,/^}/s/^}/tasklet_kill(\&cq->comp_task); }/' "$1/rxe_cq.c"
 	sed -i 's/qp->req.state = QP_STATE_ERROR;/rxe_qp_error(qp);/' "$1/rxe_req.c"
