@@ -38,6 +38,24 @@ static void take_blocks(void)
 	}
 }
 
+/*
+ * The kernel keeps its reserve back while memory is short, in pieces of any
+ * size. Once it is plentiful again, they can be had.
+ */
+static void break_up_reserve(void)
+{
+	struct page *page;
+	unsigned int i;
+
+	while ((page = alloc_pages(__GFP_NOWARN, ilog2(STRIDE)))) {
+		split_page(page, ilog2(STRIDE));
+		list_add(&page->lru, &pinned);
+		for (i = 1; i < STRIDE; i++)
+			__free_page(page + i);
+		cond_resched();
+	}
+}
+
 static int __init fragment_init(void)
 {
 	struct page *page;
@@ -52,6 +70,7 @@ static int __init fragment_init(void)
 		cond_resched();
 	}
 	free_all(&spare);
+	break_up_reserve();
 	return 0;
 }
 module_init(fragment_init);

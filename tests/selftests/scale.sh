@@ -85,7 +85,7 @@ attaches_with_fragmented_memory()
 	export_disk data "$backing"
 	on target modprobe fragment
 	defer on target rmmod fragment
-	expect_between "the large free pieces" "$(on target large_pieces)" 0 200
+	expect_between "the large free pieces" "$(on target large_pieces)" 0 50
 
 	TIMEOUT=300 on_sh node "for _ in {1..49}; do
 		rblk attach ${ADDR[target]}/data && rblk detach data || exit; done"
