@@ -42,7 +42,6 @@ release_memory()
 # start_dirtying TEXT: write it over and over through the page cache, and sync
 start_dirtying()
 {
-	rm -f "$CASE_DIR/job.dirty"
 	in_background dirty on_sh node "yes ${1@Q} | dd of=$disk bs=256K seek=$DIRTY_OFFSET \
 		count=$DIRTY_SIZE iflag=fullblock,count_bytes oflag=seek_bytes conv=fsync status=none"
 }

@@ -74,7 +74,6 @@ slow_subnet_manager_is_waited_for()
 # registered if the volume has inline=0
 start_burst()
 {
-	rm -f "$CASE_DIR/job.burst"
 	in_background burst run_fio "${NODE:-node}" "$1" --bs=4k --size=16M --iodepth=128 \
 		--io_size=512k "${@:2}"
 }

@@ -102,6 +102,8 @@ in_background()
 	local file=$CASE_DIR/job.$1
 
 	shift
+	# An earlier job of this name must not answer for this one.
+	rm -f "$file"
 	{
 		local status=0
 

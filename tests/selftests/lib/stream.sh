@@ -30,5 +30,4 @@ start_writer()
 writes_of()
 {
 	outcome "$1" 90 | jq -e '.jobs[0].write.total_ios'
-	rm "$CASE_DIR/job.$1"
 }
