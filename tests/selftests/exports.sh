@@ -294,7 +294,6 @@ run_monitor()
 
 start_monitor()
 {
-	rm -f "$CASE_DIR/job.monitor"
 	TIMEOUT=600 in_background monitor on target run_monitor "$WORK"
 	defer stop_monitor
 	wait_until 10 on target test -s "$WORK/monitor.pid"

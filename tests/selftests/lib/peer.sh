@@ -114,7 +114,6 @@ stop_peer()
 	has_ended peer || on_sh target "kill \$(<$WORK/peer.pid)"
 	wait_until 10 has_ended peer
 	cat "$CASE_DIR/job.peer.output"
-	rm "$CASE_DIR/job.peer"
 	on target rm "$WORK/peer.log"
 }
 

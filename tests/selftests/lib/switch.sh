@@ -60,5 +60,4 @@ expect_meddled()
 {
 	mend meddle
 	expect_eq "what the meddler says" "$(outcome meddler)" struck
-	rm "$CASE_DIR/job.meddler"
 }
